@@ -1,0 +1,26 @@
+"""RePlay's metrics on pandas tables."""
+
+import pytest
+from peers.sample import CUTOFFS, assert_agrees, every_seed, sample, tool
+
+NAMES = {
+    "precision": "Precision",
+    "recall": "Recall",
+    "hit_rate": "HitRate",
+    "map": "MAP",
+    "mrr": "MRR",
+    "ndcg": "NDCG",
+}
+
+
+@every_seed
+@pytest.mark.parametrize("ids", [int, str])  # it breaks ties by the id, in the id's own order
+def test_every_metric(seed, ids):
+    module = tool("replay.metrics")
+    rankings, truth = (table.astype({"item_id": ids}) for table in sample(seed).tables())
+    theirs = {}
+    for ours, name in NAMES.items():
+        metric = getattr(module, name)(list(CUTOFFS), query_column="user_id", rating_column="score")
+        found = metric(rankings, truth)
+        theirs |= {f"{ours}@{k}": found[f"{name}@{k}"] for k in CUTOFFS}
+    assert_agrees(theirs, rankings, truth, like="replay")
