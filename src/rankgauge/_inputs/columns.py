@@ -1,51 +1,294 @@
 """Which column of a table holds what."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from rankgauge._errors import InputError, quoted
+from rankgauge._errors import InputError, printable, quoted
+from rankgauge._inputs.column_names import (
+    Kind,
+    fit,
+    is_index,
+    is_usual,
+    may_be_items,
+    names_a_number,
+    plain,
+)
 from rankgauge._inputs.tabular import Request
 
-_NAMES = {
-    "user": "user userid uid customer customerid query queryid qid topic",
-    "item": "item itemid items iid movieid articleid productid doc docid docno corpusid prediction",
-    "score": "score scores prediction similarity",
-    "rank": "rank position",
-    "grade": "relevance rel grade label score",
-    "rating": "rating ratings count weight",
-}
+SWAPPED = "Are rankings and truth swapped?"
 
 
 @dataclass(frozen=True)
 class Picked:
-    """The column for each field that is read, and a rating-like column that is not."""
+    """The column for each field that is read, a rating-like one that is not, and any guesses."""
 
     fields: dict[str, str]
     unused: str | None = None
+    guesses: tuple[str, ...] = ()
 
 
-def pick_columns(names: Sequence[str], request: Request, table: str, lists: Sequence[str] = ()) -> Picked:
-    """Choose columns by name. `table` names the input in errors; `lists` are its list columns."""
-    wanted = {"rankings": ("score", "rank"), "truth": ("grade", "rating")}.get(request.role, ())
-    given = dict(request.columns)
-    if isinstance(request.grades, str):
-        given["grade"] = request.grades
-    fields: dict[str, str] = {}
-    for field in ("user", "item", *wanted):
-        if given.get(field) in names:
-            fields[field] = given[field]
-            continue
-        fits = [n for n in names if _plain(n) in _NAMES[field].split() and n not in fields.values()]
-        if len(fits) == 1:
-            fields[field] = fits[0]
-        elif fits or field == "item" or (field == "user" and not lists):
-            raise InputError(
-                f"{table}: cannot tell which column holds the {field}. Its columns are "
-                f"{', '.join(map(quoted, names))}. Add --column {field}=NAME."
+def pick_columns(
+    names: Sequence[str],
+    request: Request,
+    table: str,
+    lists: Sequence[str] = (),
+    text: Sequence[str] = (),
+) -> Picked:
+    """Choose columns by name.
+
+    `table` names the input in errors. `lists` are its list columns, and `text` the columns that
+    are known not to hold numbers. An empty name in `request.columns` says that there is no such
+    column.
+    """
+    picker = _Picker(names, request, table, lists, text)
+    picker.pick_ids()
+    if request.role == "rankings":
+        picker.pick_order()
+    elif request.role == "truth":
+        picker.pick_grade()
+    return Picked(picker.fields, picker.unused, tuple(picker.guesses))
+
+
+def flag(field: str, name: str = "NAME") -> str:
+    """The option that names a column, ready to be pasted."""
+    pair = printable(f"{field}={name[:60]}")
+    return f'--column "{pair}"' if " " in pair else f"--column {pair}"
+
+
+class _Picker:
+    def __init__(
+        self,
+        names: Sequence[str],
+        request: Request,
+        table: str,
+        lists: Sequence[str],
+        text: Sequence[str],
+    ) -> None:
+        self.names, self.request, self.table = list(names), request, table
+        self.lists, self.text = lists, text
+        self.fields: dict[str, str] = {}
+        self.unused: str | None = None
+        self.guesses: list[str] = []
+        self.given = dict(request.columns)
+        if isinstance(request.grades, str) and "grade" not in request.own:
+            self.given["grade"] = request.grades
+
+    def pick_ids(self) -> None:
+        # Named columns are set aside first, so that no other field takes one by its usual name.
+        numbers = {"rankings": ("score", "rank"), "truth": ("grade",)}.get(self.request.role, ())
+        for field in ("user", "item", *numbers):
+            if self.given.get(field):
+                self._take_named(field)
+        if "item" not in self.fields:
+            self._take("item", self._items())
+        if "user" not in self.fields and self.given.get("user") != "":
+            self._take("user", self._users())
+        for field in ("item", "user"):
+            if field not in self.fields and (field == "item" or not self._has_lists()):
+                raise self._cannot_tell(field)
+        for field in ("user", "item"):
+            self._check_fallback(field)
+        others = [name for name in self._free() if name not in self.lists]
+        if "user" not in self.fields and others and "user" not in self.given:
+            self._guess(f"has no user column, so its rows are users 0, 1, ...; see {flag('user')}")
+
+    def pick_order(self) -> None:
+        for field in ("score", "rank"):
+            if field not in self.given:
+                self._take(field, self._numbers(field))
+        score = self.fields.get("score")
+        if score is not None and fit(score, "distance") and "rank" not in self.fields:
+            self._guess(
+                f"is ranked by {quoted(score)}, highest first. For the nearest first, "
+                f"use {flag('rank', score)} instead"
             )
-    return Picked(fields, fields.pop("rating", None) if "grade" not in fields else None)
+        said_none = "score" in self.given or "rank" in self.given
+        if not (score is not None or "rank" in self.fields or said_none or self._has_lists()):
+            self._order_without_score()
+
+    def pick_grade(self) -> None:
+        if "grade" in self.fields or self.given.get("grade") == "":
+            return
+        grades = self._numbers("grade")
+        scores = [name for name in self._numbers("score") if plain(name) in ("score", "scores")]
+        if self._has_lists() and any(fit(name, "ranked") for name in self._free()):
+            scores = []  # they belong to the retrieved list of the same row
+        ranks, ratings = self._numbers("rank"), self._numbers("rating")
+        if ranks and not grades and self.request.grades is None:
+            self._check_not_rankings(ranks[0], scores, ratings)
+        self._take("grade", grades or scores)
+        if "grade" in self.fields:
+            return
+        if self.request.grades is not True:
+            self.unused = ratings[0] if ratings else None
+        elif len(ratings) == 1:
+            self._take("grade", ratings)
+        elif not self._has_lists():  # their cells may hold grades of their own
+            raise self._cannot_tell("grade", ratings)
+
+    def _take_named(self, field: str) -> None:
+        name = self.given[field]
+        found = [n for n in self.names if n == name]
+        found = found or [n for n in self.names if plain(n) == plain(name) != ""]
+        own = field in self.request.own
+        # A position that was given for all tables is meant for those without a header, unless
+        # the column there has no name to go by.
+        position = {str(i + 1): n for i, n in enumerate(self.names)}.get(name)
+        if not found and position is not None and (own or not is_usual(position)):
+            found = [position]
+        if not found and (own or field not in ("user", "item")):
+            raise self._missing(field)
+        if found and found[0] in self.fields.values():
+            raise InputError(
+                f"{self.table}: the column {quoted(found[0])} is named for two things. "
+                f"Name another with {flag(field)}."
+            )
+        self._take(field, found)
+
+    def _take(self, field: str, fits: Sequence[str]) -> None:
+        if len(fits) > 1:
+            raise self._cannot_tell(field, fits)
+        if fits:
+            self.fields[field] = fits[0]
+
+    def _items(self) -> list[str]:
+        role, free = self.request.role, self._free()
+        ours: Kind = "ranked" if role in ("rankings", "candidates") else "wanted"
+        theirs: Kind = "wanted" if ours == "ranked" else "ranked"
+        lists = [n for n in free if n in self.lists and (may_be_items(n) or not names_a_number(n))]
+        named = _best(free, lambda name: fit(name, "item"))
+        sided = [n for n in free if fit(n, ours) == 2 or (fit(n, ours) and n in lists)]
+        sided = [n for n in sided if n in lists] or sided
+        loose = [n for n in free if may_be_items(n)]
+        if role == "rankings":
+            ours_loose = [n for n in loose if fit(n, "ranked")]
+        else:
+            ours_loose = [n for n in loose if not fit(n, "ranked")]
+        neutral = [n for n in lists if not fit(n, theirs)]
+        found = _prefer_ids(sided) or named or ours_loose or _prefer_ids(neutral)
+        if found:
+            return found
+        # A Kaggle solution has the header of its submission, so these two names take no side.
+        either = [n for n in loose if plain(n).startswith(("prediction", "predicted", "label"))]
+        wrong = [n for n in free if fit(n, theirs) == 2 or (fit(n, theirs) and n in lists + loose)]
+        if wrong and not either and role in ("rankings", "truth"):
+            raise InputError(
+                f"{self.table} was given as {role}, but its items are in {quoted(wrong[0])}. "
+                f"{SWAPPED} If not, add {flag('item', wrong[0])}."
+            )
+        return either or wrong
+
+    def _users(self) -> list[str]:
+        free = [name for name in self._free() if name not in self.lists]
+        users = _best(free, lambda name: fit(name, "user"))
+        if any(plain(name).startswith(("q", "topic")) for name in users):
+            return users  # the query's id, beside its text
+        queries = [name for name in free if fit(name, "query")]
+        if users:
+            return users + queries
+        ids = [name for name in free if plain(name) == "id"]
+        if self._has_lists():
+            # One row to a user: "id" is the user's, and so is the only other column.
+            only = free if len(free) == 1 and not names_a_number(free[0]) else []
+            if only and not (ids or queries or is_index(only[0]) or plain(only[0]).endswith("id")):
+                self._guess(f"was read with {quoted(only[0])} as its user column")
+            return queries or ids or only
+        return queries or (ids if may_be_items(self.fields.get("item", "")) else [])
+
+    def _numbers(self, kind: Kind) -> list[str]:
+        """The best fits among the columns that have a number for every item."""
+        alike = [n for n in self._free() if (n in self.lists) == self._has_lists()]
+        best = _best(alike, lambda name: fit(name, kind))
+        # Text under a sure name is a fault to report; under a doubtful one it is another column.
+        return [name for name in best if name not in self.text or fit(name, kind) == 2]
+
+    def _order_without_score(self) -> None:
+        distances = self._numbers("distance")
+        if distances:
+            self._take("rank", distances)
+            self._guess(f"is ranked by {quoted(distances[0])}, lowest first")
+            return
+        for name in self._numbers("grade") + self._numbers("rating"):
+            raise InputError(
+                f"{self.table} was given as rankings, but has {quoted(name)} and neither a score "
+                f"nor a rank. {SWAPPED} If not, add {flag('score', name)} to rank by it, or "
+                f"{flag('score', '')} to rank by row."
+            )
+        others = [
+            name
+            for name in self._free()
+            if not (name in self.text or name in self.lists or is_index(name))
+        ]
+        if others:
+            self._guess(
+                "has no score or rank column, so it is ranked by row. To rank by "
+                f"{quoted(others[0])}, add {flag('score', others[0])} (highest first) or "
+                f"{flag('rank', others[0])} (lowest first)"
+            )
+
+    def _check_not_rankings(self, rank: str, scores: list[str], ratings: list[str]) -> None:
+        if scores or (fit(rank, "rank") == 2 and plain(rank) != "position" and not ratings):
+            way = f"{flag('grade', scores[0])} to read grades, or " if scores else ""
+            raise InputError(
+                f"{self.table} was given as truth, but has the column {quoted(rank)}, as rankings "
+                f"do. {SWAPPED} If not, add {way}{flag('grade', '')} to take every row as relevant."
+            )
+
+    def _check_fallback(self, field: str) -> None:
+        """A name that this table lacks may be meant for another table, or it may be a slip."""
+        name, taken = self.given.get(field), self.fields.get(field)
+        if not name or (taken is not None and plain(taken) == plain(name)) or name.isdigit():
+            return
+        from difflib import get_close_matches
+
+        others = [n for n in self._free() if not is_index(n)]
+        if get_close_matches(plain(name), [plain(n) for n in others], cutoff=0.75):
+            raise self._missing(field)
+        unknown = [n for n in others if not names_a_number(n) and "time" not in plain(n)]
+        if taken is None and any(n not in self.lists for n in unknown):
+            raise self._missing(field)
+        if taken is not None and unknown:
+            self._guess(f"has no column {quoted(name)}, so its {field} is {quoted(taken)}")
+
+    def _free(self) -> list[str]:
+        return [name for name in self.names if name not in self.fields.values()]
+
+    def _has_lists(self) -> bool:
+        return self.fields.get("item") in self.lists
+
+    def _guess(self, what: str) -> None:
+        self.guesses.append(f"{self.table} {what}.")
+
+    def _listing(self) -> str:
+        shown = ", ".join(map(quoted, self.names[:30])) + (", ..." if len(self.names) > 30 else "")
+        return f"Its columns are {shown}." if self.names else "It has no columns."
+
+    def _missing(self, field: str) -> InputError:
+        return InputError(
+            f"{self.table} has no column {quoted(self.given[field])}, which was named as the "
+            f"{field}. {self._listing()} Correct the name, or give it for one file alone with "
+            "rankgauge.File(path, columns=...)."
+        )
+
+    def _cannot_tell(self, field: str, fits: Sequence[str] = ()) -> InputError:
+        if len(set(fits)) < len(fits):
+            return InputError(
+                f"{self.table} has two columns named {quoted(fits[0])}. Rename or remove one."
+            )
+        why = f" ({' and '.join(map(quoted, fits[:5]))} fit alike)" if fits else ""
+        name = fits[0] if fits else "NAME"
+        return InputError(
+            f"{self.table}: cannot tell which column holds the {field}{why}. {self._listing()} "
+            f'Add {flag(field, name)}, or columns={{"{field}": {quoted(name)}}} in Python.'
+        )
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", name.lower())
+def _best(names: Iterable[str], strength: Callable[[str], int]) -> list[str]:
+    rated = [(name, strength(name)) for name in names]
+    top = max((value for _, value in rated), default=0)
+    return [name for name, value in rated if value == top > 0]
+
+
+def _prefer_ids(names: list[str]) -> list[str]:
+    """Test sets keep the ids of their passages beside the text, and ids are what is matched."""
+    return [name for name in names if plain(name).endswith(("id", "ids"))] or names

@@ -14,6 +14,7 @@ class Request:
     role: Role
     columns: Mapping[str, str] = field(default_factory=dict)
     grades: str | bool | None = None
+    own: frozenset[str] = frozenset()  # the keys of `columns` that were given for this table alone
 
 
 @dataclass(frozen=True)
@@ -45,3 +46,4 @@ class Tabular:
     by_score: bool = False  # the score decides the order even beside a rank, as in a TREC run
     unused: str | None = None  # a rating-like column of the truth that is not read as grades
     guesses: tuple[str, ...] = ()  # what the reader had to assume, a sentence each, for a note
+    fields: tuple[str, ...] = ()  # what a file's chunks hold, with "items" for a column of lists

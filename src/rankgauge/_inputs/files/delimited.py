@@ -1,0 +1,114 @@
+"""CSV and its dialects, TREC files among them, block by block."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from rankgauge._errors import InputError
+from rankgauge._inputs.files import limits, text
+from rankgauge._inputs.files.cells import CellError
+from rankgauge._inputs.files.dialect import records, whole_records
+from rankgauge._inputs.files.layout import Row, choose_separator, text_layout
+from rankgauge._inputs.files.rows import row_reader
+from rankgauge._inputs.files.source import Source
+from rankgauge._inputs.tabular import Chunk, Request, Tabular
+
+# Plain Python reads a block of this size in less time than Polars takes to be imported.
+POLARS_BYTES = limits.MIB
+POLARS_LOADED_BYTES = 1 << 15
+
+
+def open_delimited(source: Source, request: Request, format: str | None) -> Tabular:
+    """Open a text table."""
+    table = _Text(source, request, format)
+    return table.reader.plan.table(source.name, table.chunks, table.n_rows)
+
+
+class _Text:
+    def __init__(self, source: Source, request: Request, format: str | None) -> None:
+        self.source = source
+        head, whole = text.head(source)
+        named = [*request.columns.values(), *([g] if isinstance(g := request.grades, str) else [])]
+        self.separator = "\t" if format == "tsv" else choose_separator(head, named)
+        layout = text_layout(head, self.separator, named, source.name)
+        self.first = layout.first
+        self.reader = row_reader(layout, request, source.name, self.separator, format)
+        # Ids and numbers pack to about a third of their size.
+        size = os.path.getsize(source.path) * (3 if source.archive else 1)
+        lines = head.count("\n") + 1
+        self.n_rows = lines if whole else max(lines, lines * size // len(head))
+
+    def chunks(self) -> Iterator[Callable[[], Chunk]]:
+        for index, block in enumerate(self._blocks()):
+            yield partial(self._chunk, index, block)
+
+    def _blocks(self) -> Iterator[bytes]:
+        return whole_records(self._after_header(), self.separator)
+
+    def _after_header(self) -> Iterator[bytes]:
+        skip = self.first
+        for block in text.blocks(self.source, text.BLOCK_BYTES):
+            if skip:
+                lines = block.split(b"\n", skip)
+                skip -= len(lines) - 1
+                block = b"" if skip else lines[-1]
+            yield block
+
+    def _chunk(self, index: int, block: bytes) -> Chunk:
+        columns = None
+        if len(block) >= (POLARS_LOADED_BYTES if "polars" in sys.modules else POLARS_BYTES):
+            from rankgauge._inputs.files.clean import read_clean
+
+            columns = read_clean(block, self.reader, self.source.name)
+        if columns is None:
+            columns = self._read(index, block)
+        else:
+            self._check_end(index, block)
+        return Chunk(columns, partial(self._where, index))
+
+    def _rows(self, block: bytes) -> list[Row]:
+        return self.reader.keep(records(text.decode(block), self.separator))
+
+    def _read(self, index: int, block: bytes) -> dict[str, Any]:
+        rows = self._rows(block)
+        try:
+            columns = self.reader.read(rows)
+        except CellError as error:
+            line, cells = rows[error.row]
+            open_end = not block.endswith(b"\n") and error.row == len(rows) - 1
+            if open_end and self._may_be_cut(cells, error):
+                raise text.cut_off(self._place(index, line), error.fault) from None
+            raise error.at(self._place(index, line)) from None
+        self._check_end(index, block)
+        return columns
+
+    def _may_be_cut(self, cells: list[str], error: CellError) -> bool:
+        """Whether the fault is one that losing the end of a good row would cause."""
+        ends = ("never closes", "is empty")
+        short = len(cells) < self.reader.width or any(end in error.fault for end in ends)
+        return short or ("not a number" in error.fault and cells[-1][-1:] in "-+.eE")
+
+    def _check_end(self, index: int, block: bytes) -> None:
+        """A run that stops before its last tag may have lost digits of the score, too."""
+        if self.reader.plan.trec and not block.endswith(b"\n"):
+            start = block.rfind(b"\n") + 1
+            for _, cells in self._rows(block[start:]):
+                if len(" ".join(cells).split()) < self.reader.width:
+                    place = self._place(index, block.count(b"\n"))
+                    raise text.cut_off(place, f"found only {self.reader.shown(cells)}")
+
+    def _where(self, index: int, row: int) -> str:
+        # Lines are counted only now, by reading again, so a chunk need not keep its text.
+        try:
+            for block in islice(self._blocks(), index, index + 1):
+                return self._place(index, self._rows(block)[row][0])
+        except (InputError, IndexError):
+            pass  # the file has changed since
+        return self.source.name
+
+    def _place(self, index: int, line: int) -> str:
+        before = sum(block.count(b"\n") for block in islice(self._blocks(), index))
+        return f"{self.source.name}, line {self.first + before + line + 1}"

@@ -1,0 +1,212 @@
+"""JSON documents, and JSON Lines."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from rankgauge._errors import InputError, quoted
+from rankgauge._inputs.column_names import fit, is_usual, plain
+from rankgauge._inputs.files import json_text, limits, text
+from rankgauge._inputs.files.cells import CellError, convert, unpack_objects
+from rankgauge._inputs.files.layout import SAMPLE_ROWS
+from rankgauge._inputs.files.plan import Plan, plan_by_name
+from rankgauge._inputs.files.source import Source
+from rankgauge._inputs.tabular import Chunk, Request, Tabular
+
+Record = Mapping[str, Any]
+
+
+def open_json(
+    source: Source, request: Request, format: str | None
+) -> Tabular | Mapping[Any, Any] | list[Any]:
+    """Open JSON. Objects with the same keys are a table; anything else is returned as it is."""
+    if _has_a_record_to_a_line(source, request):
+        return _Lines(source, request).table()
+    document = read_document(source)
+    found = as_records(document, request, lines=format == "jsonl")
+    if found is not None:
+        return _table_of(found, request, source.name)
+    return _without_objects(document, request, source.name)
+
+
+def read_document(source: Source) -> Any:
+    """The file's value. Several values are joined: objects by their keys, others as a list."""
+    source.check_fits_memory("a JSON document", "JSON Lines or Parquet")
+    data = b"".join(text.blocks(source, text.BLOCK_BYTES, long_lines=True))
+
+    def place(line: int) -> str:
+        return f"{source.name}, line {line + 1}"
+
+    json_text.check_depth(data, place)
+    content = text.decode(data)
+    del data
+    values = [value for _, value in json_text.values(content, place)]
+    document = values[0] if len(values) == 1 else values
+    if len(values) > 1 and all(isinstance(value, dict) for value in values):
+        joined = {key: entry for value in values for key, entry in value.items()}
+        if len(joined) == sum(map(len, values)):
+            document = joined
+    if not isinstance(document, dict | list):
+        raise InputError(
+            f"{source.name} holds only {quoted(document)}. Write "
+            '{"user": {"item": score}}, or one object to a line.'
+        )
+    if not document:
+        raise text.empty(source.name, f": it holds {quoted(document)}" if values else "")
+    return document
+
+
+def as_records(document: Any, request: Request, *, lines: bool = False) -> list[Any] | None:
+    """The rows of a document that is a table, in any of the ways that pandas writes one."""
+    if isinstance(document, list):
+        rows = isinstance(document[0], dict) and _is_record(document[0], request, surely=False)
+        return document if rows else None
+    values = list(document.values())
+    names, data = document.get("columns"), document.get("data")
+    split = isinstance(names, list) and isinstance(data, list)
+    if split and all(isinstance(row, list) and len(row) == len(names) for row in data):
+        return [dict(zip(map(str, names), row, strict=True)) for row in data]
+    if lines or _is_record(document, request):
+        if all(isinstance(value, dict) for value in values):
+            return [{name: c.get(row) for name, c in document.items()} for row in values[0]]
+        if all(isinstance(v, list) and len(v) == len(values[0]) for v in values):
+            return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+        return [document]
+    if isinstance(values[0], dict) and _is_record(values[0], request):
+        return values
+    # One level of wrapping, as in {"version": 2, "data": [...]}
+    tables = [v for v in values[:20] if isinstance(v, list) and v and isinstance(v[0], dict)]
+    if len(tables) == 1 and _is_record(tables[0][0], request):
+        return tables[0]
+    return None
+
+
+def _is_record(value: Record, request: Request, *, surely: bool = True) -> bool:
+    """Whether an object's keys are names of columns, rather than ids."""
+    keys = list(islice(value, 100))
+    known = [key for key in keys if is_usual(key) or key in request.columns.values()]
+    if not surely:
+        numbers = all(isinstance(cell, int | float) for cell in value.values())
+        return bool(known) or not numbers
+    user = request.columns.get("user")
+    users = [k for k in keys if fit(k, "user") or fit(k, "query") or k == user]
+    listed = any(isinstance(value[key], list) for key in known)
+    ids = [key for key in keys if plain(key) == "id" and listed]
+    return bool(users or ids) and len({*known, *ids}) >= 2 and 4 * len(known) >= min(len(value), 8)
+
+
+def _has_a_record_to_a_line(source: Source, request: Request) -> bool:
+    try:
+        head, _ = text.head(source)
+    except text.LongLine:
+        return False  # a document on one line may be far longer than any row of a table
+    lines = (m[0] for m in re.finditer(r"[^\n]+", head))
+    data = (line for line in lines if line.strip() and not re.match(json_text.SKIPPED, line))
+    try:
+        top = [line.rstrip(" \t,") for line in islice(data, 2)]
+        first = json.loads(top[0]) if len(top) == 2 else None
+    except (ValueError, RecursionError):
+        return False
+    if not isinstance(first, dict):
+        return False
+    keyed = all(isinstance(cell, list | dict) for cell in first.values())
+    if keyed and not any(is_usual(key) or key in request.columns.values() for key in first):
+        return False  # a line of {user: {item: score}}
+    return _is_record(first, request, surely=False) or first.keys() <= set(
+        re.findall('"([^"]*)"', top[1])
+    )
+
+
+def _plan(sample: Sequence[Any], request: Request, name: str) -> tuple[list[str], Plan]:
+    rows = [record for record in sample[:SAMPLE_ROWS] if isinstance(record, dict)]
+    if not rows:
+        raise text.empty(name, ": it has no rows")
+    keys = list(islice(dict.fromkeys(key for record in rows for key in record), limits.COLUMNS))
+    cells = [[record.get(key) for key in keys] for record in rows]
+    return keys, plan_by_name(keys, cells, request, name).with_mark(cells, ",")
+
+
+def _columns(rows: Sequence[Any], keys: list[str], plan: Plan, request: Request) -> dict[str, Any]:
+    cells = {}
+    for field, place in plan.fields.items():
+        key = keys[place]
+        try:
+            cells[field] = [record[key] for record in rows]
+        except (KeyError, TypeError):
+            row = next(i for i, r in enumerate(rows) if not isinstance(r, dict) or key not in r)
+            fault = f"there is no {quoted(key)} in {quoted(rows[row])}"
+            raise CellError(row, fault, "Give every object the same keys.") from None
+    return convert(cells, plan, request)
+
+
+def _table_of(rows: list[Any], request: Request, name: str) -> Tabular:
+    keys, plan = _plan(rows, request, name)
+
+    def where(row: int) -> str:
+        return f"{name}, record {row + 1}"
+
+    try:
+        chunk = Chunk(_columns(rows, keys, plan, request), where)
+    except CellError as error:
+        raise error.at(where(error.row)) from None
+    return plan.table(name, lambda: [lambda: chunk], len(rows))
+
+
+def _without_objects(document: Any, request: Request, name: str) -> dict[str, Any] | list[Any]:
+    """Read {user: [{"id": ..., "score": ...}]} as lists of items."""
+    for key, value in document.items() if isinstance(document, dict) else enumerate(document):
+        try:
+            document[key] = unpack_objects(value, request)
+        except CellError as error:
+            raise error.at(f"{name}, user {quoted(key)}") from None
+    return document if isinstance(document, dict) else list(document)
+
+
+class _Lines:
+    def __init__(self, source: Source, request: Request) -> None:
+        self.source, self.request = source, request
+        head, _ = text.head(source)
+        rows = [value for _, value in self._values(0, head.encode())]
+        self.keys, self.plan = _plan(rows, request, source.name)
+        size = os.path.getsize(source.path) * (5 if source.archive else 1)
+        self.n_rows = max(len(rows), len(rows) * size // len(head))
+
+    def table(self) -> Tabular:
+        return self.plan.table(self.source.name, self._chunks, self.n_rows)
+
+    def _blocks(self) -> Iterator[bytes]:
+        return text.blocks(self.source, text.BLOCK_BYTES)
+
+    def _chunks(self) -> Iterator[Callable[[], Chunk]]:
+        for index, block in enumerate(self._blocks()):
+            yield partial(self._chunk, index, block)
+
+    def _values(self, index: int, block: bytes) -> list[tuple[int, Any]]:
+        place = partial(self._place, index)
+        json_text.check_depth(block, place)
+        return json_text.values(text.decode(block), place, last=not block.endswith(b"\n"))
+
+    def _chunk(self, index: int, block: bytes) -> Chunk:
+        rows = [value for _, value in self._values(index, block)]
+        where = partial(self._where, index)
+        try:
+            return Chunk(_columns(rows, self.keys, self.plan, self.request), where)
+        except CellError as error:
+            raise error.at(where(error.row)) from None
+
+    def _where(self, index: int, row: int) -> str:
+        try:
+            for block in islice(self._blocks(), index, index + 1):
+                offset = self._values(index, block)[row][0]
+                return self._place(index, text.decode(block).count("\n", 0, offset))
+        except (InputError, IndexError):
+            pass  # the file has changed since
+        return self.source.name
+
+    def _place(self, index: int, line: int) -> str:
+        before = sum(block.count(b"\n") for block in islice(self._blocks(), index))
+        return f"{self.source.name}, line {before + line + 1}"

@@ -1,0 +1,160 @@
+"""Text in any usual encoding and line ending, as blocks of whole lines."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from rankgauge._errors import InputError
+from rankgauge._inputs.files import limits
+from rankgauge._inputs.files.source import Source
+
+BLOCK_BYTES = 4 * limits.MIB  # some 100,000 to 250,000 rows
+HEAD_BYTES = 1 << 16
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+class Empty(InputError):
+    """A file has no rows."""
+
+
+class LongLine(InputError):
+    """A line is over the limit."""
+
+
+def blocks(source: Source, size: int, *, long_lines: bool = False) -> Iterator[bytes]:
+    """Yield the file in blocks whose lines end in "\\n". Only the file's last line may lack one.
+
+    UTF-16 and UTF-32 come out as UTF-8. Other bytes pass as they are, for `decode` to read.
+    """
+    top = source.head(HEAD_BYTES)
+    wide = _wide_encoding(top)
+    limit = limits.HELD_BYTES if long_lines else limits.LINE_BYTES
+    with source.open() as stream:
+        if wide or (b"\r" in top and b"\n" not in top):
+            pieces = _recoded(stream, wide, size, limit, source.name)
+        else:
+            pieces = _pieces(stream, size, limit)
+        for index, (block, too_long) in enumerate(pieces):
+            if b"\0" in block:
+                line = _line_in(source, size, index) + block.count(b"\n", 0, block.index(b"\0"))
+                raise InputError(
+                    f"{source.name}, line {line}: found a zero byte, so this is not text, or it "
+                    "is damaged. Write it again as CSV, TREC, JSON or Parquet."
+                )
+            if too_long:
+                line = _line_in(source, size, index) + block.count(b"\n", 0, -1)
+                raise LongLine(
+                    f"{source.name}, line {line} is longer than {limits.size(limit)}, the limit "
+                    "for a line. Write one row to a line, or use Parquet."
+                )
+            if b"\r" in block:
+                # Python's csv module, misused on Windows, ends its lines with two returns.
+                block = block.replace(b"\r\n", b"\n")
+                if b"\r" in block:
+                    block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            # Files that were joined with cat have a byte-order mark wherever one of them began.
+            yield block.replace(codecs.BOM_UTF8, b"") if b"\xef" in block else block
+
+
+def decode(block: bytes) -> str:
+    """Read UTF-8, and as Windows-1252 each line that is not."""
+    try:
+        return block.decode()
+    except UnicodeDecodeError:
+        return "\n".join(map(_decode_line, block.split(b"\n")))
+
+
+def head(source: Source) -> tuple[str, bool]:
+    """Enough lines to tell the file's layout from, and whether they are the whole file."""
+    taken: list[bytes] = []
+    lines = size = 0
+    for block in blocks(source, HEAD_BYTES):
+        if (lines >= 20 or size > limits.MIB) and lines:
+            return decode(b"".join(taken)), False
+        taken.append(block)
+        size += len(block)
+        lines += len(re.findall(rb"(?m)^[ \t]*+[^#\n]", block))
+        if size > limits.LINE_BYTES and not lines:
+            raise InputError(
+                f"{source.name} is empty but for blank lines and comments, as far as its first "
+                f"{limits.size(limits.LINE_BYTES)}. Check the step that wrote it."
+            )
+    return decode(b"".join(taken)), True
+
+
+def start(source: Source) -> str:
+    """The first characters of the file, however long its lines are."""
+    data = source.head(HEAD_BYTES)
+    return data.decode(_wide_encoding(data) or "utf-8-sig", "replace")
+
+
+def empty(name: str, but: str = "") -> InputError:
+    """The error for a file without rows."""
+    return Empty(f"{name} is empty{but}. Check the step that wrote it.")
+
+
+def cut_off(place: str, found: str) -> InputError:
+    """The error for a file that ends in the middle of a row."""
+    return InputError(
+        f"{place}: the last line is cut off: {found}. The file is truncated, or still being "
+        "written. Copy or write it again."
+    )
+
+
+def _decode_line(line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("cp1252", "backslashreplace")  # "replace" would make distinct ids equal
+
+
+def _wide_encoding(start: bytes) -> str | None:
+    for mark, encoding in _MARKS:
+        if start.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows in the zero half of each Latin letter.
+    even, odd = start[0:16:2], start[1:16:2]
+    for letters, zeros, encoding in ((even, odd, "utf-16-le"), (odd, even, "utf-16-be")):
+        if len(zeros) > 1 and all(letters) and not any(zeros):
+            return encoding
+    return None
+
+
+def _pieces(stream: IO[bytes], size: int, limit: int) -> Iterator[tuple[bytes, bool]]:
+    while piece := stream.read(size):
+        room = max(1, limit + 1 - (len(piece) - piece.rfind(b"\n") - 1))
+        rest = stream.readline(room)
+        yield piece + rest, len(rest) == room and not rest.endswith(b"\n")
+
+
+def _recoded(
+    stream: IO[bytes], wide: str | None, size: int, limit: int, name: str
+) -> Iterator[tuple[bytes, bool]]:
+    # Latin-1 carries any bytes through unchanged, so that only the line ends are translated.
+    text = io.TextIOWrapper(stream, wide or "latin-1")
+    try:
+        while piece := text.read(size):
+            rest = text.readline(limit)
+            too_long = len(rest) == limit and not rest.endswith("\n")
+            yield (piece + rest).encode("utf-8" if wide else "latin-1"), too_long
+    except UnicodeError as error:
+        raise InputError(
+            f"{name} starts as {str(wide).upper()} text, but is cut off or damaged "
+            f"({getattr(error, 'reason', error)}). Write it again, best as UTF-8."
+        ) from None
+    finally:
+        text.close()
+
+
+def _line_in(source: Source, size: int, index: int) -> int:
+    """The number of the first line of a block."""
+    earlier = zip(range(index), blocks(source, size, long_lines=True), strict=False)
+    return 1 + sum(block.count(b"\n") for _, block in earlier)
