@@ -153,8 +153,10 @@ def _ranks_beside_scores(cells: Sequence[str]) -> Any:
     try:
         ranks = _numbers(cells, "rank", ".")
     except CellError:
-        return np.zeros(len(cells))
-    return ranks if np.isfinite(ranks).all() else np.zeros(len(cells))
+        ranks = _numbers(
+            [cell if cell.isascii() and cell.isdigit() else "0" for cell in cells], "rank", "."
+        )
+    return np.where(np.isfinite(ranks), ranks, 0.0)
 
 
 def _lists(cells: Sequence[Any], field: str, plan: Plan, request: Request) -> list[Any]:

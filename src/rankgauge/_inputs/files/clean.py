@@ -1,9 +1,10 @@
-"""The fast path: Polars reads a block of text, if it is sure to read it as `RowReader` would.
+"""The fast path: Polars reads a block of text, if it is sure to read it as plain Python would.
 
 Nothing here reports a fault. On any doubt the answer is None, and the block is read in Python.
 """
 
 import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from rankgauge._inputs.files.text import decode
 from rankgauge._inputs.polars_guard import require_polars
 
 _UNIT = b"\x1f"  # stands in for "::", as Polars takes one byte
+_STEP = 1 << 18  # bytes compared at a time, so that the result stays in the cache
 _QUOTE, _NEWLINE = ord('"'), ord("\n")
 
 
@@ -26,10 +28,9 @@ def read_clean(block: bytes, reader: RowReader, name: str) -> dict[str, Any] | N
     plan = reader.plan
     if plan.spread or reader.separator == NOTHING or plan.lists not in ({}, {"item": " "}):
         return None
-    try:
-        pl = require_polars(name)
-    except ConfigError:
-        return None  # a forked child is better served slowly than not at all
+    pl = _polars(name)
+    if pl is None:
+        return None
     separator = reader.separator.encode()
     quoted = b'"' in block and separator != b"::"
     if separator == b"::":
@@ -44,6 +45,47 @@ def read_clean(block: bytes, reader: RowReader, name: str) -> dict[str, Any] | N
     if columns is None and (tidy := _tidied(block, quoted, reader)) != block:
         columns = _read(pl, tidy, separator, quoted, reader)
     return columns
+
+
+def read_clean_json(
+    block: bytes, keys: Mapping[str, str], sample: Sequence[Any], name: str
+) -> dict[str, Any] | None:
+    """The columns of a block of JSON Lines, if each field keeps the type it has in the sample."""
+    pl = _polars(name)
+    # Only Polars 2 is known to refuse a fraction in a column of integers.
+    if pl is None or pl.__version__.startswith("1."):
+        return None
+    schema = {key: _json_type(pl, field, key, sample) for field, key in keys.items()}
+    if any(dtype is None for dtype in schema.values()):
+        return None
+    try:
+        frame = pl.read_ndjson(block, schema=schema)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        return None
+    for cells in frame:
+        # Polars writes out any other value that it meets in a column of text.
+        doubtful = f"^(?:{ROUNDED_ID}|true|false|)$|^[\\[{{]"
+        if cells.null_count() or (cells.dtype == pl.String and cells.str.contains(doubtful).any()):
+            return None
+    return {field: frame[key] for field, key in keys.items()}
+
+
+def _json_type(pl: Any, field: str, key: str, sample: Sequence[Any]) -> Any:
+    cells = [record.get(key) for record in sample if isinstance(record, dict)]
+    listed = all(isinstance(cell, list) for cell in cells)
+    kinds = {type(part) for cell in cells for part in (cell if listed else [cell])}
+    if field in NUMBERS:
+        dtype = pl.Float64 if kinds <= {int, float} else None
+    else:
+        dtype = pl.Int64 if kinds == {int} else pl.String if kinds == {str} else None
+    return pl.List(dtype) if listed and dtype is not None else dtype
+
+
+def _polars(name: str) -> Any:
+    try:
+        return require_polars(name)
+    except ConfigError:
+        return None  # a forked child is better served slowly than not at all
 
 
 def _tidied(block: bytes, quoted: bool, reader: RowReader) -> bytes:
@@ -64,16 +106,18 @@ def _read(
     pl: Any, block: bytes, separator: bytes, quoted: bool, reader: RowReader
 ) -> dict[str, Any] | None:
     plan, width = reader.plan, reader.width
-    n_separators = _count_separators(block, separator[0], quoted)
-    if n_separators is None:
+    spaces = reader.separator == SPACES
+    if quoted and _has_stray_quote(block, separator[0]):
         return None
-    pads = b"" if reader.separator == SPACES and not quoted else b" \t\xa0"
+    if spaces and plan.trec and _has_two_spaces(block):
+        return None
+    pads = b"" if spaces and not quoted else b" \t\xa0"
     padded = any(pad in block for pad in pads if pad != separator[0] or quoted)
     direct = plan.mark != "," and not padded
     numbers = {place for field, place in plan.fields.items() if field in NUMBERS and direct}
     schema = {f"c{i}": pl.Float64 if i in numbers else pl.String for i in range(width)}
-    # Polars notices a row that is too long only where it reads every column, and with the count
-    # of separators that proves every row's width. A run's tag is free text, and is not worth it.
+    # Polars notices a row that is too long only where it reads every column. In a TREC file,
+    # where further words are allowed anyway, the count of separators is check enough.
     places = sorted({0, *plan.fields.values()}) if plan.trec else None
     try:
         frame = pl.read_csv(
@@ -84,8 +128,13 @@ def _read(
             schema=schema,
             columns=places,
         )
-        if n_separators != frame.height * (width - 1) or _has_other_lines(frame, block, reader):
+        full = not plan.trec and not frame[f"c{width - 1}"].null_count()
+        if not full and _count_separators(block, separator[0], quoted) != len(frame) * (width - 1):
             return None
+        if _has_other_lines(frame, block, reader):
+            return None
+        if spaces and any(cells.null_count() for cells in frame):
+            return None  # between spaces there are no empty cells
         columns = {}
         for field, place in plan.fields.items():
             cells = frame[f"c{place}"]
@@ -136,20 +185,28 @@ def _has_other_lines(frame: Any, block: bytes, reader: RowReader) -> bool:
     return False
 
 
-def _count_separators(block: bytes, separator: int, quoted: bool) -> int | None:
-    """Count those outside quotes, unless a quote stands anywhere but around a whole cell."""
+def _has_two_spaces(block: bytes) -> bool:
+    """As `b"  " in block`, which is ten times slower where every few bytes are a space."""
     data = np.frombuffer(block, np.uint8)
-    if not quoted:
-        step = 1 << 18  # the comparison's result stays in the cache
-        pieces = (data[i : i + step] for i in range(0, len(data), step))
-        return sum(int(np.count_nonzero(piece == separator)) for piece in pieces)
-    is_quote = data == _QUOTE
-    quotes = np.flatnonzero(is_quote)
+    pieces = (data[i : i + _STEP + 1] == ord(" ") for i in range(0, len(data), _STEP))
+    return any((spaces[1:] & spaces[:-1]).any() for spaces in pieces)
+
+
+def _count_separators(block: bytes, separator: int, quoted: bool) -> int:
+    """Count those outside quotes."""
+    data = np.frombuffer(block, np.uint8)
+    if quoted:
+        inside = np.logical_xor.accumulate(data == _QUOTE)
+        return int(np.count_nonzero((data == separator) & ~inside))
+    pieces = (data[i : i + _STEP] for i in range(0, len(data), _STEP))
+    return sum(int(np.count_nonzero(piece == separator)) for piece in pieces)
+
+
+def _has_stray_quote(block: bytes, separator: int) -> bool:
+    """Whether a quote stands anywhere but around a whole cell, or doubled inside one."""
+    data = np.frombuffer(b"\n" + block + b"\n", np.uint8)
+    quotes = np.flatnonzero(data[1:] == _QUOTE)
     if len(quotes) % 2:
-        return None
-    edges = np.concatenate([quotes[0::2] - 1, quotes[1::2] + 1])
-    beside = data[edges[(edges >= 0) & (edges < len(data))]]
-    if not ((beside == separator) | (beside == _NEWLINE) | (beside == _QUOTE)).all():
-        return None
-    inside = np.logical_xor.accumulate(is_quote)
-    return int(np.count_nonzero((data == separator) & ~inside))
+        return True
+    edges = (data[quotes[0::2]], data[2:][quotes[1::2]])
+    return not all(((c == separator) | (c == _NEWLINE) | (c == _QUOTE)).all() for c in edges)

@@ -44,7 +44,10 @@ class Columnar:
     def read(self, places: list[int], start: int, count: int) -> Any:
         """Some rows of some columns."""
         with self.faults():
-            return self.frame.select(self.pl.nth(places)).slice(start, count).collect()
+            rows = self.frame.select(self.pl.nth(places)).slice(start, count).collect()
+            if rows.height != min(count, self.n_rows - start):
+                raise ValueError("it holds fewer rows than it says")
+            return rows
 
     @contextmanager
     def faults(self) -> Iterator[None]:

@@ -1,24 +1,19 @@
 """CSV and its dialects, TREC files among them, block by block."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 from typing import Any
 
 from rankgauge._errors import InputError
-from rankgauge._inputs.files import limits, text
+from rankgauge._inputs.files import text
 from rankgauge._inputs.files.cells import CellError
 from rankgauge._inputs.files.dialect import records, whole_records
 from rankgauge._inputs.files.layout import Row, choose_separator, text_layout
 from rankgauge._inputs.files.rows import row_reader
 from rankgauge._inputs.files.source import Source
 from rankgauge._inputs.tabular import Chunk, Request, Tabular
-
-# Plain Python reads a block of this size in less time than Polars takes to be imported.
-POLARS_BYTES = limits.MIB
-POLARS_LOADED_BYTES = 1 << 15
 
 
 def open_delimited(source: Source, request: Request, format: str | None) -> Tabular:
@@ -59,7 +54,7 @@ class _Text:
 
     def _chunk(self, index: int, block: bytes) -> Chunk:
         columns = None
-        if len(block) >= (POLARS_LOADED_BYTES if "polars" in sys.modules else POLARS_BYTES):
+        if text.is_worth_polars(block):
             from rankgauge._inputs.files.clean import read_clean
 
             columns = read_clean(block, self.reader, self.source.name)

@@ -38,6 +38,7 @@ class _Table:
         self.widths = sorted(map(filled, sample))
         self.width = self.widths[len(sample) // 2]
         self.guesses: list[str] = []
+        self.parsed: dict[int, list[float]] = {}
         self.named = self._named()
 
     def trec_kind(self) -> str | None:
@@ -244,9 +245,11 @@ class _Table:
 
     def _numbers(self, place: int) -> list[float]:
         """The column's numbers, or none unless they fill most of it."""
-        cells = column(self.sample, place)
-        values = [value for value in map(_rough, cells) if value is not None]
-        return values if 2 * len(values) >= len(cells) else []
+        if place not in self.parsed:
+            cells = column(self.sample, place)
+            values = [value for value in map(_rough, cells) if value is not None]
+            self.parsed[place] = values if 2 * len(values) >= len(cells) else []
+        return self.parsed[place]
 
     def _per_user(self, user: int, place: int) -> list[list[float]]:
         lists = defaultdict(list)

@@ -170,8 +170,11 @@ class _Lines:
     def __init__(self, source: Source, request: Request) -> None:
         self.source, self.request = source, request
         head, _ = text.head(source)
-        rows = [value for _, value in self._values(0, head.encode())]
+        top = head.encode()
+        json_text.check_depth(top, partial(self._place, 0))
+        rows = [value for _, value in self._values(0, top)]
         self.keys, self.plan = _plan(rows, request, source.name)
+        self.sample = rows[:100]
         size = os.path.getsize(source.path) * (5 if source.archive else 1)
         self.n_rows = max(len(rows), len(rows) * size // len(head))
 
@@ -187,12 +190,18 @@ class _Lines:
 
     def _values(self, index: int, block: bytes) -> list[tuple[int, Any]]:
         place = partial(self._place, index)
-        json_text.check_depth(block, place)
         return json_text.values(text.decode(block), place, last=not block.endswith(b"\n"))
 
     def _chunk(self, index: int, block: bytes) -> Chunk:
-        rows = [value for _, value in self._values(index, block)]
         where = partial(self._where, index)
+        json_text.check_depth(block, partial(self._place, index))
+        if text.is_worth_polars(block) and not any(self.plan.lists.values()):
+            from rankgauge._inputs.files.clean import read_clean_json
+
+            keys = {field: self.keys[place] for field, place in self.plan.fields.items()}
+            if columns := read_clean_json(block, keys, self.sample, self.source.name):
+                return Chunk(columns, where)
+        rows = [value for _, value in self._values(index, block)]
         try:
             return Chunk(_columns(rows, self.keys, self.plan, self.request), where)
         except CellError as error:

@@ -12,7 +12,7 @@ from rankgauge._inputs.files import limits
 from rankgauge._inputs.files.dialect import NOTHING, SPACES, Unclosed, filled, records
 from rankgauge._inputs.files.numbers import is_number
 
-SAMPLE_ROWS = 2000
+SAMPLE_ROWS = 1000
 _TOP_ROWS = 50  # how far down a header is looked for
 _SEPARATORS = ("\t", "::", ",", ";", "|")
 
@@ -129,6 +129,8 @@ def _top(text: str, separator: str) -> list[list[str]]:
     # The first lines are enough, and a very long one is not split once for each separator.
     top = "\n".join(line[:4096] for line in text.split("\n", 200)[:200])
     rows = [cells for _, cells in islice(records(top, separator), 2 * _TOP_ROWS)]
+    if separator == SPACES:
+        rows = [_joined(cells, " ".join(cells)) for cells in rows]
     return [c for c in rows if not c[0].startswith("#") or _known(c, ()) >= 2] or rows
 
 

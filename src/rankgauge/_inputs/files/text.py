@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+import sys
 from collections.abc import Iterator
 from typing import IO
 
@@ -12,6 +13,8 @@ from rankgauge._inputs.files.source import Source
 
 BLOCK_BYTES = 4 * limits.MIB  # some 100,000 to 250,000 rows
 HEAD_BYTES = 1 << 16
+POLARS_BYTES = limits.MIB  # plain Python reads less than this before Polars is imported
+POLARS_LOADED_BYTES = 1 << 15
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -56,12 +59,14 @@ def blocks(source: Source, size: int, *, long_lines: bool = False) -> Iterator[b
                     "for a line. Write one row to a line, or use Parquet."
                 )
             if b"\r" in block:
-                # Python's csv module, misused on Windows, ends its lines with two returns.
-                block = block.replace(b"\r\n", b"\n")
-                if b"\r" in block:
-                    block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+                block = _without_returns(block)
             # Files that were joined with cat have a byte-order mark wherever one of them began.
             yield block.replace(codecs.BOM_UTF8, b"") if b"\xef" in block else block
+
+
+def is_worth_polars(block: bytes) -> bool:
+    """Whether the block is large enough for the fast path to pay."""
+    return len(block) >= (POLARS_LOADED_BYTES if "polars" in sys.modules else POLARS_BYTES)
 
 
 def decode(block: bytes) -> str:
@@ -107,6 +112,16 @@ def cut_off(place: str, found: str) -> InputError:
         f"{place}: the last line is cut off: {found}. The file is truncated, or still being "
         "written. Copy or write it again."
     )
+
+
+def _without_returns(block: bytes) -> bytes:
+    import numpy as np
+
+    data = np.frombuffer(block, np.uint8)
+    if block.endswith(b"\r") or ((data[:-1] == ord("\r")) & (data[1:] != ord("\n"))).any():
+        # Python's csv module, misused on Windows, ends its lines with two returns.
+        return block.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return block.replace(b"\r", b"")  # several times faster than replacing the pair
 
 
 def _decode_line(line: bytes) -> str:

@@ -1,0 +1,65 @@
+"""Fixtures that write a file and give back what its reader makes of it."""
+
+import pytest
+
+from rankgauge._inputs.files import File, open_file, text
+from rankgauge._inputs.tabular import Request, Tabular
+
+
+def _plain(cells):
+    if hasattr(cells, "to_list"):
+        return cells.to_list()
+    return cells if isinstance(cells, list) else cells.tolist()
+
+
+class Reader:
+    """Reads a file, or content that it first writes to one."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def write(self, content, name="data"):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def open(self, content, role="rankings", *, format=None, own=None, columns=None, grades=None):
+        path = self.write(content) if isinstance(content, str | bytes) else content
+        file = path if isinstance(path, File) else File(path, format=format, columns=own)
+        return open_file(file, Request(role, columns or {}, grades))
+
+    def rows(self, content, role="rankings", **options):
+        """Tuples of the user, item, score, rank and grade, as far as they are read."""
+        table = self.open(content, role, **options)
+        if not isinstance(table, Tabular):
+            return table
+        rows = []
+        for job in table.chunks():
+            columns = job().columns
+            fields = [f for f in ("user", "item", "score", "rank", "grade") if f in columns]
+            rows += zip(*(_plain(columns[field]) for field in fields), strict=True)
+        return rows
+
+
+@pytest.fixture
+def read(tmp_path):
+    return Reader(tmp_path)
+
+
+@pytest.fixture
+def route(monkeypatch):
+    """Send blocks of any size to Polars or to plain Python, and set the size of a block."""
+
+    def choose(name, block=text.BLOCK_BYTES):
+        for limit in ("POLARS_BYTES", "POLARS_LOADED_BYTES"):
+            monkeypatch.setattr(text, limit, 0 if name == "polars" else 1 << 60)
+        monkeypatch.setattr(text, "BLOCK_BYTES", block)
+
+    return choose
+
+
+@pytest.fixture(params=["python", "polars", "polars in small blocks"])
+def every_route(request, route):
+    name, *small = request.param.split()
+    route(name, 16 if small else text.BLOCK_BYTES)

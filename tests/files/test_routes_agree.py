@@ -1,0 +1,66 @@
+"""Polars and plain Python read the same rows, or name the same fault, wherever blocks end."""
+
+import os
+import random
+
+import pytest
+
+from rankgauge._errors import InputError
+from rankgauge._inputs.files import clean
+
+ROUNDS = int(os.environ.get("RANKGAUGE_FUZZ_ROUNDS", "60"))
+
+TABLES = [
+    ("user,item,score\n", "{u},{i},{s}\n", "rankings"),
+    ("user,item\n", "{u},{i}\n", "truth"),
+    ("user;item;score;note\n", "{u};{i};{c};x\n", "rankings"),
+    ("", "{u}\t{i}\t{r}\n", "rankings"),
+    ('"note","user","item","rel"\n', '"a\nb","{u}","{i}","{r}"\n', "truth"),
+    ("", "{u} Q0 {i} {r} {s} tag\n", "rankings"),
+    ("", "{u}\tQ0\t{i}\t{r}\t {s}\ttag\n", "rankings"),
+    ("", "{u} 0 {i} {r}\n", "truth"),
+    ("", "{u}::{i}::{r}::978300760\n", "train"),
+    ("user,prediction\n", "{i},{u} {r}\n", "rankings"),
+]
+NOISE = [
+    *' \t\n\r,;:"#.-+_e7\xa0é\x0b\x1f',
+    "\n\n",
+    "\n# x\n",
+    '""',
+    "nan",
+    "E+11",
+    " -1",
+    "\ufeff",
+]
+
+
+def outcome(read, path, role):
+    try:
+        # Beside a score, a rank decides nothing, and junk in it is replaced block by block.
+        return repr([row[:3] for row in read.rows(path, role)])
+    except InputError:
+        return "refused"  # of several faults, which is met first depends on where blocks end
+
+
+@pytest.mark.parametrize("header, row, role", TABLES, ids=range(len(TABLES)))
+def test_routes_agree(read, route, monkeypatch, header, row, role):
+    rng = random.Random(row)
+    fast = []
+    original = clean.read_clean
+    monkeypatch.setattr(clean, "read_clean", lambda *a: fast.append(original(*a)) or fast[-1])
+    cells = [{"u": n // 4 + 1, "i": n + 100, "r": n % 4 + 1, "s": 9.5 - n} for n in range(12)]
+    body = "".join(row.format(**c, c=str(c["s"]).replace(".", ",")) for c in cells)
+    for round in range(ROUNDS):
+        content = body
+        for _ in range(rng.randint(1, 3) if round else 0):
+            at = rng.randrange(len(content) + 1)
+            content = content[:at] + rng.choice([*NOISE, ""]) + content[at + rng.randint(0, 2) :]
+        path = read.write(header + content)
+        route("python")
+        expected = outcome(read, path, role)
+        route("polars")
+        assert outcome(read, path, role) == expected, repr(content)
+        assert round or fast[0] is not None, "a clean file must stay on the fast route"
+        if '"' not in content or not round:  # a stray quote may pair with one in a later block
+            route("polars", 60)
+            assert outcome(read, path, role) == expected, repr(content)

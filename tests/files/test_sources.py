@@ -1,0 +1,193 @@
+"""Paths, archives, pipes, limits and side tables."""
+
+import bz2
+import gc
+import gzip
+import io
+import lzma
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+import tracemalloc
+import zipfile
+
+import polars as pl
+import pytest
+import zstandard
+from support import ROOT
+
+from rankgauge._errors import ConfigError, InputError
+from rankgauge._inputs.files import File, limits, paths_of, read_cells
+
+CSV = b"user,item,score\n" + b"".join(b"%d,%d,0.5\n" % (i // 10, i) for i in range(2000))
+ROWS = [(str(i // 10), str(i), 0.5) for i in range(2000)]
+
+
+def zipped(content):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("submission.csv", content)
+    return buffer.getvalue()
+
+
+PACKERS = [gzip.compress, zstandard.compress, bz2.compress, lzma.compress, zipped]
+
+
+@pytest.mark.parametrize("pack", PACKERS)
+def test_archives(read, pack):
+    packed = pack(CSV)
+    assert read.rows(packed) == ROWS
+    for end in (len(packed) // 2, -1):
+        with pytest.raises(InputError, match="truncated"):
+            read.rows(packed[:end])
+
+
+@pytest.mark.parametrize("pack", PACKERS[:4])
+def test_archives_that_were_joined(read, pack):
+    assert read.rows(pack(CSV[:5000]) + pack(CSV[5000:])) == ROWS
+
+
+def test_compressed_parquet(read):
+    buffer = io.BytesIO()
+    pl.DataFrame(ROWS, schema=["user", "item", "score"], orient="row").write_parquet(buffer)
+    assert read.rows(gzip.compress(buffer.getvalue())) == ROWS
+
+
+def test_standard_input_can_be_read_twice_and_leaves_nothing_behind(read, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(CSV))))
+    monkeypatch.setattr(tempfile, "tempdir", str(read.folder))
+    table = read.open(File("-"))
+    for _ in range(2):
+        assert sum(len(job().columns["item"]) for job in table.chunks()) == len(ROWS)
+    del table
+    gc.collect()
+    assert not list(read.folder.iterdir())
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes")
+def test_a_named_pipe(read):
+    pipe = read.folder / "pipe"
+    os.mkfifo(pipe)
+    threading.Thread(target=pipe.write_bytes, args=(CSV,), daemon=True).start()
+    assert read.rows(pipe) == ROWS
+
+
+def test_paths(read):
+    odd = read.write(CSV, "a [1]/run[1].csv")
+    other = read.write(CSV, "a [1]/run2.csv")
+    assert paths_of(File(odd)) == [odd]
+    assert paths_of(File(odd.parent)) == paths_of(File(read.folder / "*/*.csv")) == [other, odd]
+    assert paths_of(File("-")) == []
+    with pytest.raises(InputError, match=r'no such file. Did you mean "run2.csv"'):
+        read.rows(odd.parent / "run2.cvs")
+
+
+def test_file_checks_its_arguments_and_can_be_pickled():
+    file = File("a", format="NDJSON", columns={"user": 1})
+    assert pickle.loads(pickle.dumps(file)) == File("a", format="jsonl", columns={"user": "1"})
+    with pytest.raises(ConfigError, match="Did you mean parquet"):
+        File("a", format="parqet")
+    with pytest.raises(ConfigError, match="Did you mean user"):
+        File("a", columns={"users": "x"})
+
+
+def test_a_file_s_own_columns_win_and_must_exist(read):
+    content = "a,b,item\n1,2,x\n"
+    assert read.rows(content, "truth", own={"user": "b"}, columns={"user": "a"}) == [("2", "x")]
+    with pytest.raises(InputError, match='no column "who"'):
+        read.rows(CSV, own={"user": "who"})
+
+
+@pytest.mark.parametrize(
+    ("content", "format", "message"),
+    [
+        (pickle.dumps([1]), None, "a pickle"),
+        (b"<!DOCTYPE html><p>Sign in", None, "a web page"),
+        (b"version https://git-lfs.github.com/spec/v1\n", None, "git lfs pull"),
+        (gzip.compress(gzip.compress(CSV)), None, "inside an archive"),
+        (CSV, "parquet", "not in the Parquet format"),
+        (CSV, "xlsx", "not an xlsx"),
+        (CSV, "json", "line 1: not valid JSON"),
+    ],
+    ids=range(7),
+)
+def test_what_is_not_a_table_is_named(read, content, format, message):
+    with pytest.raises(InputError, match=message):
+        read.rows(content, format=format)
+
+
+@pytest.mark.parametrize(
+    ("start", "filler", "message"),
+    [
+        (CSV, b"x", "line 2002 is longer than 1 MiB"),
+        (b'{"q": [', b"1,", "more than 2 MiB, the limit for a JSON document"),
+        (b"", b"\n", "is empty"),
+        (b"", b"\0", "zero byte"),
+    ],
+    ids=range(4),
+)
+def test_past_a_limit_memory_stays_bounded(read, monkeypatch, start, filler, message):
+    monkeypatch.setattr(limits, "LINE_BYTES", limits.MIB)
+    monkeypatch.setattr(limits, "HELD_BYTES", 2 * limits.MIB)
+    bomb = gzip.compress(start) + gzip.compress(filler * limits.MIB) * 500
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match=message):
+            read.rows(bomb)
+        assert tracemalloc.get_traced_memory()[1] < 40 * limits.MIB
+    finally:
+        tracemalloc.stop()
+
+
+def test_the_limit_on_a_temporary_copy(read, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CSV)))
+    monkeypatch.setattr(limits, "SPOOL_BYTES", 100)
+    with pytest.raises(InputError, match="standard input holds more than 100 bytes"):
+        read.rows(File("-"))
+
+
+def test_a_large_file_comes_in_chunks_and_keeps_a_late_text_id(read):
+    ids = pl.select(user=pl.int_range(1_000_000) // 100, item=pl.int_range(1_000_000))
+    table = read.open(ids.write_csv() + "9999,007x\n", "truth")
+    chunks = [job() for job in table.chunks()]
+    assert len(chunks) > 2
+    assert isinstance(chunks[0].columns["item"], pl.Series)
+    last = chunks[-1].columns["item"]
+    assert last[-1] == "007x"
+    assert chunks[-1].where(len(last) - 1).endswith("line 1000002")
+
+
+def test_a_small_file_does_not_import_polars(read):
+    program = (
+        "import sys; from rankgauge._inputs.files import File, open_file;"
+        "from rankgauge._inputs.tabular import Request;"
+        "[job() for job in open_file(File(sys.argv[1]), Request('rankings')).chunks()];"
+        "assert 'polars' not in sys.modules"
+    )
+    env = os.environ | {"PYTHONPATH": str(ROOT / "src")}
+    subprocess.run([sys.executable, "-c", program, read.write(CSV)], check=True, env=env)
+
+
+@pytest.mark.parametrize(
+    ("content", "header", "rows"),
+    [
+        ("user;segment\n007;new one\n8;\n", ["user", "segment"], [["007", "new one"], ["8", ""]]),
+        ("1,new\n2,old\n", None, [["1", "new"], ["2", "old"]]),
+        ("007\n8\n", None, [["007"], ["8"]]),
+        ("User ID\nann lee\nbo\n", ["User ID"], [["ann lee"], ["bo"]]),
+        ("what is it\nwhy\n", None, [["what is it"], ["why"]]),
+        (
+            '01::"Up", A (9)::A|B\n02::C::D\n',
+            None,
+            [["01", '"Up", A (9)', "A|B"], ["02", "C", "D"]],
+        ),
+        ('{"u": "new"}', None, [["u", "new"]]),
+        ("[1, 2]", None, [["1"], ["2"]]),
+        ('{"item": 1, "tags": ["a", "b"]}\n' * 2, ["item", "tags"], [["1", "a|b"]] * 2),
+    ],
+)
+def test_side_tables(read, content, header, rows):
+    assert read_cells(File(read.write(content))) == (header, rows)
