@@ -124,9 +124,9 @@ def test_a_user_followed_by_items(read, content):
     assert read.rows(content) == [("1", ["10", "20", "30"]), ("2", ["40", "50"]), ("3", ["60"])]
 
 
-def test_lists_of_scores_go_with_lists_of_items(read):
-    content = 'user,items,scores\nu,"[1, 2]","[0.5, 0.7]"\n'
-    assert read.rows(content) == [("u", [1, 2], [0.5, 0.7])]
+def test_a_list_of_grades_goes_with_a_list_of_items(read):
+    content = 'user,items,grades\nu,"[1, 2]","[0.5, 0.7]"\n'
+    assert read.rows(content, "truth") == [("u", [1, 2], [0.5, 0.7])]
 
 
 RUN = [("1", "a,b", 2.5, 1), ("1", "c#1", 1.5, 2)]
@@ -136,7 +136,7 @@ RUN = [("1", "a,b", 2.5, 1), ("1", "c#1", 1.5, 2)]
     "content",
     [
         "1 Q0 a,b 1 2.5 tag\n1 Q0 c#1 2 1.5 tag",
-        "#a b c d 1 f\n 1  Q0\ta,b 1   2.5 tag \n\n#2 Q0 x 1 1 tag\n1 Q0 c#1 2 1.5 tag more words\n",
+        "#a b c d 1 f\n 1  Q0\ta,b 1   2.5 tag \n\n#2 Q0 x 1 1 tag\n1 Q0 c#1 2 1.5 tag and on\n",
         "1\tQ0\ta,b\t1\t 2.5\ttag\n1 Q0 c#1 2 1.5 tag\n1\tQ0\tc#1\t2\t1.5\ttag\n",
         "1 0 a,b 1 2.5 7\n1 0 c#1 2 1.5 7\n",
         "1 Q0 a,b 1 2.5\n1 Q0 c#1 2 1.5\n",
@@ -269,3 +269,12 @@ def test_a_swap_is_named(read, content, role):
 def test_a_run_serves_as_truth_on_request(read):
     assert read.rows("1 Q0 a 1 2.5 t\n", "truth", columns={"grade": ""}) == [("1", "a")]
     assert read.rows("1 Q0 a 1 2.5 t\n", "truth", grades="5") == [("1", "a", 2.5)]
+
+
+def test_a_cut_off_row_does_not_turn_a_table_into_lists(read):
+    with pytest.raises(InputError, match="cut off"):
+        read.rows("1,10,5\n2,20,3\n3,30", "truth")
+
+
+def test_grades_under_an_unknown_name_are_pointed_out(read):
+    assert read.open("user,item,Relevanz\n1,a,0\n1,b,2\n", "truth").unused == "Relevanz"

@@ -192,8 +192,11 @@ class _Picker:
             only = free if len(free) == 1 and not names_a_number(free[0]) else []
             if only and not (ids or queries or is_index(only[0]) or plain(only[0]).endswith("id")):
                 self._guess(f"was read with {quoted(only[0])} as its user column")
-            return queries or ids or only
-        return queries or (ids if may_be_items(self.fields.get("item", "")) else [])
+            return ids or queries or only
+        # In a long table "id" numbers the rows, but in a test set it names the question.
+        item = self.fields.get("item", "")
+        test_set = may_be_items(item) or fit(item, "ranked") or fit(item, "wanted")
+        return (ids if test_set else []) or queries
 
     def _numbers(self, kind: Kind) -> list[str]:
         """The best fits among the columns that have a number for every item."""

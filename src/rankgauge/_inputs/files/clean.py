@@ -71,7 +71,7 @@ def read_clean_json(
 
 
 def _json_type(pl: Any, field: str, key: str, sample: Sequence[Any]) -> Any:
-    cells = [record.get(key) for record in sample if isinstance(record, dict)]
+    cells: list[Any] = [record.get(key) for record in sample if isinstance(record, dict)]
     listed = all(isinstance(cell, list) for cell in cells)
     kinds = {type(part) for cell in cells for part in (cell if listed else [cell])}
     if field in NUMBERS:

@@ -55,17 +55,22 @@ class _Table:
             return "run" if marked or told or (spaced and tagged and few) else None
         if self.width >= 5 and marked and second & {"Q0", "q0"}:
             return "run"  # with faulty scores, which are reported when they are read
-        if self.width != 4 or not (marked or self._numbers(3)):
+        if self.width != 4 or not (marked or self._numbers(3)) or self._is_time(3):
             return None
         if marked or told:
             return "qrels"
         # TREC-COVID keeps a round in the second column, and the diversity tracks a subtopic.
         small = all(abs(value) <= 100 for i in (1, 3) for value in self._numbers(i) or [101])
         varied = len(set(column(self.sample, 2))) > len(second)
-        if spaced and small and varied and self._whole(3):
+        if spaced and small and self._whole(3):
             if not self._numbers(2):
                 return "qrels"
-            if self._whole(2) and self.role != "rankings" and max(self._numbers(2)) > 100:
+            if (
+                varied
+                and self._whole(2)
+                and self.role != "rankings"
+                and max(self._numbers(2)) > 100
+            ):
                 self._guess("was read as TREC qrels: user, iteration, item, grade")
                 return "qrels"
         return None
@@ -99,7 +104,7 @@ class _Table:
                     "needs a user and an item. Separate them with commas, tabs or spaces."
                 )
         if not self.named and self._is_adjacency():
-            if self.widths[0] == self.widths[-1] and self.width < 8:
+            if len(set(self.widths)) < 3 and self.width < 8:
                 self._guess("was read as a user and then that user's items on each line")
             return replace(self._plan({"user": 0, "item": 1}), spread=True)
         free = [i for i in range(max(self.width, 2)) if i not in self.named.values()]
@@ -111,6 +116,11 @@ class _Table:
                     f"starts with row numbers, which were left out; see {flag('user', '1')}"
                 )
                 del free[0]
+        first, users = self.sample[0], column(self.sample[1:2], 0)
+        if first == [str(i) for i in range(max(3, len(first)))] and users != ["0"]:
+            self._guess(
+                "starts with 0, 1, 2, which was read as a row. If it is a header, remove it"
+            )
         fields = dict(self.named)
         for field in ("user", "item"):
             if field not in fields:
@@ -212,10 +222,14 @@ class _Table:
         cells = [cell for row in self.sample[:200] for cell in row[1:50] if cell]
         if any(is_number(cell) and re.search("[.,]", cell) for cell in cells):
             return False
-        if len(set(self.widths[:-1] if self.width <= 4 else self.widths)) > 1 or self.width > 6:
+        if self.width < 3 or self.width > 6:
             return True
-        if self.width < 3 or any(map(self._is_time, range(2, self.width))):
-            return self.width < 3
+        if any(map(self._is_time, range(2, self.width))):
+            return False
+        # A few odd rows, or a last line that was cut off, do not make a table ragged.
+        odd = sum(filled(cells) != self.width for cells in self.sample[:-1])
+        if odd:
+            return 10 * odd > len(self.sample)
         # Equally wide rows are lists only if the later cells look like the first item.
         numeric = [bool(self._numbers(i)) for i in range(1, self.width)]
         if not any(numeric):

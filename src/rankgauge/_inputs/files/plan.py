@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rankgauge._errors import InputError, quoted
-from rankgauge._inputs.column_names import fit, is_index, names_a_list, plain
+from rankgauge._inputs.column_names import fit, is_index, is_usual, names_a_list, plain
 from rankgauge._inputs.columns import SWAPPED, flag, pick_columns
 from rankgauge._inputs.files.list_cells import BRACKETS, is_literal
 from rankgauge._inputs.files.numbers import YES_NO, decimal_mark, is_number
@@ -92,10 +92,13 @@ def plan_by_name(
                     if title != item and _holds_numbers(values[title], delimiter):
                         lists[title] = delimiter
                 picked = pick_columns(names, request, name, list(lists), text)
+    # A list is in the order given, so scores or ranks beside it need not be parsed.
+    skipped = ("score", "rank") if picked.fields["item"] in lists else ()
+    fields = {field: title for field, title in picked.fields.items() if field not in skipped}
     return Plan(
-        {field: names.index(title) for field, title in picked.fields.items()},
-        {field: lists[title] for field, title in picked.fields.items() if title in lists},
-        unused=picked.unused,
+        {field: names.index(title) for field, title in fields.items()},
+        {field: lists[title] for field, title in fields.items() if title in lists},
+        unused=picked.unused or _may_be_grades(values, fields, request),
         guesses=picked.guesses + guesses,
     )
 
@@ -175,6 +178,20 @@ def _names_only_items(names: list[str], request: Request) -> bool:
         return True
     users = any(fit(title, "user") or fit(title, "query") for title in names)
     return not users and "user" not in request.columns and any(fit(t, "item") for t in names)
+
+
+def _may_be_grades(
+    values: Mapping[str, list[Any]], fields: Mapping[str, str], request: Request
+) -> str | None:
+    """A column of truth with an unknown name, whose zeros would otherwise count as relevant."""
+    if request.role != "truth" or "grade" in fields or "grade" in request.columns:
+        return None
+    for title, cells in values.items():
+        found = {str(cell).removesuffix(".0") for cell in cells}
+        unknown = title not in fields.values() and not is_index(title) and not is_usual(title)
+        if unknown and "0" in found and len(found) > 1 and found <= set("01234"):
+            return title
+    return None
 
 
 def _check_not_qrels(scores: list[Any], name: str) -> None:

@@ -44,7 +44,7 @@ def blocks(source: Source, size: int, *, long_lines: bool = False) -> Iterator[b
         if wide or (b"\r" in top and b"\n" not in top):
             pieces = _recoded(stream, wide, size, limit, source.name)
         else:
-            pieces = _pieces(stream, size, limit)
+            pieces = (_pieces if source.archive else _pieces_on_disk)(stream, size, limit)
         for index, (block, too_long) in enumerate(pieces):
             if b"\0" in block:
                 line = _line_in(source, size, index) + block.count(b"\n", 0, block.index(b"\0"))
@@ -145,9 +145,20 @@ def _wide_encoding(start: bytes) -> str | None:
 
 def _pieces(stream: IO[bytes], size: int, limit: int) -> Iterator[tuple[bytes, bool]]:
     while piece := stream.read(size):
-        room = max(1, limit + 1 - (len(piece) - piece.rfind(b"\n") - 1))
-        rest = stream.readline(room)
-        yield piece + rest, len(rest) == room and not rest.endswith(b"\n")
+        rest = stream.readline(limit)
+        yield piece + rest, len(rest) == limit and not rest.endswith(b"\n")
+
+
+def _pieces_on_disk(stream: IO[bytes], size: int, limit: int) -> Iterator[tuple[bytes, bool]]:
+    """As `_pieces`, but looks ahead for the end of the line, which saves copying each block."""
+    while True:
+        start = stream.tell()
+        stream.seek(start + size)
+        rest = stream.readline(limit)
+        stream.seek(start)
+        if not (block := stream.read(size + len(rest))):
+            return
+        yield block, len(rest) == limit and not rest.endswith(b"\n")
 
 
 def _recoded(
