@@ -1,0 +1,21 @@
+"""Build the kernels where there is a compiler. Everything else is in pyproject.toml."""
+
+import sys
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+KERNELS = "src/rankgauge/_kernels"
+
+extensions = cythonize(
+    Extension(
+        "rankgauge._kernels.native",
+        [f"{KERNELS}/native.pyx"],
+        depends=[f"{KERNELS}/loops.h", f"{KERNELS}/objects.h"],
+        extra_compile_args=[] if sys.platform == "win32" else ["-O3"],
+    )
+)
+for extension in extensions:
+    extension.optional = True  # set here because cythonize does not carry it over
+
+setup(ext_modules=extensions)

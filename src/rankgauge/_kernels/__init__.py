@@ -1,0 +1,46 @@
+"""The inner loops: compiled where possible, and otherwise their NumPy twins.
+
+Each kernel is documented on its twin in `twins/`, and written in the `.pxi` file of the same name.
+Kernels trust their offsets and positions; `Lists` and `Ids` are what guarantee them.
+"""
+
+import os
+import warnings
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Literal
+
+from rankgauge._errors import quoted
+
+
+def _load() -> ModuleType:
+    wanted = os.environ.get("RANKGAUGE_BACKEND", "").lower()
+    if wanted not in ("", "compiled", "numpy"):
+        message = (
+            f'RANKGAUGE_BACKEND is {quoted(wanted)}, not "compiled" or "numpy", and is ignored.'
+        )
+        warnings.warn(message, stacklevel=2)
+    if wanted != "numpy":
+        try:
+            return import_module("rankgauge._kernels.native")
+        except ImportError:
+            if wanted == "compiled":
+                raise
+    return import_module("rankgauge._kernels.twins")
+
+
+if TYPE_CHECKING:
+    from rankgauge._kernels import twins as kernels
+else:
+    kernels = _load()
+
+__all__ = ["backend", "kernels"]
+
+
+def backend() -> Literal["compiled", "numpy"]:
+    """Say which kernels are in use. Both give the same numbers.
+
+    "numpy" means that the package was installed without a C compiler, or that the environment
+    variable RANKGAUGE_BACKEND was "numpy" when it was imported.
+    """
+    return "compiled" if kernels.__name__.endswith("native") else "numpy"

@@ -1,0 +1,125 @@
+cdef inline uint64_t slot_of(int64_t key, int bits) noexcept nogil:
+    return <uint64_t>key * GOLDEN >> (64 - bits)
+
+
+cdef inline int bits_for(int64_t size) noexcept nogil:
+    cdef int bits = 4
+    while (<int64_t>1 << bits) < size:
+        bits += 1
+    return bits
+
+
+cdef inline int64_t probe(
+    const uint32_t* table, int bits, int64_t floor, const Column* held, const Column* ids,
+    int64_t i, uint64_t* slot,
+) noexcept nogil:
+    """Look id `i` up in a hash table of positions in `held`, and set the slot where that ended.
+
+    The table holds each position plus one. Positions below `floor` count as free slots, so one
+    table serves list after list without being cleared.
+    """
+    cdef int64_t at, key = ids.keys[i], missing = ABSENT
+    slot[0] = slot_of(key, bits)
+    while table[slot[0]] > floor:
+        at = table[slot[0]] - 1
+        if held.keys[at] == key:
+            if same_text(held, at, ids, i):
+                return at
+            missing = ALMOST
+        slot[0] = (slot[0] + 1) & ((<uint64_t>1 << bits) - 1)
+    return missing
+
+
+cdef object new_table(int bits, int64_t n):
+    if n >= 0xFFFFFFFF:
+        raise MemoryError("rankgauge cannot hold 2^32 ids in one table")
+    return np.zeros(<int64_t>1 << bits, np.uint32)
+
+
+@cython.final
+cdef class Index:
+    cdef object owner
+    cdef Column held
+    cdef uint32_t[::1] table
+    cdef int bits
+
+    def __cinit__(self, ids):
+        cdef int64_t i
+        cdef uint64_t slot
+        self.owner, self.held = ids, column(ids)
+        self.bits = bits_for(3 * self.held.n)
+        self.table = new_table(self.bits, self.held.n)
+        with nogil:
+            for i in range(self.held.n):
+                probe(&self.table[0], self.bits, 0, &self.held, &self.held, i, &slot)
+                self.table[slot] = i + 1
+
+    def find(self, ids):
+        cdef Column wanted = column(ids)
+        cdef int64_t i
+        cdef uint64_t slot
+        out = np.empty(wanted.n, np.int64)
+        cdef int64_t[::1] position = out
+        with nogil:
+            for i in range(wanted.n):
+                position[i] = probe(&self.table[0], self.bits, 0, &self.held, &wanted, i, &slot)
+        return out
+
+
+def factorize(ids):
+    cdef Column held = column(ids)
+    cdef int64_t i = 0, j, at, n = 0
+    cdef uint64_t slot
+    cdef int bits = 12
+    cdef uint32_t[::1] table
+    out_numbers, out_firsts = np.empty(held.n, np.int64), np.empty(held.n, np.int64)
+    cdef int64_t[::1] numbers = out_numbers, firsts = out_firsts
+    while i < held.n:  # the table grows with the distinct ids, to stay in cache while they are few
+        bits += 2
+        table = new_table(bits, held.n)
+        with nogil:
+            for j in range(n):
+                probe(&table[0], bits, 0, &held, &held, firsts[j], &slot)
+                table[slot] = firsts[j] + 1
+            while i < held.n and 4 * n < (<int64_t>1 << bits):
+                at = probe(&table[0], bits, 0, &held, &held, i, &slot)
+                if at >= 0:
+                    numbers[i] = numbers[at]
+                else:
+                    table[slot], firsts[n], numbers[i] = i + 1, i, n
+                    n += 1
+                i += 1
+    return out_numbers, out_firsts[:n].copy()
+
+
+def runs(ids):
+    cdef Column held = column(ids)
+    cdef int64_t i, n = 1
+    out = np.empty(held.n + 1, np.int64)
+    cdef int64_t[::1] offsets = out
+    with nogil:
+        offsets[0] = 0
+        for i in range(1, held.n + 1):
+            if (
+                i == held.n
+                or held.keys[i] != held.keys[i - 1]
+                or (held.spans and not same_text(&held, i, &held, i - 1))
+            ):
+                offsets[n] = i
+                n += 1
+    return out[:n].copy()
+
+
+def bucket(const int64_t[::1] numbers, int64_t n):
+    cdef int64_t i
+    out_order, out_offsets = np.empty(numbers.shape[0], np.int64), np.zeros(n + 2, np.int64)
+    cdef int64_t[::1] order = out_order, offsets = out_offsets
+    with nogil:
+        for i in range(numbers.shape[0]):
+            offsets[numbers[i] + 2] += 1
+        for i in range(n):
+            offsets[i + 2] += offsets[i + 1]
+        for i in range(numbers.shape[0]):
+            order[offsets[numbers[i] + 1]] = i
+            offsets[numbers[i] + 1] += 1
+    return out_order, out_offsets[: n + 1]

@@ -1,0 +1,174 @@
+cdef enum:  # as in layout.py
+    EMPTY = -1
+    ABSENT = -1
+    ALMOST = -2
+    SPAN_BITS = 24
+    MAX_ID_BYTES = 0xFFFFFF
+    INPUT = 0
+    TEXT_DESCENDING = 1
+    VALUE_ASCENDING = 2
+
+cdef extern from "loops.h" nogil:
+    const uint64_t GOLDEN
+    int64_t hash_without_case(const uint8_t* text, int64_t n)
+    int digits_of(uint64_t value)
+    uint64_t power_of_ten(int exponent)
+
+
+cdef struct Column:
+    const int64_t* keys
+    const int64_t* spans  # NULL without text
+    const uint8_t* data
+    int64_t n
+
+
+cdef Column column(ids) except *:
+    """Borrow the arrays of a column of ids, which the caller keeps alive."""
+    cdef const int64_t[::1] keys = ids.keys, spans
+    cdef const uint8_t[::1] data
+    cdef Column out = Column(&keys[0], NULL, NULL, keys.shape[0])
+    if ids.spans is not None:
+        spans, data = ids.spans, ids.data
+        out.spans, out.data = &spans[0], &data[0]
+    return out
+
+
+cdef inline int64_t span_at(const Column* ids, int64_t i) noexcept nogil:
+    return ids.spans[i] if ids.spans else -1
+
+
+cdef inline bint same_text(const Column* a, int64_t i, const Column* b, int64_t j) noexcept nogil:
+    """Confirm that two ids with equal keys are the same."""
+    cdef int64_t x = span_at(a, i), y = span_at(b, j)
+    if x < 0 or y < 0:
+        return x == y
+    return (x & MAX_ID_BYTES) == (y & MAX_ID_BYTES) and 0 == memcmp(
+        a.data + (x >> SPAN_BITS), b.data + (y >> SPAN_BITS), x & MAX_ID_BYTES
+    )
+
+
+cdef inline bint is_space(uint8_t c) noexcept nogil:
+    return c == 32 or 9 <= c <= 13
+
+
+cdef inline bint read_integer(const uint8_t* text, int64_t n, int64_t* out) noexcept nogil:
+    cdef bint negative = n > 1 and text[0] == c'-'
+    cdef uint64_t value = 0
+    cdef uint8_t digit
+    cdef int64_t i
+    if n == 0 or n - negative > 19 or (negative and text[1] == c'0'):
+        return False
+    for i in range(negative, n):
+        digit = text[i] - c'0'
+        if digit > 9:
+            return False
+        value = value * 10 + digit
+    out[0] = <int64_t>(0 - value if negative else value)
+    return value <= <uint64_t>INT64_MAX + negative
+
+
+cdef inline bint key_of(const uint8_t* text, int64_t length, int64_t* key) noexcept nogil:
+    """Set the key of a written id, and say whether its text must be kept."""
+    cdef int64_t n = length
+    while n and is_space(text[0]):
+        text += 1
+        n -= 1
+    while n and is_space(text[n - 1]):
+        n -= 1
+    if n > 2 and text[n - 2] == c'.' and text[n - 1] == c'0':
+        n -= 2
+    while n > 1 and text[0] == c'0':
+        text += 1
+        n -= 1
+    cdef bint integer = read_integer(text, n, key)
+    if not integer:
+        key[0] = hash_without_case(text, n)
+    if key[0] == EMPTY:
+        key[0] = INT64_MIN
+        return True
+    return not integer or n != length
+
+
+cdef inline const uint8_t* text_of(
+    const Column* ids, int64_t i, uint8_t* end, int64_t* n
+) noexcept nogil:
+    """Return an id's written form. An integer is written into the 20 bytes before `end`."""
+    cdef int64_t span = span_at(ids, i), key = ids.keys[i]
+    if span >= 0:
+        n[0] = span & MAX_ID_BYTES
+        return ids.data + (span >> SPAN_BITS)
+    cdef uint64_t value = 0 - <uint64_t>key if key < 0 else <uint64_t>key
+    cdef uint8_t* start = end
+    while value or start == end:
+        start -= 1
+        start[0] = c'0' + value % 10
+        value //= 10
+    if key < 0:
+        start -= 1
+        start[0] = c'-'
+    n[0] = end - start
+    return start
+
+
+cdef inline int compare_text(const Column* ids, int64_t i, int64_t j) noexcept nogil:
+    cdef uint8_t first[20]
+    cdef uint8_t second[20]
+    cdef int64_t n, m
+    cdef uint64_t x = ids.keys[i], y = ids.keys[j]
+    if span_at(ids, i) < 0 and span_at(ids, j) < 0 and <int64_t>(x | y) >= 0:
+        n, m = digits_of(x), digits_of(y)  # pad both to 19 digits, and no text need be written
+        x, y = x * power_of_ten(19 - n), y * power_of_ten(19 - m)
+        return (x > y) - (x < y) if x != y else n - m
+    cdef const uint8_t* a = text_of(ids, i, &first[0] + 20, &n)
+    cdef const uint8_t* b = text_of(ids, j, &second[0] + 20, &m)
+    return memcmp(a, b, min(n, m)) or (n > m) - (n < m)
+
+
+cdef inline bint wins_tie(const Column* ids, int ties, int64_t i, int64_t j) noexcept nogil:
+    cdef int sign
+    if ties == INPUT:
+        return i < j
+    cdef bint x = span_at(ids, i) >= 0, y = span_at(ids, j) >= 0
+    if ties == TEXT_DESCENDING or (x and y):
+        sign = compare_text(ids, i, j)
+    elif x or y:
+        sign = x - y
+    else:
+        sign = (ids.keys[i] > ids.keys[j]) - (ids.keys[i] < ids.keys[j])
+    if sign == 0:
+        return i < j
+    return (sign < 0) == (ties == VALUE_ASCENDING)
+
+
+def parse(const int64_t[::1] offsets, const uint8_t[::1] data):
+    cdef int64_t i, length, n = offsets.shape[0] - 1
+    cdef bint any_text = False
+    out_keys, out_spans = np.empty(n, np.int64), np.empty(n, np.int64)
+    cdef int64_t[::1] keys = out_keys, spans = out_spans
+    with nogil:
+        for i in range(n):
+            length = offsets[i + 1] - offsets[i]
+            spans[i] = -1
+            if key_of(&data[offsets[i]], length, &keys[i]):
+                spans[i] = offsets[i] << SPAN_BITS | length
+                any_text = True
+    return out_keys, out_spans if any_text else None
+
+
+def compact(const int64_t[::1] spans, const uint8_t[::1] data):
+    cdef int64_t i, length, size = 0
+    with nogil:
+        for i in range(spans.shape[0]):
+            size += spans[i] & MAX_ID_BYTES if spans[i] >= 0 else 0
+    out_spans, out_data = np.full(spans.shape[0], -1, np.int64), np.empty(size, np.uint8)
+    cdef int64_t[::1] moved = out_spans
+    cdef uint8_t[::1] copy = out_data
+    with nogil:
+        size = 0
+        for i in range(spans.shape[0]):
+            if spans[i] >= 0:
+                length = spans[i] & MAX_ID_BYTES
+                memcpy(&copy[size], &data[spans[i] >> SPAN_BITS], length)
+                moved[i] = size << SPAN_BITS | length
+                size += length
+    return out_spans, out_data

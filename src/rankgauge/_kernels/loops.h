@@ -1,0 +1,99 @@
+/* Bit tricks, and the loops that are written so that the compiler vectorises them. */
+#include <stdint.h>
+#include <string.h>
+
+/* The loader picks the AVX2 copy on a processor that has it. aarch64 always has NEON. */
+#if defined(__x86_64__) && defined(__GLIBC__) && defined(__has_attribute)
+#if __has_attribute(target_clones)
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#endif
+#endif
+#ifndef VECTORISED
+#define VECTORISED
+#endif
+
+#ifdef __GNUC__
+#define prefetch(address) __builtin_prefetch(address)
+#else
+#define prefetch(address) ((void)0)
+#endif
+
+#define GOLDEN 0x9E3779B97F4A7C15ULL
+#define EACH_BYTE(byte) (0x0101010101010101ULL * (byte))
+
+static inline uint64_t mix_without_case(uint64_t hash, uint64_t word) {
+    uint64_t low = word & EACH_BYTE(0x7F);
+    uint64_t upper = (low + EACH_BYTE(0x80 - 'A')) ^ (low + EACH_BYTE(0x7F - 'Z'));
+    hash = (hash ^ (word | (upper & ~word & EACH_BYTE(0x80)) >> 2)) * GOLDEN;
+    hash = (hash ^ hash >> 32) * GOLDEN;
+    return hash ^ hash >> 29;
+}
+
+static inline int64_t hash_without_case(const uint8_t *text, int64_t n) {
+    uint64_t hash = (uint64_t)(n + 1) * GOLDEN, word = 0;
+    if (n >= 8) {
+        for (int64_t i = 0; i + 8 < n; i += 8) {
+            memcpy(&word, text + i, 8);
+            hash = mix_without_case(hash, word);
+        }
+        memcpy(&word, text + n - 8, 8);
+    } else if (n >= 4) {
+        uint32_t head, tail;
+        memcpy(&head, text, 4);
+        memcpy(&tail, text + n - 4, 4);
+        word = (uint64_t)head << 32 | tail;
+    } else if (n) {
+        word = text[0] << 16 | text[n / 2] << 8 | text[n - 1];
+    }
+    return (int64_t)mix_without_case(hash, word);
+}
+
+static inline uint64_t power_of_ten(int exponent) {
+    static const uint64_t powers[20] = {
+        1ULL, 10ULL, 100ULL, 1000ULL, 10000ULL, 100000ULL, 1000000ULL, 10000000ULL, 100000000ULL,
+        1000000000ULL, 10000000000ULL, 100000000000ULL, 1000000000000ULL, 10000000000000ULL,
+        100000000000000ULL, 1000000000000000ULL, 10000000000000000ULL, 100000000000000000ULL,
+        1000000000000000000ULL, 10000000000000000000ULL};
+    return powers[exponent];
+}
+
+static inline int digits_of(uint64_t value) {
+#ifdef __GNUC__
+    int digits = (64 - __builtin_clzll(value | 1)) * 1233 >> 12; /* 1233 / 4096 is log10(2) */
+#else
+    int digits = 0;
+    while (digits < 18 && value >= power_of_ten(digits + 1)) digits++;
+#endif
+    return digits + ((value | 1) >= power_of_ten(digits));
+}
+
+/* Counters are as wide as the scores, so that both fill a vector alike. */
+#define SCORE_LOOPS(real, counter)                                                             \
+    VECTORISED static void count_##real(const real *x, int64_t n, real own, int64_t *above,    \
+                                        int64_t *tied) {                                       \
+        counter better = 0, equal = 0;                                                         \
+        for (int64_t i = 0; i < n; i++) {                                                      \
+            better += x[i] > own;                                                              \
+            equal += x[i] == own;                                                              \
+        }                                                                                      \
+        *above = better;                                                                       \
+        *tied = equal;                                                                         \
+    }                                                                                          \
+    VECTORISED static int64_t ahead_##real(const real *x, const int64_t *priority, int64_t n,  \
+                                           real own, int64_t own_priority) {                   \
+        int64_t ahead = 0;                                                                     \
+        for (int64_t i = 0; i < n; i++) ahead += (x[i] == own) & (priority[i] < own_priority); \
+        return ahead;                                                                          \
+    }                                                                                          \
+    /* From `i` on, pass over each stretch of 32 scores of which none reaches `bar`. */        \
+    VECTORISED static int64_t skip_##real(const real *x, int64_t i, int64_t n, real bar) {     \
+        for (; i + 32 <= n; i += 32) {                                                         \
+            counter any = 0;                                                                   \
+            _Pragma("GCC unroll 1") for (int j = 0; j < 32; j++) any |= -(counter)(x[i + j] >= bar); \
+            if (any) break;                                                                    \
+        }                                                                                      \
+        return i;                                                                              \
+    }
+
+SCORE_LOOPS(float, int32_t)
+SCORE_LOOPS(double, int64_t)

@@ -1,0 +1,231 @@
+from libc.math cimport INFINITY
+
+cdef extern from "loops.h" nogil:
+    void count_double(const double* x, int64_t n, double own, int64_t* above, int64_t* tied)
+
+cdef enum:
+    FEW = 48  # up to this many found items, counting better scores beats sorting the list
+
+
+cdef int64_t longest(const int64_t[::1] offsets) noexcept nogil:
+    cdef int64_t row, most = 0
+    for row in range(offsets.shape[0] - 1):
+        most = max(most, offsets[row + 1] - offsets[row])
+    return most
+
+
+cdef inline int bits_for_list(int64_t length) noexcept nogil:
+    """A collision costs a mispredicted branch, so the table is sparse while it fits the cache."""
+    return bits_for(max(min(64 * length, 4096), min(16 * length, 65536), 3 * length))
+
+
+def find(
+    const int64_t[::1] offsets, items, const double[::1] scores,
+    const int64_t[::1] wanted_offsets, wanted,
+):
+    cdef Column have = column(items), want = column(wanted)
+    cdef int64_t row, i, at, start, n = offsets.shape[0] - 1
+    cdef bint scored = scores is not None
+    cdef uint64_t slot
+    cdef int bits
+    cdef uint32_t[::1] slots = new_table(bits_for_list(longest(offsets)), have.n)
+    cdef uint32_t* table = &slots[0]
+    out = np.empty(want.n, np.int64), np.zeros(n, np.int64), np.zeros(n, np.int64)
+    cdef int64_t[::1] position = out[0], empty = out[1], surplus = out[2]
+    with nogil:
+        for row in range(n):
+            start = offsets[row]
+            bits = bits_for_list(offsets[row + 1] - start)
+            for i in range(start, offsets[row + 1]):
+                if have.keys[i] == EMPTY:
+                    empty[row] += 1
+                    continue
+                at = probe(table, bits, start, &have, &have, i, &slot)
+                if at >= 0:
+                    surplus[row] += 1
+                    if not scored or scores[i] <= scores[at]:
+                        continue
+                table[slot] = i + 1
+            for i in range(wanted_offsets[row], wanted_offsets[row + 1]):
+                position[i] = probe(table, bits, start, &have, &want, i, &slot)
+    return out
+
+
+cdef struct Order:
+    const double* scores  # highest first; NULL sorts the numbers themselves
+    const Column* ids
+    int ties
+
+
+cdef inline bint before(const Order* order, int64_t i, int64_t j) noexcept nogil:
+    if not order.scores:
+        return i < j
+    if order.scores[i] != order.scores[j]:
+        return order.scores[i] > order.scores[j]
+    return wins_tie(order.ids, order.ties, i, j)
+
+
+cdef void sort(const Order* order, int64_t* x, int64_t n, int64_t* spare) noexcept nogil:
+    """Merge sort, which takes linear time on what is already in order."""
+    cdef int64_t i, j, value, half = n // 2
+    if n <= 12:
+        for i in range(1, n):
+            value, j = x[i], i
+            while j and before(order, value, x[j - 1]):
+                x[j] = x[j - 1]
+                j -= 1
+            x[j] = value
+        return
+    sort(order, x, half, spare)
+    sort(order, x + half, n - half, spare)
+    if before(order, x[half - 1], x[half]):
+        return
+    memcpy(spare, x, half * sizeof(int64_t))
+    i, j = 0, half
+    while i < half:
+        if j < n and before(order, x[j], spare[i]):
+            x[i + j - half] = x[j]
+            j += 1
+        else:
+            x[i + j - half] = spare[i]
+            i += 1
+
+
+cdef struct Places:  # the outputs of `place`, from one row's first found item on
+    int64_t* entry
+    int64_t* rank
+    int64_t* above
+    int64_t* tied
+
+
+cdef inline void place_few(
+    const Order* order, int64_t start, int64_t end, const int64_t* position, int64_t found,
+    Places out,
+) noexcept nogil:
+    """Rank each found item by counting what comes before it, and insert it by that rank."""
+    cdef int64_t i, j, entry, at, rank, above, tied = 1
+    for i in range(found):
+        entry = out.entry[i]
+        at = position[entry]
+        above = at - start
+        if order.scores:
+            count_double(order.scores + start, end - start, order.scores[at], &above, &tied)
+        rank = above + 1
+        if tied > 1:
+            for j in range(start, end):
+                if order.scores[j] == order.scores[at]:
+                    rank += wins_tie(order.ids, order.ties, j, at)
+        j = i
+        while j and out.rank[j - 1] > rank:
+            out.entry[j], out.rank[j] = out.entry[j - 1], out.rank[j - 1]
+            out.above[j], out.tied[j] = out.above[j - 1], out.tied[j - 1]
+            j -= 1
+        out.entry[j], out.rank[j], out.above[j], out.tied[j] = entry, rank, above, tied
+
+
+cdef void place_many(
+    const Order* order, int64_t start, int64_t end, const int64_t* position, int64_t found,
+    Places out, int64_t* ranked, int64_t* entry_at,
+) noexcept nogil:
+    """Sort the whole list, and read the found items off it, block of ties by block."""
+    cdef int64_t i, first = 0, last, n = end - start
+    for i in range(n):
+        ranked[i] = start + i
+    sort(order, ranked, n, entry_at)
+    for i in range(n):
+        entry_at[i] = -1
+    for i in range(found):
+        entry_at[position[out.entry[i]] - start] = out.entry[i]
+    found = 0
+    while first < n:
+        last = first + 1
+        while order.scores and last < n and order.scores[ranked[last]] == order.scores[ranked[first]]:
+            last += 1
+        for i in range(first, last):
+            if entry_at[ranked[i] - start] >= 0:
+                out.entry[found], out.rank[found] = entry_at[ranked[i] - start], i + 1
+                out.above[found], out.tied[found] = first, last - first
+                found += 1
+        first = last
+
+
+def place(
+    const int64_t[::1] offsets, items, const double[::1] scores, int ties,
+    const int64_t[::1] wanted_offsets, const int64_t[::1] position,
+):
+    cdef Column have = column(items)
+    cdef Order order = Order(NULL, &have, ties)
+    cdef int64_t row, i, found, start, end, n = 0
+    cdef Places at
+    if scores is not None:
+        order.scores = &scores[0]
+    with nogil:
+        for i in range(position.shape[0]):
+            n += position[i] >= 0
+    result = np.empty((5, n + 1), np.int64)  # one to spare, since entries are written unasked
+    cdef int64_t[:, ::1] out = result, work = np.empty((2, longest(offsets) + 1), np.int64)
+    with nogil:
+        n = 0
+        for row in range(offsets.shape[0] - 1):
+            start, end, found = offsets[row], offsets[row + 1], 0
+            at = Places(&out[1, n], &out[2, n], &out[3, n], &out[4, n])
+            for i in range(wanted_offsets[row], wanted_offsets[row + 1]):
+                out[0, n + found], at.entry[found] = row, i
+                found += position[i] >= 0
+            if found <= FEW:
+                place_few(&order, start, end, &position[0], found, at)
+            else:
+                place_many(&order, start, end, &position[0], found, at, &work[0, 0], &work[1, 0])
+            n += found
+    return tuple(result[:, :n])
+
+
+cdef bint row_contradicts(
+    const double* ranks, const double* scores, int64_t n, int64_t* work, double* by_rank
+) noexcept nogil:
+    cdef int64_t i, at
+    cdef bint ordered = True, rising = False
+    cdef double low = ranks[0], bar = INFINITY, lowest = INFINITY
+    for i in range(1, n):
+        ordered &= ranks[i] > ranks[i - 1]
+        rising |= scores[i] > scores[i - 1]
+        low = min(low, ranks[i])
+    if ordered:
+        return rising
+    for i in range(n):  # ranks that count up without gaps need no sort
+        work[i] = 0
+    for i in range(n):
+        at = <int64_t>(ranks[i] - low) if ranks[i] - low < n else 0
+        if at != ranks[i] - low or work[at]:
+            break
+        work[at], by_rank[at] = 1, scores[i]
+    else:
+        for i in range(1, n):
+            if by_rank[i] > by_rank[i - 1]:
+                return True
+        return False
+    cdef Order order = Order(by_rank, NULL, INPUT)
+    for i in range(n):
+        work[i], by_rank[i] = i, -ranks[i]
+    sort(&order, work, n, work + n)
+    for i in range(n):
+        if i and ranks[work[i]] != ranks[work[i - 1]]:
+            bar = lowest
+        if scores[work[i]] > bar:
+            return True
+        lowest = min(lowest, scores[work[i]])
+    return False
+
+
+def contradicts(const int64_t[::1] offsets, const double[::1] ranks, const double[::1] scores):
+    cdef int64_t row, start, n, most = longest(offsets) + 1
+    out = np.zeros(offsets.shape[0] - 1, np.uint8)
+    cdef uint8_t[::1] differs = out
+    cdef int64_t[::1] work = np.empty(2 * most, np.int64)
+    cdef double[::1] by_rank = np.empty(most)
+    with nogil:
+        for row in range(differs.shape[0]):
+            start, n = offsets[row], offsets[row + 1] - offsets[row]
+            if n > 1:
+                differs[row] = row_contradicts(&ranks[start], &scores[start], n, &work[0], &by_rank[0])
+    return out.view(bool)

@@ -1,0 +1,15 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+# cython: initializedcheck=False, auto_pickle=False
+"""The compiled kernels. Each is documented on its NumPy twin, in `twins/`."""
+
+cimport cython
+from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy
+
+import numpy as np
+
+include "ids.pxi"
+include "walk.pxi"
+include "group.pxi"
+include "match.pxi"
+include "scan.pxi"

@@ -1,0 +1,22 @@
+"""The kernels in NumPy: the fallback, and the statement of what each compiled loop must do."""
+
+from rankgauge._kernels.twins.group import Index, bucket, factorize, runs
+from rankgauge._kernels.twins.ids import compact, parse
+from rankgauge._kernels.twins.match import contradicts, find, place
+from rankgauge._kernels.twins.scan import count, scan
+from rankgauge._kernels.twins.walk import walk
+
+__all__ = [
+    "Index",
+    "bucket",
+    "compact",
+    "contradicts",
+    "count",
+    "factorize",
+    "find",
+    "parse",
+    "place",
+    "runs",
+    "scan",
+    "walk",
+]

@@ -1,0 +1,58 @@
+"""Looking ids up, and bringing equal ones together."""
+
+import numpy as np
+
+from rankgauge._kernels.layout import ABSENT, ALMOST, Column, Ints
+from rankgauge._kernels.twins.ids import codes, values
+
+
+class Index:
+    """The positions of distinct ids."""
+
+    def __init__(self, ids: Column) -> None:
+        self._ids = ids
+        self._order = np.argsort(ids.keys)
+        self._sorted = ids.keys[self._order]
+        self._exact: dict[int | bytes, int] | None = None
+
+    def find(self, ids: Column) -> Ints:
+        """Return each id's position, or else ALMOST or ABSENT."""
+        at = search(self._sorted, ids.keys)
+        close = np.flatnonzero(at >= 0)
+        if self._ids.spans is None and ids.spans is None:
+            at[close] = self._order[at[close]]
+            return at
+        if self._exact is None:
+            self._exact = {value: i for i, value in enumerate(values(self._ids))}
+        at[close] = [self._exact.get(value, ALMOST) for value in values(ids, close)]
+        return at
+
+
+def search(haystack: Ints, needles: Ints) -> Ints:
+    """Return where each needle first stands in a sorted array, or ABSENT."""
+    if not len(haystack):
+        return np.full(len(needles), ABSENT)
+    at = np.minimum(np.searchsorted(haystack, needles), len(haystack) - 1)
+    return np.where(haystack[at] == needles, at, ABSENT)
+
+
+def factorize(ids: Column) -> tuple[Ints, Ints]:
+    """Number the distinct ids as they first appear. Return each id's number, and those places."""
+    _, firsts, inverse = np.unique(codes(ids)[0], return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    return np.argsort(order)[inverse], firsts[order]
+
+
+def runs(ids: Column) -> Ints:
+    """Return the offsets of the stretches of one id."""
+    (code,) = codes(ids)
+    if not len(code):
+        return np.zeros(1, np.int64)
+    return np.concatenate(([0], np.flatnonzero(code[1:] != code[:-1]) + 1, [len(code)]))
+
+
+def bucket(numbers: Ints, n: int) -> tuple[Ints, Ints]:
+    """Sort numbers from 0..n-1 stably. Return the order, and the offsets of each number in it."""
+    sizes = np.bincount(numbers, minlength=n)
+    small = numbers.astype(np.min_scalar_type(n))  # NumPy sorts 8 and 16 bits by radix
+    return np.argsort(small, kind="stable"), np.concatenate(([0], np.cumsum(sizes)))

@@ -1,0 +1,65 @@
+"""Text to keys and back. See `layout` for the arrays."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+
+from rankgauge._kernels.layout import EMPTY, MAX_ID_BYTES, SPAN_BITS, Bytes, Column, Ints
+
+_INTEGER = re.compile(rb"0|-?[1-9][0-9]{0,18}")
+_LOWEST = -(2**63)
+
+
+def parse(offsets: Ints, data: Bytes) -> tuple[Ints, Ints | None]:
+    """Return the keys and spans of the texts that lie between `offsets` in `data`."""
+    first = int(offsets[0])
+    raw = data[first : offsets[-1]].tobytes()
+    pieces = [raw[start:end] for start, end in pairwise((offsets - first).tolist())]
+    known = {text: _key(text) for text in set(pieces)}
+    pairs = np.array([known[text] for text in pieces], np.int64).reshape(-1, 2)
+    keys, is_text = pairs[:, 0].copy(), pairs[:, 1] > 0
+    if not is_text.any():
+        return keys, None
+    return keys, np.where(is_text, offsets[:-1] << SPAN_BITS | np.diff(offsets), -1)
+
+
+def _key(text: bytes) -> tuple[int, bool]:
+    loose = text.strip()
+    if len(loose) > 2:
+        loose = loose.removesuffix(b".0")
+    loose = loose.lstrip(b"0") or loose[:1]
+    if _INTEGER.fullmatch(loose) and _LOWEST <= int(loose) < -_LOWEST:
+        return (_LOWEST, True) if int(loose) == EMPTY else (int(loose), loose != text)
+    return hash(b"." + loose.lower()), True  # Python's hash is never -1, but is 0 for no bytes
+
+
+def compact(spans: Ints, data: Bytes) -> tuple[Ints, Bytes]:
+    """Copy the text that `spans` point to into a buffer of its own, in their order."""
+    lengths = np.where(spans < 0, 0, spans & MAX_ID_BYTES)
+    starts = np.cumsum(lengths) - lengths
+    source = np.repeat((spans >> SPAN_BITS) - starts, lengths) + np.arange(lengths.sum())
+    return np.where(spans < 0, -1, starts << SPAN_BITS | lengths), data[source]
+
+
+def values(ids: Column, at: Ints | slice = slice(None)) -> list[int | bytes]:
+    """Return ids as Python objects that are equal just when the ids are the same."""
+    keys: list[int | bytes] = ids.keys[at].tolist()
+    if ids.spans is None:
+        return keys
+    view = ids.data.data
+    return [
+        key if span < 0 else bytes(view[span >> SPAN_BITS :][: span & MAX_ID_BYTES])
+        for key, span in zip(keys, ids.spans[at].tolist(), strict=True)
+    ]
+
+
+def codes(*columns: Column) -> list[Ints]:
+    """Return integers that are equal, across all the columns, just when the ids are the same."""
+    if all(column.spans is None for column in columns):
+        return [column.keys for column in columns]
+    seen: dict[int | bytes, int] = {}
+    return [
+        np.array([seen.setdefault(value, len(seen)) for value in values(column)], np.int64)
+        for column in columns
+    ]

@@ -1,0 +1,189 @@
+from cpython.dict cimport PyDict_Next
+from cpython.float cimport PyFloat_AS_DOUBLE
+from cpython.object cimport PyObject
+from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
+
+from collections.abc import Mapping
+
+from rankgauge._kernels.objects import Unreadable, Walked, encoded, number, plain_row, written
+
+cdef extern from "objects.h":
+    bint read_small_int(PyObject* value, int64_t* out)
+    const uint8_t* read_ascii(PyObject* value, int64_t* length)
+
+cdef extern from "loops.h" nogil:
+    void prefetch(const void* address)
+
+cdef object ndarray = np.ndarray, int32 = np.int32, int64 = np.int64
+cdef object INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64)
+
+
+cdef object grown(array, int64_t used, int64_t size):
+    larger = np.empty(size, array.dtype)
+    larger[:used] = array[:used]
+    return larger
+
+
+@cython.final
+cdef class Buffers:
+    """Growing arrays of ids and values. Spans are filled in only up to the last text."""
+
+    cdef int64_t[::1] keys, spans
+    cdef double[::1] values
+    cdef uint8_t[::1] data
+    cdef int64_t n, n_spans, n_values, n_bytes
+    cdef bint textual
+
+    def __cinit__(self, int64_t size):
+        self.keys, self.spans = np.empty(size, np.int64), np.empty(size, np.int64)
+        self.values, self.data = np.empty(size), np.empty(8 * size, np.uint8)
+
+    cdef inline int reserve(self, int64_t more) except -1:
+        if self.n + more > self.keys.shape[0]:
+            size = max(2 * self.keys.shape[0], self.n + more)
+            self.keys = grown(self.keys.base, self.n, size)
+            self.spans = grown(self.spans.base, self.n_spans, size)
+            self.values = grown(self.values.base, self.n_values, size)
+        return 0
+
+    cdef inline void fill_spans(self) noexcept:
+        while self.n_spans < self.n:
+            self.spans[self.n_spans] = -1
+            self.n_spans += 1
+
+    cdef inline int put_text(self, const uint8_t* text, int64_t length) except -1:
+        if key_of(text, length, &self.keys[self.n]):
+            if self.n_bytes + length > self.data.shape[0]:
+                self.data = grown(self.data.base, self.n_bytes, 2 * (self.n_bytes + length))
+            memcpy(&self.data[self.n_bytes], text, length)
+            self.fill_spans()
+            self.spans[self.n] = self.n_bytes << SPAN_BITS | length
+            self.n_spans += 1
+            self.n_bytes += length
+        self.n += 1
+        return 0
+
+    cdef inline int put(self, PyObject* item, bint slots) except -1:
+        cdef int64_t key, length
+        cdef const uint8_t* text
+        if read_small_int(item, &key) and (slots or key != EMPTY):
+            self.keys[self.n] = key
+            self.n += 1
+            return 0
+        text = read_ascii(item, &length)
+        if text and length <= MAX_ID_BYTES:
+            self.textual = True
+            return self.put_text(text, length)
+        return self.put_other(<object>item, slots)
+
+    cdef int put_other(self, item, bint slots) except -1:
+        cdef bytes text
+        if type(item) is int64 or type(item) is int32:
+            item = int(item)
+            return self.put(<PyObject*>item, slots)
+        if type(item) is not int and type(item) is not str:
+            item = written(item, slots)
+        if item is None:
+            self.keys[self.n] = EMPTY
+            self.n += 1
+            return 0
+        self.textual |= isinstance(item, str)
+        text = encoded(item)
+        return self.put_text(text, len(text))
+
+    cdef int put_sequence(self, row, bint slots) except -1:
+        cdef int64_t i = 0, n = PySequence_Fast_GET_SIZE(row)
+        self.reserve(n)
+        while i < min(n, PySequence_Fast_GET_SIZE(row)):  # an id's own code could shrink the list
+            if i + 8 < PySequence_Fast_GET_SIZE(row):
+                prefetch(PySequence_Fast_ITEMS(row)[i + 8])
+            self.put(PySequence_Fast_ITEMS(row)[i], slots)
+            i += 1
+        return 0
+
+    cdef int put_dict(self, dict row) except -1:
+        cdef Py_ssize_t at = 0
+        cdef PyObject* key
+        cdef PyObject* value
+        cdef int64_t end = self.n + len(row)
+        self.reserve(len(row))
+        while self.n < end and PyDict_Next(row, &at, &key, &value):
+            item, score = <object>key, <object>value
+            self.values[self.n] = PyFloat_AS_DOUBLE(score) if type(score) is float else real(score)
+            self.put(<PyObject*>item, False)
+        self.n_values = self.n
+        return 0
+
+    cdef int put_array(self, row) except -1:
+        cdef const int[:] narrow
+        cdef const int64_t[:] wide
+        cdef int64_t i, n = len(row)
+        self.reserve(n)
+        if row.dtype is INT32:
+            narrow = row
+            for i in range(n):
+                self.keys[self.n + i] = narrow[i]
+        else:
+            wide = row
+            for i in range(n):
+                self.keys[self.n + i] = wide[i]
+        self.n += n
+        return 0
+
+    cdef bint put_row(self, row, bint ordered, bint slots) except -1:
+        """Append a row, and say whether it has values."""
+        cdef int64_t i, start = self.n
+        kind = type(row)
+        if kind is dict:
+            self.put_dict(row)
+            return True
+        if kind is set and not ordered:
+            row, kind = list(row), list
+        if (kind is list or kind is tuple) and not (
+            len(row) and isinstance(row[0], (tuple, list, ndarray))
+        ):
+            self.put_sequence(row, slots)
+            return False
+        if slots and kind is ndarray and row.ndim == 1 and (row.dtype is INT32 or row.dtype is INT64):
+            self.put_array(row)
+            return False
+        items, values = plain_row(row, ordered)
+        self.put_sequence(items, slots and not isinstance(row, Mapping))
+        if values is None:
+            return False
+        for i, value in zip(range(start, self.n), values):
+            self.values[i] = real(value)
+        self.n_values = self.n
+        return True
+
+
+cdef inline double real(value) except? -1:
+    cdef int64_t whole
+    return whole if read_small_int(<PyObject*>value, &whole) else <double>number(value)
+
+
+def walk(rows, int64_t budget, bint ordered, bint slots):
+    cdef Buffers out = Buffers(min(budget, 1 << 17) + 2048)
+    cdef list offsets = [0], valued = []
+    for row in rows:
+        try:
+            valued.append(out.put_row(row, ordered, slots))
+        except Unreadable as error:
+            error.row, error.at = len(valued), out.n - offsets[len(valued)]
+            raise
+        offsets.append(out.n)
+        if out.n + len(valued) >= budget:
+            break
+    spans = None
+    if out.n_spans:
+        out.fill_spans()
+        spans = out.spans.base[: out.n]
+    return Walked(
+        np.array(offsets, np.int64),
+        out.keys.base[: out.n],
+        spans,
+        out.data.base[: out.n_bytes],
+        out.values.base[: out.n],
+        np.array(valued, bool),
+        out.textual,
+    )

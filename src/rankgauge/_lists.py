@@ -1,0 +1,137 @@
+"""Ragged data: a list of items for each user. Every input is read into this shape."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankgauge._errors import InputError
+from rankgauge._ids import Ids
+from rankgauge._kernels import kernels
+from rankgauge._kernels.layout import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Lists:
+    """User `i` has `items[offsets[i]:offsets[i + 1]]`, each with a value and a rank if known."""
+
+    users: Ids
+    offsets: Ints
+    items: Ids
+    values: Floats | None = None  # scores or grades
+    ranks: Floats | None = None
+    by_score: bool = False  # the scores give the order, even beside ranks
+
+    def __post_init__(self) -> None:
+        # The kernels check no bounds, so nothing may reach them without passing here.
+        offsets, n = self.offsets, len(self.items)
+        if (
+            len(offsets) != len(self.users) + 1
+            or (offsets[0], offsets[-1]) != (0, n)
+            or self.lengths.min(initial=0) < 0
+            or any(column is not None and len(column) != n for column in (self.values, self.ranks))
+        ):
+            raise InputError("The input is damaged: its row offsets do not fit its items.")
+
+    @classmethod
+    def empty(cls, users: Ids) -> "Lists":
+        return cls(users, np.zeros(len(users) + 1, np.int64), Ids.of_range(0, 0))
+
+    @classmethod
+    def concat(cls, parts: Sequence["Lists"]) -> "Lists":
+        """Join lists that have the same columns into ones that share no memory with them."""
+        return cls(
+            Ids.concat([part.users for part in parts]),
+            offsets_of(np.concatenate([part.lengths for part in parts])),
+            Ids.concat([part.items for part in parts]),
+            joined([part.values for part in parts]),
+            joined([part.ranks for part in parts]),
+            parts[0].by_score,
+        )
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The row of each item."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    def cut(self, start: int, stop: int) -> "Lists":
+        """Return consecutive rows, without copying their items."""
+        offsets = self.offsets[start : stop + 1]
+        return self._at(self.users[start:stop], offsets - offsets[0], slice(*offsets[[0, -1]]))
+
+    def take(self, rows: Ints, users: Ids | None = None) -> "Lists":
+        """Return these rows, with an empty one for each negative number, as `users`' lists."""
+        users = self.users[rows] if users is None else users
+        present = rows >= 0
+        known = rows[present]
+        if not len(known):
+            return self._at(users, np.zeros(len(rows) + 1, np.int64), slice(0))
+        starts, lengths = self.offsets[rows * present], self.lengths[rows * present] * present
+        offsets = offsets_of(lengths)
+        if (known[1:] - known[:-1] == 1).all():
+            return self._at(users, offsets, slice(*self.offsets[[known[0], known[-1] + 1]]))
+        at = np.repeat(starts - offsets[:-1], lengths)
+        at += np.arange(len(at))
+        return self._at(users, offsets, at)
+
+    def where(self, keep: Bools) -> "Lists":
+        """Return the same users with only some of their items."""
+        if keep.all():
+            return self
+        at = np.flatnonzero(keep)
+        return self._at(self.users, np.searchsorted(at, self.offsets), at)
+
+    def count(self, marked: Bools) -> Ints:
+        """Count each user's marked items."""
+        return np.diff(np.searchsorted(np.flatnonzero(marked), self.offsets))
+
+    def merged(self) -> "Lists":
+        """Join the rows of each user, who stay in the order of their first rows."""
+        numbers, firsts = kernels.factorize(self.users)
+        if len(firsts) == len(self):
+            return self
+        order, offsets = kernels.bucket(np.repeat(numbers, self.lengths), len(firsts))
+        return self._at(self.users[firsts], offsets, order)
+
+    def find(self, wanted: "Lists", scores: Floats | None = None) -> tuple[Ints, Ints, Ints]:
+        """Look up each row of `wanted` in the same row here; see the `find` kernel."""
+        assert len(wanted) == len(self)
+        return kernels.find(self.offsets, self.items, scores, wanted.offsets, wanted.items)
+
+    def is_first(self, scores: Floats | None) -> Bools:
+        """Mark the one place of each of a user's items that counts: the first with its best score."""
+        first: Bools = self.find(self, scores)[0] == np.arange(len(self.items))
+        return first
+
+    def _at(self, users: Ids, offsets: Ints, at: slice | Ints) -> "Lists":
+        return replace(
+            self,
+            users=users,
+            offsets=offsets,
+            items=self.items[at],
+            values=None if self.values is None else self.values[at],
+            ranks=None if self.ranks is None else self.ranks[at],
+        )
+
+
+def offsets_of(lengths: NDArray[Any]) -> Ints:
+    """Return where rows of these lengths start, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def joined(columns: Sequence[Floats | None]) -> Floats | None:
+    """Join a column that either all parts have, or none."""
+    present = [column for column in columns if column is not None]
+    return np.concatenate(present) if present else None

@@ -1,0 +1,97 @@
+"""Running batches on threads, in order, and showing how far they are."""
+
+import os
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+T = TypeVar("T")
+_LONG_SECONDS = 1.0
+
+
+@cache
+def usable_cores() -> int:
+    """Count the cores that this process may run on, within a container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with suppress(OSError, ValueError):
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        return min(cores or 1, -(-quota // period))
+    return cores or 1
+
+
+class Workers:
+    """The threads of one call. None outlives the call, so a process can fork between calls."""
+
+    def __init__(self, threads: int | None) -> None:
+        self.threads = threads or usable_cores()
+        self.stopped = threading.Event()  # long jobs look at this, so that Ctrl-C acts at once
+        self._pool: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stopped.set()
+        if self._pool is not None:
+            self._pool.shutdown(cancel_futures=True)
+
+    def run(self, jobs: Iterable[Callable[[], T]]) -> Iterator[T]:
+        """Yield the jobs' results in order, drawing only a few jobs ahead, on the caller's thread."""
+        jobs = iter(jobs)
+        first = deque(islice(jobs, min(self.threads, 2)))
+        parallel = len(first) > 1
+        jobs = chain((first.popleft() for _ in range(len(first))), jobs)
+        if not parallel:
+            yield from (job() for job in jobs)
+            return
+        if self._pool is None:
+            from concurrent.futures import ThreadPoolExecutor
+
+            self._pool = ThreadPoolExecutor(self.threads, "rankgauge")
+        running: deque[Any] = deque()
+        for job in jobs:
+            running.append(self._pool.submit(job))
+            if len(running) > self.threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+class Progress:
+    """A bar on stderr with the time remaining. Unasked, it shows only when someone is waiting."""
+
+    def __init__(self, total: int, show: bool | None) -> None:
+        self._total, self._done = total, 0
+        self._bar: Any = None
+        self._due = time.monotonic() + (0 if show else _LONG_SECONDS)
+        self._asked = bool(show)
+        self._wanted = _is_watched() if show is None else show
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def advance(self, users: int) -> None:
+        self._done += users
+        if self._bar is not None:
+            self._bar.update(users)
+        elif self._wanted and time.monotonic() >= self._due:
+            from tqdm import tqdm
+
+            self._bar = tqdm(
+                total=self._total, initial=self._done, unit=" users", leave=self._asked, miniters=1
+            )
+
+
+def _is_watched() -> bool:
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
