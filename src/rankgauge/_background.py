@@ -1,0 +1,63 @@
+"""What is known of items apart from the truth: their popularity in train, and their features."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rankgauge._ids import Ids, Lookup
+from rankgauge._kernels import kernels
+from rankgauge._kernels.layout import Floats, Ints
+from rankgauge._lists import Lists
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """A catalogue, read. Matrices have a row for each item, and a last row of zeros for the rest."""
+
+    items: Lookup
+    vectors: Floats | None = None  # of unit length, or zero
+    categories: Any = None  # a CSR matrix of ones
+
+    def rows(self, ids: Ids) -> Ints:
+        at = self.items.find(ids)
+        return np.where(at < 0, len(self.items), at)
+
+    @cached_property
+    def described(self) -> Floats:
+        """1 for each row with a vector, and 0 for the others."""
+        assert self.vectors is not None
+        return np.asarray(self.vectors.any(axis=1), np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Popularity:
+    """How many of train's users have each of its items."""
+
+    items: Lookup
+    counts: Ints
+    n_users: int
+
+    @classmethod
+    def of(cls, train: Lists) -> "Popularity":
+        numbers, firsts = kernels.factorize(train.items)
+        counts = np.bincount(numbers, minlength=len(firsts))
+        return cls(Lookup(train.items[firsts]), counts, int(np.count_nonzero(train.lengths)))
+
+    def count(self, ids: Ids) -> Ints:
+        at = self.items.find(ids)
+        return np.where(at < 0, 0, self.counts[at])
+
+    @cached_property
+    def levels(self) -> Ints:
+        """The distinct counts, ascending."""
+        return np.unique(self.counts)
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """A metric declares which of these it needs, and is not run without them."""
+
+    popularity: Popularity | None = None
+    catalog: Features | None = None

@@ -1,0 +1,162 @@
+"""Reading `name[@k][:key=value,...]`, and other tools' spellings of it."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple, get_args, get_origin
+
+from rankgauge._errors import ConfigError, quoted, suggestion
+from rankgauge._metrics import BUILTIN
+from rankgauge._metrics.metric import Metric, cutoff
+from rankgauge._rules import ANY, POSITIVE, grade_text
+
+# Names are compared without case, "_" or "-".
+_SPELLINGS = {
+    "precision": "p prec setp",
+    "precision:over=capped": "relativep",
+    "recall": "r setrecall setr",
+    "f1": "setf f1beta",
+    "hits": "numrelret",
+    "hit_rate": "success hr hit hitratio",
+    "r_precision": "rprec",
+    "map": "ap mapcut averageprecision meanaverageprecision",
+    "mrr": "rr reciprank reciprocalrank meanreciprocalrank",
+    "ndcg": "ndcgcut",
+    "ndcg:gain=exp": "ndcgburges",
+    "dcg:gain=exp": "dcgburges",
+    "auc": "rocauc",
+}
+_MEANINGS = {name.replace("_", ""): name for name in BUILTIN} | {
+    spelling: meaning for meaning, others in _SPELLINGS.items() for spelling in others.split()
+}
+_FORM = re.compile(
+    r"(?P<name>[a-z][\w -]*?)(?:\((?P<inner>[^)]*)\))?"
+    r"(?:\s*(?P<sign>@|_?at_?(?=\d)|[._](?=\d))(?P<k>[^:]*))?(?::(?P<rest>.*))?",
+    re.ASCII,
+)
+
+
+class Asked(NamedTuple):
+    """One metric as the user wrote it, with the parameters that they gave."""
+
+    key: str
+    metric: Metric
+    k: int | None
+    given: dict[str, Any]
+
+
+def parse_all(metrics: str | Metric | Iterable[str | Metric]) -> list[Asked]:
+    if isinstance(metrics, str) or not isinstance(metrics, Iterable):
+        metrics = [metrics]
+    found: dict[str, Asked] = {}
+    for one in metrics:
+        # trec_eval names several cutoffs at once, as in P.5,10
+        several = isinstance(one, str) and re.fullmatch(r"(\w+\.)(\d+(?:,\d+)+)", one)
+        for each in [several[1] + k for k in several[2].split(",")] if several else [one]:
+            asked = parse(each)
+            if found.setdefault(asked.key, asked) != asked:
+                raise ConfigError(f"Two different metrics are named {quoted(asked.key)}.")
+    if not found:
+        raise ConfigError('metrics is empty. Name at least one, such as "ndcg@10".')
+    if "user" in found:
+        raise ConfigError('A metric cannot be named "user": that is the column of user ids.')
+    return list(found.values())
+
+
+def parse(text: str | Metric) -> Asked:
+    if isinstance(text, Metric):
+        return Asked(str(text), text, text.k, {})
+    if not isinstance(text, str):
+        raise ConfigError(
+            f'{quoted(text)} is not a metric. Pass a string such as "ndcg@10", '
+            "or a function decorated with @rg.metric(name)."
+        )
+    form = _FORM.fullmatch(text.strip().lower())
+    if not form:
+        raise ConfigError(
+            f"Cannot read the metric {quoted(text)}. Write name[@k][:key=value,...], "
+            'as in "ndcg@10:gain=exp", and give several metrics one by one.'
+        )
+    meaning = _MEANINGS.get(re.sub(r"[ _-]", "", form["name"]))
+    if meaning is None:
+        raise ConfigError(f"Unknown metric {quoted(text)}. {suggestion(form['name'], BUILTIN)}")
+    name, _, implied = meaning.partition(":")
+    k = form["k"]
+    if (name, form["sign"]) == ("rbp", "."):  # ranx writes p there
+        digits, _, k = k.partition("@")
+        implied, k = f"p=0.{digits}", k or None
+    metric = BUILTIN[name]
+    given = _parameters(text, metric, form["inner"], form["rest"], implied)
+    return Asked(text, metric, None if k is None else _cutoff(text, k), given)
+
+
+def schema(metric: Metric) -> dict[str, Any]:
+    """Return the type of each parameter that a metric takes: its own, then the general ones."""
+    types = {name: parameter.annotation for name, parameter in metric.parameters.items()}
+    if metric.poolable:
+        types["mean"] = Literal["users", "pooled"]
+    return types | {"min_grade": float, "judged_only": bool}
+
+
+def choices(kind: Any) -> str:
+    """Describe the values of a parameter's type."""
+    if get_origin(kind) is Literal:
+        return "|".join(get_args(kind))
+    if kind in (bool, float):
+        return "true|false" if kind is bool else "a number from 0 up"
+    return "a number between {} and {}".format(*get_args(kind)[1:])
+
+
+def value_text(name: str, value: Any) -> str:
+    if name == "min_grade":
+        return grade_text(value)
+    return str(value).lower().removesuffix(".0")
+
+
+def _cutoff(text: str, k: str) -> int:
+    if not re.fullmatch(r"\s*-?\d{1,30}\s*", k):
+        raise ConfigError(
+            f"In {quoted(text)}, k is not a whole number. Write one metric as in ndcg@10, "
+            "and give several metrics one by one."
+        )
+    try:
+        return cutoff(int(k))
+    except ConfigError as error:
+        raise ConfigError(f"In {quoted(text)}, {error}.") from None
+
+
+def _parameters(text: str, metric: Metric, *parts: str | None) -> dict[str, Any]:
+    types, given = schema(metric), {}
+    for pair in (pair for part in parts if part for pair in part.split(",")):
+        name, _, value = (word.strip() for word in pair.partition("="))
+        name = "min_grade" if name == "rel" else name
+        if name not in types:
+            raise ConfigError(
+                f"In {quoted(text)}, {metric.name} has no parameter {quoted(name)}. "
+                + suggestion(name, types)
+            )
+        if name in given:
+            raise ConfigError(f"In {quoted(text)}, {name} is given twice.")
+        given[name] = _value(types[name], value)
+        if given[name] is None:
+            raise ConfigError(
+                f"In {quoted(text)}, {name} is {quoted(value)}, and must be {choices(types[name])}."
+            )
+    return given
+
+
+def _value(kind: Any, text: str) -> Any:
+    if get_origin(kind) is Literal:
+        return text if text in get_args(kind) else None
+    if kind is bool:
+        return {"true": True, "false": False}.get(text)
+    if kind is float and text in ("positive", "any"):
+        return POSITIVE if text == "positive" else ANY
+    try:
+        number = float(text)
+    except ValueError:
+        return None
+    if kind is float:
+        return number if 0 <= number < math.inf else None
+    _, low, high = get_args(kind)
+    return number if low < number < high else None

@@ -1,0 +1,114 @@
+"""What a metric is. Its signature is its schema, and its docstring is its reference."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from types import FunctionType
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankgauge._errors import ConfigError, quoted
+from rankgauge._kernels.layout import Floats
+
+MAX_CUTOFF = 2**62
+
+# "relevance" reads hits. "list" describes a list, so a user without one has no value. "system" is
+# a function of an Exposure, without per-user values. "custom" may read anything.
+Kind = Literal["relevance", "list", "system", "custom"]
+Need = Literal["train", "catalog", "features", "categories", "every score"]
+
+
+class Share(NamedTuple):
+    """A value per user as part over whole. A metric that returns one can be pooled."""
+
+    part: Floats
+    whole: NDArray[Any]
+
+
+def ratio(part: NDArray[Any], whole: NDArray[Any]) -> Floats:
+    """Divide, with 0 where there is nothing to divide by."""
+    quotient: Floats = np.divide(part, whole, out=np.zeros(len(part)), where=whole != 0)
+    return quotient
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A formula with a name. Pass it in `metrics` as it is, or cut with `at(k)`."""
+
+    name: str
+    formula: Callable[..., Any] = field(repr=False)
+    higher_is_better: bool = True
+    kind: Kind = field(default="relevance", repr=False)
+    averages_ties: bool = field(default=False, repr=False)
+    needs: tuple[Need, ...] = field(default=(), repr=False)
+    k: int | None = None
+
+    def at(self, k: int) -> "Metric":
+        """Return this metric cut at rank `k`. Its key in a result is "name@k"."""
+        return replace(self, k=cutoff(k))
+
+    def __str__(self) -> str:
+        return self.name if self.k is None else f"{self.name}@{self.k}"
+
+    @cached_property
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        if self.kind == "custom":
+            return {}
+        found = inspect.signature(self.formula).parameters
+        return {name: p for name, p in found.items() if p.kind is p.KEYWORD_ONLY}
+
+    @property
+    def poolable(self) -> bool:
+        return self.kind == "relevance" and self.formula.__annotations__["return"] is Share
+
+
+def builtin(name: str, **traits: Any) -> Callable[[Callable[..., Any]], Metric]:
+    """Declare one of our metrics. `traits` are the other fields of `Metric`."""
+    return lambda formula: Metric(name, _picklable(formula), **traits)
+
+
+def metric(
+    name: str, /, *, higher_is_better: bool = True
+) -> Callable[[Callable[..., Any]], Metric]:
+    """Make a metric of a function `f(batch, k)` that returns one float per user.
+
+    The function may rely on `batch.hits`, `.ideal`, `.judged`, `.shown`, `.n_relevant` and
+    `.n_listed`, and on each view's `.rank`, `.grade`, `.top(k)`, `.where(mask)` and
+    `.sum(values=None)`. `k` is None when the metric is uncut. Nothing is registered: pass the
+    metric itself in `metrics`.
+
+    >>> import rankgauge as rg
+    >>> @rg.metric("strong_hits")
+    ... def strong_hits(batch, k):
+    ...     top = batch.hits.top(k)
+    ...     return top.where(top.grade >= 2).sum()
+    >>> dict(rg.evaluate([["a", "b"]], truth=[{"a": 1, "b": 3}], metrics=strong_hits.at(2)))
+    {'strong_hits@2': 1.0}
+    """
+    if not isinstance(name, str) or not re.fullmatch(r"[^@:]+", name):
+        raise ConfigError(
+            f'A metric needs a name without "@" or ":", as in @rg.metric("mine"): {quoted(name)}.'
+        )
+    return lambda formula: Metric(name, _picklable(formula), bool(higher_is_better), "custom")
+
+
+def cutoff(k: Any) -> int:
+    """Check a cutoff."""
+    whole = isinstance(k, int | np.integer) or (isinstance(k, float | np.floating) and k % 1 == 0)
+    if isinstance(k, int | float | np.number) and k <= 0:
+        raise ConfigError("ranking position k should be positive")
+    if not whole or isinstance(k, bool):
+        raise ConfigError(f"k is not a whole number: {quoted(k)}.")
+    return min(int(k), MAX_CUTOFF)
+
+
+def _picklable(formula: Callable[..., Any]) -> Callable[..., Any]:
+    """Pickle finds a function by its name, which the decorator gives to the Metric around it."""
+    if isinstance(formula, FunctionType) and not hasattr(formula, "formula"):
+        formula.__qualname__ += ".formula"
+        formula.formula = formula  # type: ignore[attr-defined]  # if the name stays the function's
+    return formula

@@ -1,0 +1,66 @@
+"""Metrics of where the hits stand."""
+
+import numpy as np
+
+from rankgauge._batch import Batch
+from rankgauge._kernels.layout import Floats
+from rankgauge._metrics.metric import Share, builtin, ratio
+from rankgauge._metrics.ties import first_hit, precision_sum
+from rankgauge._metrics.weights import Over, reciprocal, size
+from rankgauge._view import earlier
+
+
+@builtin("map", averages_ties=True)
+def average_precision(batch: Batch, k: int | None, *, over: Over = "relevant") -> Share:
+    """Mean average precision: rewards finding many relevant items, early.
+
+    The sum of the precision at each hit up to k, divided by R, the number of relevant items.
+
+    Source: Manning, Raghavan and Schütze, Introduction to Information Retrieval (2008), ch. 8.
+    """
+    return Share(precision_sum(batch.hits, k), size(batch, k, over))
+
+
+@builtin("mrr", averages_ties=True)
+def reciprocal_rank(batch: Batch, k: int | None) -> Floats:
+    """Mean reciprocal rank: how soon the first relevant item comes.
+
+    1 / the rank of the first hit, or 0 without a hit up to k.
+
+    Source: Voorhees, The TREC-8 Question Answering Track Report (1999).
+    """
+    return first_hit(batch.hits, k, reciprocal)
+
+
+@builtin("bpref")
+def bpref(batch: Batch, k: int | None) -> Share:
+    """How seldom judged non-relevant items stand above relevant ones; unjudged ones are passed over.
+
+    Each hit earns 1 - min(judged non-relevant items above it, R) / min(N, R), where N is the number
+    judged non-relevant. The sum is divided by R.
+
+    Source: Buckley and Voorhees, Retrieval Evaluation with Incomplete Information (2004).
+    """
+    judged = batch.judged.top(k)
+    hits = judged.where(judged.column("is_hit"))
+    above = earlier(judged.user)[judged.column("is_hit")] - earlier(hits.user)
+    relevant = batch.n_relevant[hits.user]
+    worst = np.minimum(batch.n_judged[hits.user] - relevant, relevant)
+    return Share(hits.sum(1 - ratio(np.minimum(above, relevant), worst)), batch.n_relevant)
+
+
+@builtin("auc", averages_ties=True, needs=("every score",))
+def auc(batch: Batch, k: None) -> Floats:
+    """The chance that a relevant item outranks another item, over all that a model may rank.
+
+    The share of (relevant, non-relevant) pairs in the right order. Seen items and items outside the
+    candidates are in no pair. Ties follow the tie rule, so ties="average" gives them half, as the
+    area under the ROC curve does. A user with no relevant item to rank scores 0.
+
+    Source: Rendle et al., BPR: Bayesian Personalized Ranking from Implicit Feedback (2009).
+    """
+    hits = batch.hits
+    rank = hits.column("above") + (hits.column("tied") + 1) / 2 if hits.averaged else hits.rank
+    found = hits.sum()
+    inverted = hits.sum(rank) - found * (found + 1) / 2
+    return np.where(found > 0, 1 - ratio(inverted, found * (batch.n_listed - found)), 0)

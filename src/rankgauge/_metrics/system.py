@@ -1,0 +1,57 @@
+"""Metrics of all users' lists together. They have no per-user value, and so no test."""
+
+import numpy as np
+
+from rankgauge._exposure import Exposure
+from rankgauge._metrics.metric import builtin
+
+
+@builtin("coverage", kind="system", needs=("catalog",))
+def coverage(exposure: Exposure) -> float:
+    """The share of the catalogue that is shown to anyone.
+
+    The catalogue's items that are in some user's top k, divided by its size.
+
+    Source: Ge, Delgado-Battenfeld and Jannach, Beyond Accuracy (2010).
+    """
+    return int(exposure.in_catalog.sum()) / exposure.catalog_size
+
+
+@builtin("gini", kind="system", needs=("catalog",), higher_is_better=False)
+def gini(exposure: Exposure) -> float:
+    """How unequally the catalogue's items are shown: 0 for all alike, near 1 for a single item.
+
+    The sum of (2i - N - 1) x_i / (N x the sum of x), where x_1..x_N are the numbers of users who
+    have each item of the catalogue in their top k, ascending, zeros included.
+
+    Source: Fleder and Hosanagar, Blockbuster Culture's Next Rise or Fall (2009).
+    """
+    counts = exposure.over_catalog().astype(np.float64)
+    n, total = len(counts), counts.sum()
+    return float(((2 * np.arange(1, n + 1) - n - 1) * counts).sum() / (n * total)) if total else 0.0
+
+
+@builtin("entropy", kind="system")
+def entropy(exposure: Exposure) -> float:
+    """How widely the top-k slots are spread over items, in bits.
+
+    -(the sum of p log2 p), where p is an item's share of all the slots.
+
+    Source: Shani and Gunawardana, Evaluating Recommendation Systems (2011).
+    """
+    shares = np.sort(exposure.counts) / max(int(exposure.counts.sum()), 1)
+    return float((shares * np.log2(1 / shares)).sum())
+
+
+@builtin("personalization", kind="system")
+def personalization(exposure: Exposure) -> float:
+    """How much two users' lists differ: 0 when everyone gets the same items.
+
+    1 - the mean overlap of two users' top k, divided by the mean length of a top k. For lists of one
+    length this is 1 - their mean cosine. It is 0 for a single user.
+
+    Source: Zhou et al., Solving the Apparent Diversity-Accuracy Dilemma of Recommender Systems (2010).
+    """
+    counts = np.sort(exposure.counts).astype(np.float64)
+    possible = (exposure.n_users - 1) * counts.sum()
+    return float(1 - (counts * (counts - 1)).sum() / possible) if possible > 0 else 0.0

@@ -1,0 +1,102 @@
+"""The building blocks of formulas, each with its exact mean over all orders of tied items.
+
+The closed forms follow McSherry and Najork (2008). A block of `n` tied items, `r` of them relevant,
+lies below `c` items, and `t` of its ranks are within the cutoff.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankgauge._kernels.layout import Floats, Ints
+from rankgauge._metrics.metric import ratio
+from rankgauge._metrics.weights import ByRank, at_rank, reciprocal, up_to
+from rankgauge._view import View, earlier, starts_of
+
+_CELLS = 1 << 20
+
+
+def count(view: View, k: int | Ints | None) -> Floats:
+    """Count each user's items within a cutoff, which may be one per user."""
+    limit = k[view.user] if isinstance(k, np.ndarray) else k
+    if view.averaged:
+        c, n = view.column("above"), view.column("tied")
+        return view.sum(_within(c, n, limit) / n)
+    return view.sum(view.rank <= limit) if isinstance(limit, np.ndarray) else view.top(limit).sum()
+
+
+def cut(view: View, k: int | None) -> View:
+    """Keep the items that are, or in some order may be, within the cutoff."""
+    return view.where(view.column("above") < k) if view.averaged and k else view.top(k)
+
+
+def weight_of(view: View, k: int | None, weight: ByRank) -> Floats:
+    """Return the weight of the rank of each item of a view that was `cut`."""
+    if not view.averaged:
+        return at_rank(weight, view.rank)
+    c, n = view.column("above"), view.column("tied")
+    spread = (_between(weight, c, _within(c, n, k)) / n).astype(np.float64)
+    return np.where(n == 1, at_rank(weight, c + 1), spread)
+
+
+def precision_sum(hits: View, k: int | None) -> Floats:
+    """Add up the precision at each hit within the cutoff."""
+    hits = cut(hits, k)
+    if not hits.averaged:
+        return hits.sum((earlier(hits.user) + 1) / hits.rank)
+    user, before, c, n, r, t = _blocks(hits, k)
+    harmonic = _between(reciprocal, c, t)
+    others = ratio(r - 1, n - 1) * np.where(t > 1, t - (c + 1) * harmonic, 0)
+    terms = np.where(n == 1, (before + 1) / (c + 1), r / n * ((before + 1) * harmonic + others))
+    return np.bincount(user, terms.astype(np.float64), hits.n_users).astype(np.float64)
+
+
+def first_hit(hits: View, k: int | None, weight: ByRank) -> Floats:
+    """Return the weight of each user's first hit within the cutoff, or 0."""
+    hits = cut(hits, k)
+    values = np.zeros(hits.n_users)
+    if not hits.averaged:
+        first = starts_of(hits.user)
+        values[hits.user[first]] = at_rank(weight, hits.rank[first])
+        return values
+    blocks = _blocks(hits, k)
+    user, _, c, n, r, t = (column[blocks.before == 0] for column in blocks)
+    t = np.minimum(t, n - r + 1)
+    width = np.frexp(t)[1]  # blocks of about one length share a matrix, so the time stays linear
+    for bits in np.unique(width).tolist():
+        alike = np.flatnonzero(width == bits)
+        for at in np.array_split(alike, -(-len(alike) // max(_CELLS >> bits, 1))):
+            j = np.minimum(np.arange(t[at].max()), t[at, None] - 1)
+            here = r[at, None] / (n[at, None] - j)  # of a hit at j, given none before it
+            none_before = np.ones(here.shape)
+            np.cumprod(1 - here[:, :-1], axis=1, out=none_before[:, 1:])
+            terms = here * none_before * at_rank(weight, c[at, None] + j + 1)
+            values[user[at]] = np.cumsum(terms, axis=1)[np.arange(len(at)), t[at] - 1]
+    return np.minimum(values, 1)
+
+
+class _Blocks(NamedTuple):
+    user: Ints
+    before: Ints  # hits in better blocks
+    c: Ints
+    n: Ints
+    r: Ints
+    t: Ints
+
+
+def _blocks(hits: View, k: int | None) -> _Blocks:
+    starts = starts_of(hits.user, hits.column("above"))
+    c, n = hits.column("above")[starts], hits.column("tied")[starts]
+    r = np.diff(starts, append=len(hits.user))
+    return _Blocks(hits.user[starts], earlier(hits.user)[starts], c, n, r, _within(c, n, k))
+
+
+def _within(c: Ints, n: Ints, k: int | Ints | None) -> Ints:
+    return n if k is None else np.clip(k - c, 0, n)
+
+
+def _between(weight: ByRank, c: Ints, t: Ints) -> NDArray[Any]:
+    """Sum the weights of ranks c + 1 to c + t, in extra precision because two sums cancel."""
+    sums: NDArray[Any] = up_to(weight, c + t, np.longdouble) - up_to(weight, c, np.longdouble)
+    return sums

@@ -1,0 +1,66 @@
+"""The rules that decide a number besides its formula: order, relevance, and who is counted."""
+
+import math
+import sys
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from rankgauge._kernels.layout import Bools, TieOrder
+
+Policy = Literal["zero", "skip", "error"]
+Ties = Literal["id", "input", "average", "best", "worst"]
+
+POSITIVE = sys.float_info.min  # as a min_grade: every grade above 0
+ANY = -math.inf  # as a min_grade: every row
+
+_ORDERS = {
+    "input": TieOrder.INPUT,
+    "ascending": TieOrder.VALUE_ASCENDING,
+    "descending": TieOrder.VALUE_DESCENDING,
+}
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The defaults are ours. A preset may also set what has no public option."""
+
+    ties: Ties | Literal["ascending", "descending"] = "id"  # the last two compare ids by value
+    float32: bool = False  # round scores before comparing them
+    min_grade: float = POSITIVE
+    binary: bool = False  # every relevant item has grade 1
+    matrix_grades: bool = False  # a matrix's values are grades
+    no_ranking: Policy = "zero"
+    no_relevant: Policy = "skip"
+    no_truth: Policy = "skip"
+
+    @property
+    def tie_order(self) -> TieOrder:
+        return _ORDERS.get(self.ties, TieOrder.TEXT_DESCENDING)
+
+    def classify(self, listed: Bools, has_truth: Bools, relevant: Bools) -> dict[str, Bools]:
+        """Say which users fall under each policy.
+
+        A user with neither a list nor anything relevant falls only under a policy that skips them,
+        if there is one, so that what a note says of its users is true of all of them.
+        """
+        no_ranking, no_relevant = has_truth & ~listed, has_truth & ~relevant
+        if self.no_relevant == "skip":
+            no_ranking &= relevant
+        elif self.no_ranking == "skip":
+            no_relevant &= listed
+        return {"no_ranking": no_ranking, "no_relevant": no_relevant, "no_truth": ~has_truth}
+
+    def counts(self, classes: dict[str, Bools]) -> Bools:
+        """Say which of the classified users are in the mean."""
+        counted = np.ones(len(classes["no_truth"]), bool)
+        for policy, users in classes.items():
+            if getattr(self, policy) == "skip":
+                counted &= ~users
+        return counted
+
+
+def grade_text(min_grade: float) -> str:
+    """Write a min_grade as the metric grammar reads it."""
+    return {POSITIVE: "positive", ANY: "any"}.get(min_grade) or repr(min_grade).removesuffix(".0")

@@ -1,0 +1,123 @@
+"""The one flat type that formulas work on: items of many users, by user and then by rank."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rankgauge._errors import ConfigError
+from rankgauge._ids import Ids
+from rankgauge._kernels.layout import Floats, Ints
+
+
+class View:
+    """Some items of a batch's users, as flat arrays with one entry per item.
+
+    Custom metrics may rely on `rank`, `grade`, `top`, `where` and `sum`. Each column is made when
+    it is first read, so a formula pays only for what it uses.
+    """
+
+    def __init__(self, n_users: int, columns: Mapping[str, Callable[[], Any]]) -> None:
+        self.n_users = n_users
+        self._makers = columns
+        self._columns: dict[str, Any] = {}
+        self._tops: dict[int, View] = {}
+
+    @property
+    def rank(self) -> Ints:
+        """Each item's rank in its user's list, from 1."""
+        return self.column("rank")  # type: ignore[no-any-return]
+
+    @property
+    def grade(self) -> Floats:
+        """Each item's grade, which is 0 unless the item is relevant."""
+        return self.column("grade")  # type: ignore[no-any-return]
+
+    @property
+    def user(self) -> Ints:
+        """Each item's user, as a position in the batch."""
+        return self.column("user")  # type: ignore[no-any-return]
+
+    @property
+    def item(self) -> Ids:
+        return self.column("item")  # type: ignore[no-any-return]
+
+    @property
+    def averaged(self) -> bool:
+        """Whether ties are to be averaged. If so, there are columns "above" and "tied"."""
+        return "tied" in self._makers
+
+    def top(self, k: int | None) -> "View":
+        """Keep the items at rank `k` or better, or all of them for None."""
+        if k is None:
+            return self
+        if k not in self._tops:
+            self._tops[k] = self.where(self.rank <= k)
+        return self._tops[k]
+
+    def where(self, mask: ArrayLike) -> "View":
+        """Keep the items where `mask`, a boolean for each item, is true."""
+        keep = np.asarray(mask)
+        if keep.dtype != bool or keep.shape != self.user.shape:
+            raise ConfigError("where() takes one boolean per item, such as view.grade >= 2.")
+        # The copy reads these columns, but does not refer to this view, which may hold it in turn.
+        makers, columns = self._makers, self._columns
+        at = slice(None) if keep.all() else np.flatnonzero(keep)
+
+        def taken(name: str) -> Callable[[], Any]:
+            return lambda: _column(makers, columns, name)[at]
+
+        return View(self.n_users, {name: taken(name) for name in makers})
+
+    def sum(self, values: ArrayLike | None = None) -> Floats:
+        """Add up a value per item for each user, or count each user's items."""
+        if values is None:
+            return np.bincount(self.user, minlength=self.n_users).astype(np.float64)
+        weights = np.asarray(values, np.float64)
+        if weights.shape != self.user.shape:
+            if weights.ndim:
+                raise ConfigError("sum() takes one value per item of the view it is called on.")
+            weights = np.full(len(self.user), weights)
+        return np.bincount(self.user, weights, self.n_users).astype(np.float64, copy=False)
+
+    def column(self, name: str) -> Any:
+        return _column(self._makers, self._columns, name)
+
+
+def _column(makers: Mapping[str, Callable[[], Any]], made: dict[str, Any], name: str) -> Any:
+    if name not in made:
+        column = makers[name]()
+        if isinstance(column, np.ndarray):
+            column = read_only(column)
+        made[name] = column
+    return made[name]
+
+
+def read_only(array: Any) -> Any:
+    """Guard an array that several metrics share against a custom one's `+=`."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def starts_of(*keys: Ints) -> Ints:
+    """Return where each stretch of equal keys starts."""
+    opens = np.ones(len(keys[0]), bool)
+    opens[1:] = keys[0][1:] != keys[0][:-1]
+    for key in keys[1:]:
+        opens[1:] |= key[1:] != key[:-1]
+    return np.flatnonzero(opens)
+
+
+def stretches(*keys: Ints) -> tuple[Ints, Ints]:
+    """Return each entry's place, from 0, in its stretch of equal keys, and the stretch's size."""
+    starts = starts_of(*keys)
+    sizes = np.diff(starts, append=len(keys[0]))
+    return np.arange(len(keys[0])) - np.repeat(starts, sizes), np.repeat(sizes, sizes)
+
+
+def earlier(user: Ints) -> Ints:
+    """Count the entries of the same user before each entry."""
+    sizes = np.bincount(user)
+    return np.arange(len(user)) - (np.cumsum(sizes) - sizes)[user]
