@@ -1,0 +1,100 @@
+"""Two-dimensional arrays of ids, and sparse matrices."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankgauge._errors import InputError
+from rankgauge._ids import Ids
+from rankgauge._inputs.numbers import check_numbers
+from rankgauge._inputs.reading import BATCH_ITEMS, Jobs, Reading
+from rankgauge._kernels.objects import Unreadable
+from rankgauge._lists import Lists
+
+
+def is_array(source: Any) -> bool:
+    return hasattr(source, "__array__") or hasattr(source, "__dlpack__")
+
+
+def is_sparse(source: Any) -> bool:
+    return hasattr(source, "tocsr")
+
+
+def as_array(source: Any, name: str) -> NDArray[Any]:
+    """View a CPU tensor of any library as a NumPy array, without copying where it allows."""
+    if isinstance(source, np.ndarray):
+        return np.asarray(source)
+    if hasattr(source, "detach"):  # PyTorch exports neither gradients nor bfloat16
+        source = source.detach()
+        source = source.float() if "bfloat" in str(source.dtype) else source
+    try:
+        if hasattr(source, "__dlpack__") and not hasattr(source, "__array__"):
+            return np.from_dlpack(source)
+        return np.asarray(source)
+    except (TypeError, ValueError, RuntimeError, BufferError) as error:
+        raise InputError(
+            f"{name} cannot be read as an array on the CPU ({error}). If it is a tensor, call .cpu()."
+        ) from None
+
+
+def from_array(ids: NDArray[Any], reading: Reading, grades: NDArray[Any] | None = None) -> Jobs:
+    """Read a row of item ids per user."""
+    reading.rows.expect(len(ids))
+    step = max(BATCH_ITEMS // (ids.shape[1] + 1), 1)
+    for start in range(0, len(ids), step):
+        users = reading.rows.take(min(step, len(ids) - start))
+        yield partial(_rows, ids, grades, start, users, reading)
+
+
+def _rows(
+    ids: NDArray[Any], grades: NDArray[Any] | None, start: int, users: Ids, reading: Reading
+) -> Lists:
+    rows, width = slice(start, start + len(users)), ids.shape[1]
+    try:
+        items = Ids.of_array(ids[rows].ravel(), slots=True)
+    except Unreadable as error:
+        place = f"{reading.name}, row {start + error.at // width}"
+        raise reading.refusal(error, place, in_list=True) from None
+    lists = Lists(users, np.arange(len(users) + 1) * width, items)
+    if grades is None:
+        return lists
+    values = np.where(items.keys == -1, 0, grades[rows].ravel().astype(np.float64))
+    return _graded(replace(lists, values=values), reading, start)
+
+
+def from_sparse(matrix: Any, reading: Reading) -> Lists:
+    """Read a users x items matrix. The caller's matrix is neither changed nor referred to."""
+    if len(matrix.shape) != 2 or matrix.dtype.kind not in "biuf":
+        raise InputError(f"{reading.name} must be a users x items matrix of real numbers.")
+    rows = matrix.tocsr()
+    users = reading.rows.take(rows.shape[0])
+    stored = slice(rows.indptr[-1])
+    items = Ids.of_keys(rows.indices[stored].astype(np.int64))
+    lists = Lists(users, rows.indptr.astype(np.int64), items)
+    if not rows.has_canonical_format:
+        rows = rows.copy()  # sum_duplicates works in place, and the matrix is the caller's
+        rows.sum_duplicates()
+        lists = Lists(
+            users, rows.indptr.astype(np.int64), Ids.of_keys(rows.indices.astype(np.int64))
+        )
+    values = rows.data[: len(lists.items)]
+    if reading.request.grades is not True and values.min(initial=1) > 0:
+        return lists
+    return _graded(replace(lists, values=values.astype(np.float64)), reading, 0)
+
+
+def _graded(lists: Lists, reading: Reading, start: int) -> Lists:
+    def cell(at: int) -> tuple[str, Ids, Ids]:
+        row = lists.rows[at]
+        return (
+            f"{reading.name}, row {start + row}",
+            lists.users[row : row + 1],
+            lists.items[at : at + 1],
+        )
+
+    assert lists.values is not None
+    check_numbers(lists.values, "grade", cell)
+    return lists

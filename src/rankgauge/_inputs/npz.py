@@ -1,0 +1,72 @@
+"""NumPy's .npy and .npz files: sparse matrices, factors and arrays of ids. Nothing is unpickled."""
+
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rankgauge._errors import InputError, printable, quoted
+
+_MODEL_ARRAYS = ("user_factors", "item_factors", "item_bias", "user_ids", "item_ids", "scores")
+_MAX_EXPANSION, _ALWAYS_FINE = 200, 1 << 28
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """Arrays named as the arguments of `Factors` or `Scores`."""
+
+    name: str
+    arrays: dict[str, Any]
+
+
+def open_numpy(path: Path) -> Any:
+    """Return the file's matrix, array or model, or None if it is of another kind."""
+    name = printable(str(path))
+    try:
+        with path.open("rb") as stream:
+            magic = stream.read(64)
+    except OSError:
+        return None  # the general reader explains what is wrong with a path
+    try:
+        if magic.startswith(b"\x93NUMPY"):
+            return np.load(path, mmap_mode="r", allow_pickle=False)
+        if magic.startswith(b"PK\x03\x04") and b".npy" in magic[30:]:
+            return _archive(path, name)
+    except InputError:
+        raise
+    except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error) as error:
+        if "pickle" in str(error).lower() or "Python objects" in str(error):
+            raise InputError(
+                f"{name} holds pickled objects, which are never loaded. Save text ids as "
+                "np.array(ids, dtype=str)."
+            ) from None
+        raise InputError(f"{name} is truncated or damaged: {printable(str(error))}.") from None
+    return None
+
+
+def _archive(path: Path, name: str) -> Any:
+    with np.load(path, allow_pickle=False) as archive:
+        expanded = sum(member.file_size for member in archive.zip.infolist())
+        if expanded > max(_ALWAYS_FINE, _MAX_EXPANSION * path.stat().st_size):
+            raise InputError(
+                f"{name} expands to {expanded:,} bytes, over {_MAX_EXPANSION} times its size. "
+                "If that is right, save it uncompressed."
+            )
+        members = set(archive.files)
+        if {"format", "shape", "data"} <= members:
+            from scipy.sparse import load_npz
+
+            matrix = load_npz(path)
+            if hasattr(matrix, "check_format"):
+                matrix.check_format()  # SciPy's own loops trust the offsets
+            return matrix
+        if {"user_factors", "item_factors"} <= members or "scores" in members:
+            return SavedModel(name, {key: archive[key] for key in _MODEL_ARRAYS if key in members})
+    raise InputError(
+        f"{name} holds {', '.join(map(quoted, sorted(members)[:12]))}. A model needs user_factors "
+        "and item_factors, or scores, and a matrix must be saved by scipy.sparse.save_npz. Load a "
+        "nearest-neighbour model in Python and pass it to rankgauge.evaluate."
+    )

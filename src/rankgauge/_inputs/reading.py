@@ -1,0 +1,92 @@
+"""What every reader is given, and what it hands back."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from rankgauge._errors import InputError, counted
+from rankgauge._ids import Ids
+from rankgauge._inputs.tabular import Request
+from rankgauge._kernels.objects import INDICATOR, Fraction, Unreadable
+from rankgauge._lists import Lists
+from rankgauge._workers import Workers
+
+BATCH_ITEMS = 1 << 18  # enough to hide the cost of a batch, and few enough to stay in cache
+Jobs = Iterable[Callable[[], Lists]]
+
+
+@dataclass
+class RowUsers:
+    """Names the users of an input that gives its lists by position."""
+
+    name: str
+    given: Ids | None = None  # the `users` option
+    first: int = 0  # rows that earlier inputs have taken
+    whole: bool = True  # no later input will take any
+    limit: tuple[int, str] | None = None  # the rows of the other input by position, and its name
+    count: int | None = None  # rows so far; None while the input has shown no sign of having any
+
+    def expect(self, n: int) -> None:
+        """Check the number of rows, before reading them if it is known, and after in any case."""
+        self.count = self.count or 0
+        limit = self._limit()
+        if limit is not None and self.whole and n != limit[0]:
+            raise InputError(
+                f"{self.name} has {counted(n, 'row')} and {limit[1]} has {limit[0]:,}. They pair by "
+                "position, so they must be equally long." + self._hint()
+            )
+
+    def take(self, n: int) -> Ids:
+        start = self.first + (self.count or 0)
+        self.count = start + n - self.first
+        limit = self._limit()
+        if limit is not None and start + n > limit[0]:
+            raise InputError(
+                f"There are more {self.name} than {limit[1]} ({limit[0]:,}). They pair by position, "
+                "so they must be equally long." + self._hint()
+            )
+        return (
+            Ids.of_range(start, start + n) if self.given is None else self.given[start : start + n]
+        )
+
+    def _limit(self) -> tuple[int, str] | None:
+        return self.limit if self.given is None else (len(self.given), "users")
+
+    def _hint(self) -> str:
+        named = self.given is not None or self.name != "rankings"
+        return "" if named else " To score some of the users, name them with users=."
+
+
+@dataclass
+class Reading:
+    """One input being read."""
+
+    request: Request
+    workers: Workers
+    rows: RowUsers
+    name: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.name = self.rows.name
+
+    @property
+    def ordered(self) -> bool:
+        return self.request.role == "rankings"
+
+    def refusal(self, error: Unreadable, place: str, in_list: bool = False) -> InputError:
+        """Put a bad cell's place in front of what is wrong with it."""
+        hint = ""
+        if in_list and isinstance(error, Fraction):
+            hint = " These look like scores: wrap them in rankgauge.Scores(matrix)."
+            hint = hint if self.ordered else f" {INDICATOR}"
+        return InputError(f"{place}: {error}{hint}")
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Rankings as jobs that each give a batch of users' lists."""
+
+    jobs: Jobs
+    # Where the jobs assume that a user's rows lie together: jobs that do not.
+    regrouped: Callable[[], Jobs] | None = None
+    needs_gil: bool = False  # making the jobs is most of the work, so threads would only queue
+    guesses: tuple[str, ...] = ()

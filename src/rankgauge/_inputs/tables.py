@@ -1,0 +1,172 @@
+"""The cells of a table's chunk, read as ids and numbers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rankgauge._errors import InputError
+from rankgauge._ids import Ids
+from rankgauge._inputs.cells import Nested, ids_of, numbers_of, plain
+from rankgauge._inputs.columns import pick_columns
+from rankgauge._inputs.numbers import check_numbers
+from rankgauge._inputs.objects import lists_of, walk
+from rankgauge._inputs.reading import Reading
+from rankgauge._inputs.tabular import Chunk, Request
+from rankgauge._kernels import kernels
+from rankgauge._kernels.layout import EMPTY, Floats, Ints
+from rankgauge._kernels.objects import Unreadable
+from rankgauge._lists import Lists, joined
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A long table: one row for each user and item, in any order."""
+
+    users: Ids
+    items: Ids
+    values: Floats | None
+    ranks: Floats | None
+    by_score: bool
+
+    @classmethod
+    def concat(cls, parts: Sequence["Rows"]) -> "Rows":
+        return cls(
+            Ids.concat([part.users for part in parts]),
+            Ids.concat([part.items for part in parts]),
+            joined([part.values for part in parts]),
+            joined([part.ranks for part in parts]),
+            parts[0].by_score,
+        )
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __getitem__(self, at: slice | Ints) -> "Rows":
+        return Rows(self.users[at], *self._cells(at))
+
+    def grouped(self) -> Lists:
+        """Return each user's rows, in their order."""
+        head = self.users[:1024]
+        if len(kernels.runs(head)) < 1000:  # else the rows are shuffled, and runs would be wasted
+            offsets = kernels.runs(self.users)
+            return Lists(self.users[offsets[:-1]], offsets, *self._cells(slice(None))).merged()
+        numbers, firsts = kernels.factorize(self.users)
+        order, offsets = kernels.bucket(numbers, len(firsts))
+        return Lists(self.users[firsts], offsets, *self._cells(order))
+
+    def _cells(self, at: slice | Ints) -> tuple[Ids, Floats | None, Floats | None, bool]:
+        values = None if self.values is None else self.values[at]
+        return self.items[at], values, None if self.ranks is None else self.ranks[at], self.by_score
+
+
+def read_chunk(
+    job: Callable[[], Chunk], reading: Reading, by_score: bool
+) -> Rows | tuple[Lists, bool]:
+    """Read a long table's chunk as rows, and any other as lists, with whether they name users."""
+    chunk = job()
+    columns, where = chunk.columns, chunk.where
+    items = plain(columns["item"])
+    if isinstance(items, Nested) or (isinstance(items, list) and _holds_lists(items)):
+        return _read_lists(chunk, items, reading), "user" in columns
+    if "user" not in columns:
+        raise InputError(f"{where(0)}: there is no list here. One list per user is needed.")
+    users = _read(ids_of, columns["user"], "user", where)
+    ids = _read(ids_of, items, "item", where)
+    numbers = {}
+    for field in ("score", "rank", "grade"):
+        if field in columns:
+            numbers[field] = _read(numbers_of, columns[field], field, where)
+            check_numbers(
+                numbers[field], field, lambda at: (where(at), users[at : at + 1], ids[at : at + 1])
+            )
+    values = numbers.get("score" if reading.ordered else "grade")
+    return Rows(users, ids, values, numbers.get("rank"), by_score)
+
+
+def _read_lists(chunk: Chunk, items: Nested | list[Any], reading: Reading) -> Lists:
+    columns, where = chunk.columns, chunk.where
+    n = len(columns["item"])
+    users = (
+        _read(ids_of, columns["user"], "user", where) if "user" in columns else Ids.of_range(0, n)
+    )
+    if isinstance(items, list):
+        lists = lists_of(walk(iter(items), reading, where, budget=2**62), users, reading, where)
+    else:
+        lists = _read_nested(items, users, reading, where)
+    if reading.ordered or "grade" not in columns:
+        return lists
+    grades = plain(columns["grade"])
+    if isinstance(grades, list):
+        cells = [list(cell) if hasattr(cell, "__len__") else [] for cell in grades]
+        grades = Nested(np.cumsum([0, *map(len, cells)]), {"": [x for cell in cells for x in cell]})
+    if not isinstance(grades, Nested) or "" not in grades.fields:
+        raise InputError(f"{where(0)}: beside a list of items, the grades must be a list too.")
+    for row in np.flatnonzero(np.diff(grades.offsets) != lists.lengths):
+        raise InputError(f"{where(int(row))}: the lists of items and of grades differ in length.")
+    return _with_values(lists, grades.fields[""], "grade", where)
+
+
+def _read_nested(cells: Nested, users: Ids, reading: Reading, where: Callable[[int], str]) -> Lists:
+    fields, chosen = cells.fields, {"item": ""}
+    if list(fields) == ["key", "value"]:  # an Arrow map, which is {item: value}
+        chosen = {"item": "key", "score": "value", "grade": "value"}
+    elif "" not in fields:
+        chosen = _struct_fields(list(fields), reading)
+    elif isinstance(inner := plain(fields[""]), Nested):
+        if (np.diff(inner.offsets) != 2).any() or "" not in inner.fields:
+            raise InputError(f"{where(0)}: a list holds ids, or else only (item, score) pairs.")
+        fields, chosen = (
+            {"": inner.fields[""][::2], "2": inner.fields[""][1::2]},
+            chosen | {"grade": "2"},
+        )
+    else:
+        fields = {"": inner}
+
+    def row_of(at: int) -> str:
+        return where(int(np.searchsorted(cells.offsets, at, side="right")) - 1)
+
+    items = _read(lambda column: ids_of(column, True), fields[chosen["item"]], "item", row_of)
+    lists = Lists(users, cells.offsets, items)
+    field = {"rankings": "score", "truth": "grade"}.get(reading.request.role)
+    return _with_values(lists, fields[chosen[field]], field, where) if field in chosen else lists
+
+
+def _struct_fields(names: list[str], reading: Reading) -> dict[str, str]:
+    """Pick the item from records such as (item, rating), and a truth's grade. Lists keep their order."""
+    request = reading.request
+    columns = {"item": request.columns["item"]} if "item" in request.columns else {}
+    if "id" in names:
+        columns.setdefault("item", "id")
+    if request.role != "truth":
+        request = Request("train")
+    request = replace(request, columns=columns | {"user": "(user)"}, own=frozenset())
+    return pick_columns(["(user)", *names], request, f"A record in {reading.name}").fields
+
+
+def _with_values(lists: Lists, column: Any, field: str, where: Callable[[int], str]) -> Lists:
+    def cell(at: int) -> tuple[str, Ids, Ids]:
+        row = int(lists.rows[at])
+        return where(row), lists.users[row : row + 1], lists.items[at : at + 1]
+
+    values = _read(numbers_of, column, field, lambda at: cell(at)[0])
+    values = np.where(lists.items.keys == EMPTY, -np.inf if field == "score" else 0, values)
+    check_numbers(values, field, cell)
+    return replace(lists, values=values)
+
+
+def _holds_lists(cells: list[Any]) -> bool:
+    first = next((cell for cell in cells if hasattr(cell, "__len__") or isinstance(cell, int)), 0)
+    return not isinstance(first, str | bytes | int)
+
+
+def _read(convert: Callable[[Any], T], column: Any, field: str, where: Callable[[int], str]) -> T:
+    try:
+        return convert(column)
+    except Unreadable as error:
+        reason = str(error).replace("the id ", f"the {field} ", 1)
+        place = where(error.at) if reason != str(error) else f"{where(error.at)}, {field}"
+        raise InputError(f"{place}: {reason}") from None
