@@ -1,0 +1,1 @@
+"""Models: anything that can score every item for a user, ranked without holding all scores."""

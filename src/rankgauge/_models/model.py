@@ -1,0 +1,72 @@
+"""What the ranking of a model needs from it."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankgauge._errors import InputError, counted, quoted
+from rankgauge._ids import Ids
+from rankgauge._inputs.arrays import as_array
+from rankgauge._inputs.sources import read_ids
+
+
+class Model(ABC):
+    """Users are rows and items are columns, named by position unless there are ids."""
+
+    _user_ids: Ids | None = None
+    _item_ids: Ids | None = None
+
+    @property
+    @abstractmethod
+    def _shape(self) -> tuple[int | None, int | None]:
+        """The numbers of users and items, where the model knows them."""
+
+    def _threading(self) -> AbstractContextManager[object]:
+        """Hold while the model is ranked."""
+        return nullcontext()
+
+
+def id_map(ids: Any, name: str, n: int | None, rows: str) -> Ids | None:
+    """Read the id of each of `n` rows: a list, or a mapping from id to row."""
+    if ids is None:
+        return None
+    if hasattr(ids, "keys") and not hasattr(ids, "dtype"):
+        ids = _by_row(ids, name)
+    elif isinstance(ids, set | frozenset):
+        raise InputError(f"{name} is a set, which has no order. Pass the id of each row in turn.")
+    read = read_ids(ids, name)
+    if n is not None and len(read) != n:
+        raise InputError(f"{name} has {counted(len(read), 'id')} for the {n:,} {rows}.")
+    if (twice := read.first_repeat()) is not None:
+        raise InputError(f"{name} repeats the id {quoted(twice)}. Each row needs an id of its own.")
+    return read
+
+
+def real_array(source: Any, name: str, ndim: int) -> NDArray[Any]:
+    array = as_array(source, name)
+    if array.ndim != ndim or array.dtype.kind not in "biuf":
+        raise InputError(
+            f"{name} has the shape {array.shape} and the type {array.dtype}, and must be a "
+            f"{'matrix' if ndim == 2 else 'vector'} of numbers."
+        )
+    return array
+
+
+def precision_of(*arrays: NDArray[Any]) -> np.dtype[Any]:
+    """Return the type that scores are computed in: the inputs' own, and float32 at least."""
+    needed = np.result_type(np.float32, *(array.dtype for array in arrays))
+    return np.dtype(np.float32 if needed.itemsize == 4 else np.float64)
+
+
+def _by_row(mapping: Any, name: str) -> list[Any]:
+    rows = list(range(len(mapping)))
+    ids_to_rows = set(mapping.values()) == set(rows)
+    rows_to_ids = set(mapping) == set(rows)
+    if ids_to_rows and not (rows_to_ids and any(mapping[mapping[row]] != row for row in rows)):
+        return sorted(mapping, key=mapping.__getitem__)
+    if rows_to_ids and not ids_to_rows:
+        return [mapping[row] for row in rows]
+    raise InputError(f"{name} is a dict that can be misread. Pass a list with the id of each row.")

@@ -1,0 +1,93 @@
+"""Ranking a factor model, by the cheapest way that is exact."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+
+from rankgauge._batch import Found, Shown
+from rankgauge._inputs.reading import BATCH_ITEMS
+from rankgauge._kernels import kernels
+from rankgauge._kernels.layout import Ints, TieOrder
+from rankgauge._lists import Lists
+from rankgauge._matching import Matched
+from rankgauge._models import blocks
+from rankgauge._models.factors import Factors
+from rankgauge._models.lineup import Job, Lineup, split
+from rankgauge._models.rank_scores import match_block
+from rankgauge._models.shelf import Shelf
+from rankgauge._models.top import TILE_USERS, Vectors
+
+_DEEPEST = 1024  # for larger cutoffs, counting better scores is faster than keeping the best
+
+
+def jobs(model: Factors, lineup: Lineup) -> Iterator[Job]:
+    items, columns = lineup.stock(model._shape[1])
+    vectors = Vectors(model, lineup.rows, lineup.users[lineup.rows], columns, items.ids[columns])
+    shelf = Shelf(items, vectors.columns)
+    rounds = model._dtype != np.float32 and any(m.rules.float32 for m in lineup.plan.measures)
+    if lineup.pools is not None:
+        way, size = _pooled, max(BATCH_ITEMS // int(lineup.pools.lists.lengths.mean() + 1), 1)
+    elif lineup.depth is None or lineup.depth > _DEEPEST or rounds:
+        way, size = _counted, blocks.rows_per_block(len(shelf))
+    else:
+        way, size = _topped, 4 * TILE_USERS
+    yield from lineup.idle_jobs(shelf)
+    yield from (partial(way, lineup, shelf, vectors, rows) for rows in split(lineup.busy, size))
+
+
+def _pooled(lineup: Lineup, shelf: Shelf, vectors: Vectors, rows: Ints) -> Matched:
+    users, seen = lineup.look_up(shelf, rows)
+    pools = lineup.pool(shelf, users, seen)
+    return lineup.match_places(shelf, replace(pools, values=vectors.pairs(rows, pools)), users)
+
+
+def _counted(lineup: Lineup, shelf: Shelf, vectors: Vectors, rows: Ints) -> Matched:
+    return match_block(lineup, shelf, *lineup.look_up(shelf, rows), vectors.block(rows))
+
+
+def _topped(lineup: Lineup, shelf: Shelf, vectors: Vectors, rows: Ints) -> Matched:
+    """Keep each user's best items. Where a tie crosses the cutoff, count to measure it whole."""
+    users, seen = lineup.look_up(shelf, rows)
+    truth, depth = shelf.places(users.truth), lineup.depth
+    k, is_blank = lineup.shown_depth(shelf, truth), vectors.is_blank(rows)
+    scanned = np.flatnonzero(~is_blank | lineup.reads_lists)
+    assert depth is not None
+
+    @cache
+    def best(ties: TieOrder) -> Lists:
+        kept = vectors.top(
+            rows[scanned], seen.take(scanned), k, shelf.priority(ties), lineup.stopped
+        )
+        return kept.lists(users.ids[scanned], shelf.by_priority(ties))
+
+    def among(at: Ints, part: Found) -> Found:
+        """Renumber what was found for some of the users."""
+        start = truth.offsets[at] - (np.cumsum(truth.lengths[at]) - truth.lengths[at])
+        return part._replace(user=at[part.user], entry=part.entry + start[part.user])
+
+    def found(ties: TieOrder, _: bool) -> Found:
+        top, wanted, priority = best(ties), truth.take(scanned), shelf.priority(ties)
+        assert top.values is not None
+        ranked = top.offsets, top.items, top.values, TieOrder.INPUT
+        first = among(scanned, Found(*kernels.place(*ranked, wanted.offsets, top.find(wanted)[0])))
+        again = is_blank.copy()
+        if k > depth:
+            last, next_ = top.values[depth - 1 :: k], top.values[depth::k]
+            again[scanned] |= (last == next_) & (next_ > -np.inf)
+        if not again.any():
+            return first
+        at = np.flatnonzero(is_blank)
+        equals = blocks.found_among_equals(truth.take(at), seen.take(at), priority)
+        parts = [first.at(~again[first.user]), among(at, equals)]
+        for at in split(np.flatnonzero(again & ~is_blank), blocks.rows_per_block(len(shelf))):
+            if not lineup.stopped.is_set():
+                block = blocks.prepared(vectors.block(rows[at]), seen.take(at), False)
+                parts.append(among(at, blocks.found_in(block, truth.take(at), priority)))
+        return blocks.in_order(Found(*map(np.concatenate, zip(*parts, strict=True))))
+
+    def shown(ties: TieOrder, _: bool) -> Shown:
+        return blocks.shown_of(best(ties), shelf)
+
+    return Matched(users, len(shelf) - seen.lengths, cache(found), cache(shown))

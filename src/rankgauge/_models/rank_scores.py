@@ -1,0 +1,76 @@
+"""Ranking a model that gives blocks of scores."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankgauge._batch import Found, Shown
+from rankgauge._errors import InputError
+from rankgauge._ids import Ids
+from rankgauge._kernels.layout import Ints, Reals, TieOrder
+from rankgauge._lists import Lists
+from rankgauge._matching import Matched, Users
+from rankgauge._models.blocks import Best, found_in, prepared, rows_per_block, shown_of
+from rankgauge._models.lineup import Job, Lineup, split
+from rankgauge._models.model import precision_of
+from rankgauge._models.scores import Scores
+from rankgauge._models.shelf import Shelf
+
+
+def jobs(model: Scores, lineup: Lineup) -> Iterator[Job]:
+    """Blocks are fetched here, on the caller's thread, since a user's function may need that."""
+    rest, n_items = lineup.busy, model._shape[1]
+    fetched = []
+    if n_items is None:  # only the function knows
+        block = model._block(rest[:1] if len(rest) else np.zeros(1, np.int64), None)
+        fetched, rest, n_items = [(rest[:1], block)][: len(rest)], rest[1:], block.shape[1]
+    shelf = Shelf(*lineup.stock(n_items))
+    yield from lineup.idle_jobs(shelf)
+    later = ((rows, model._block(rows, n_items)) for rows in split(rest, rows_per_block(n_items)))
+    for rows, block in chain(fetched, later):
+        yield partial(_ranked, lineup, shelf, rows, block)
+
+
+def match_block(lineup: Lineup, shelf: Shelf, users: Users, seen: Lists, block: Reals) -> Matched:
+    """Match users by their score at each place. The block is written in."""
+    truth = shelf.places(users.truth)
+
+    def found(ties: TieOrder, float32: bool) -> Found:
+        return found_in(prepared(block, seen, float32), truth, shelf.priority(ties))
+
+    def shown(ties: TieOrder, float32: bool) -> Shown:
+        k = lineup.shown_depth(shelf, truth)
+        best = Best.of(prepared(block, seen, float32), k, shelf.priority(ties))
+        return shown_of(best.lists(users.ids, shelf.by_priority(ties)), shelf)
+
+    return Matched(users, len(shelf) - seen.lengths, cache(found), cache(shown))
+
+
+def _ranked(lineup: Lineup, shelf: Shelf, rows: Ints, block: NDArray[Any]) -> Matched:
+    users, seen = lineup.look_up(shelf, rows)
+    if lineup.pools is not None:
+        pools = lineup.pool(shelf, users, seen)
+        scores = block[pools.rows, pools.items.keys].astype(np.float64)
+        for at in np.flatnonzero(np.isnan(scores)):
+            raise _nan(users.ids, pools.rows[at], shelf, pools.items.keys[at])
+        return lineup.match_places(shelf, replace(pools, values=scores), users)
+    block = block if len(shelf) == block.shape[1] else block[:, shelf.columns]
+    block = np.require(block, precision_of(block), ["C", "A", "W"])
+    block[seen.rows, seen.items.keys] = 0  # what a model says of a seen item is never read
+    if np.isnan(block.max()):
+        row, place = np.argwhere(np.isnan(block))[0]
+        raise _nan(users.ids, row, shelf, place)
+    return match_block(lineup, shelf, users, seen, block)
+
+
+def _nan(users: Ids, row: int, shelf: Shelf, place: int) -> InputError:
+    return InputError(
+        f"The score is NaN for user {users[row : row + 1].sample()}, item "
+        f"{shelf.ids[place : place + 1].sample()}. A NaN has no rank: fix the model, or give such "
+        "items -inf to rank them last."
+    )

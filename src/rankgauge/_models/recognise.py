@@ -1,0 +1,41 @@
+"""Tell a model from lists. implicit's are known by their attributes, without importing it."""
+
+import sys
+from typing import Any
+
+from rankgauge._errors import InputError
+from rankgauge._inputs.npz import SavedModel
+from rankgauge._models.factors import Factors
+from rankgauge._models.model import Model
+from rankgauge._models.neighbours import Neighbours
+from rankgauge._models.scores import Scores
+
+
+def as_model(source: Any) -> Model | None:
+    if isinstance(source, Model):
+        return source
+    if isinstance(source, SavedModel):
+        return _saved(source)
+    base = getattr(sys.modules.get("implicit.recommender_base"), "RecommenderBase", ())
+    if not isinstance(source, base):
+        return None
+    source = source.to_cpu() if hasattr(source, "to_cpu") else source
+    source = getattr(source, "model", source)  # the approximate indexes wrap an exact model
+    if getattr(source, "similarity", None) is not None:
+        return Neighbours(source)
+    if getattr(source, "user_factors", None) is None:
+        raise InputError(f"The {type(source).__name__} is not fitted. Call its fit() first.")
+    return Factors(source.user_factors, source.item_factors)
+
+
+def _saved(saved: SavedModel) -> Model:
+    arrays = dict(saved.arrays)
+    try:
+        if "user_factors" in arrays and "item_factors" in arrays:
+            arrays.pop("scores", None)
+            return Factors(**arrays)
+        return Scores(
+            arrays["scores"], user_ids=arrays.get("user_ids"), item_ids=arrays.get("item_ids")
+        )
+    except InputError as error:
+        raise InputError(f"{saved.name}: {error}") from None

@@ -1,0 +1,129 @@
+"""A model's users and items, lined up with the truth, train and candidates."""
+
+import threading
+
+import numpy as np
+
+from rankgauge._errors import InputError, counted
+from rankgauge._ids import Ids, Lookup
+from rankgauge._inputs.reading import RowUsers
+from rankgauge._kernels import kernels
+from rankgauge._kernels.layout import EMPTY, Ints, TieOrder
+from rankgauge._lists import Lists
+from rankgauge._models.model import Model
+from rankgauge._plan import Plan
+from rankgauge._truth import Held, check_within
+
+
+class Shelf:
+    """The items that may be ranked. An item's place is where its score stands in a row."""
+
+    def __init__(self, items: Lookup, columns: Ints) -> None:
+        self.items = items  # all of the model's, by column
+        self.columns = columns  # by place
+        self.ids = items.ids[columns]
+        self._places = np.full(len(items) + 2, EMPTY)  # the last two are for ALMOST and ABSENT
+        self._places[columns] = np.arange(len(columns))
+        self._orders: dict[TieOrder, tuple[Ints, Ints]] = {}
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def places(self, lists: Lists) -> Lists:
+        """Replace each item by its place, which is -1, an empty slot, for one not on the shelf."""
+        places = self._places[self.items.find(lists.items)]
+        return Lists(lists.users, lists.offsets, Ids.of_keys(places))
+
+    def priority(self, ties: TieOrder) -> Ints:
+        """Return the rank, from 0, that each place has when all scores are equal."""
+        return self._tie_order(ties)[0]
+
+    def by_priority(self, ties: TieOrder) -> Ints:
+        """Return the places in that order."""
+        return self._tie_order(ties)[1]
+
+    def _tie_order(self, ties: TieOrder) -> tuple[Ints, Ints]:
+        with self._lock:
+            if ties not in self._orders:
+                whole, places = np.array([0, len(self)]), np.arange(len(self))
+                scores = -self.columns.astype(np.float64) * (ties == TieOrder.INPUT)
+                order = kernels.place(whole, self.ids, scores, ties, whole, places)[1].copy()
+                priority = np.empty(len(self), np.int64)
+                priority[order] = places
+                self._orders[ties] = priority, order
+            return self._orders[ties]
+
+
+def model_users(model: Model, plan: Plan, rows: RowUsers) -> Ids:
+    """Name the model's rows, and check them against inputs that are given by position."""
+    n, n_items = model._shape
+    if model._user_ids is not None:
+        return model._user_ids
+    held = _held(plan)
+    if n is None:
+        n = (_rows_implied(held) if rows.given is None else len(rows.given)) - rows.first
+    if rows.whole and rows.given is None:
+        for one in held:
+            if not one.positional:
+                fix = "Pass user_ids= to name the user of each row."
+                check_within(one.users.ids, one.name, n, "the model", fix)
+            elif len(one.users) != n:
+                transposed = one.n_columns == n or len(one.users) == n_items
+                raise InputError(
+                    f"The model has {counted(n, 'user')} and {one.name} has "
+                    f"{counted(len(one.users), 'row')}. They pair by position, so they must be "
+                    "equally many. "
+                    + ("Is one transposed, or are users and items swapped?" if transposed else "")
+                    + ("" if transposed else "If the model lacks some users, pass user_ids=.")
+                )
+    rows.expect(n)
+    return rows.take(n)
+
+
+def model_items(model: Model, n: int, plan: Plan) -> Lookup:
+    """Name the model's columns, and check that the other inputs speak of the same items."""
+    items = Lookup(Ids.of_range(0, n) if model._item_ids is None else model._item_ids)
+    if not n:
+        raise InputError("The model has no items.")
+    for one in _held(plan):
+        if model._item_ids is None and one.n_columns not in (None, n):
+            raise InputError(
+                f"The model has {counted(n, 'item')} and {one.name} has {one.n_columns:,} columns. "
+                "They pair by position, so they must be equally many. If the model lacks some "
+                "items, pass item_ids=."
+            )
+        check_overlap(items, one.lists.items, one.name, model)
+    return items
+
+
+def check_overlap(items: Lookup, others: Ids, name: str, model: Model) -> None:
+    if len(others) and not any((items.find(part) >= 0).any() for part in (others[:1000], others)):
+        raise InputError(
+            f"There is no item in common: the model has {items.ids.sample()}, and {name} has "
+            f"{others.sample()}. "
+            + (
+                "Pass item_ids= to name its items."
+                if model._item_ids is None
+                else "Check item_ids."
+            )
+        )
+
+
+def _held(plan: Plan) -> list[Held]:
+    return [one for one in (plan.truth, plan.train, plan.candidates) if isinstance(one, Held)]
+
+
+def _rows_implied(held: list[Held]) -> int:
+    """Count the users of a model that cannot say: the rows of a matrix, or else up to the last id."""
+    for one in held:
+        if one.positional:
+            return len(one.users)
+    ids = Ids.concat([one.users.ids for one in held])
+    n = int(ids.keys.max(initial=0)) + 1
+    if ids.spans is not None or ids.keys.min(initial=0) < 0 or n > 2**28:
+        raise InputError(
+            f"The model's users are row numbers, but {held[0].name} has {held[0].users.ids.sample()}. "
+            "Pass user_ids= to name the user of each row."
+        )
+    return n
