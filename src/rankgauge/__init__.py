@@ -1,0 +1,53 @@
+"""rankgauge scores ranked lists against what people really chose.
+
+>>> import rankgauge as rg
+>>> result = rg.evaluate({"ann": ["a", "b"]}, truth={"ann": ["b"]}, metrics=["mrr", "recall@1"])
+>>> dict(result)
+{'mrr': 0.5, 'recall@1': 0.0}
+"""
+
+from rankgauge._batch import Batch
+from rankgauge._catalog import Catalog
+from rankgauge._classic import mean_average_precision, ndcg_at, precision_at
+from rankgauge._errors import ConfigError, DataWarning, Error, InputError
+from rankgauge._evaluate import Accumulator, Evaluator, evaluate
+from rankgauge._explain import Explanation, explain
+from rankgauge._inputs.files import File
+from rankgauge._kernels import backend
+from rankgauge._measures import DEFAULT_METRICS
+from rankgauge._metrics.metric import metric
+from rankgauge._metrics.reference import metrics
+from rankgauge._models.factors import Factors
+from rankgauge._models.scores import Scores
+from rankgauge._notes import Note
+from rankgauge._result import Result
+from rankgauge._table import Table
+from rankgauge._version import __version__
+
+__all__ = [
+    "DEFAULT_METRICS",
+    "Accumulator",
+    "Batch",
+    "Catalog",
+    "ConfigError",
+    "DataWarning",
+    "Error",
+    "Evaluator",
+    "Explanation",
+    "Factors",
+    "File",
+    "InputError",
+    "Note",
+    "Result",
+    "Scores",
+    "Table",
+    "__version__",
+    "backend",
+    "evaluate",
+    "explain",
+    "mean_average_precision",
+    "metric",
+    "metrics",
+    "ndcg_at",
+    "precision_at",
+]

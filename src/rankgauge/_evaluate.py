@@ -1,0 +1,134 @@
+"""Evaluating rankings: once, many times against one truth, or a batch at a time."""
+
+import threading
+import warnings
+from typing import Any, Unpack
+
+from rankgauge._errors import DataWarning
+from rankgauge._fingerprint import Fingerprint
+from rankgauge._ids import Ids
+from rankgauge._inputs.sources import read_ids
+from rankgauge._kernels import backend
+from rankgauge._ledger import Ledger
+from rankgauge._measures import DEFAULT_METRICS, Metrics, measures_of
+from rankgauge._options import Options, checked
+from rankgauge._plan import Plan, check_relevance, make_plan
+from rankgauge._result import Result
+from rankgauge._running import run
+
+_LARGE_JOB = 1_000_000  # listed items
+_said_slow = threading.Event()
+
+
+def evaluate(
+    rankings: Any, /, *, truth: Any, metrics: Metrics = DEFAULT_METRICS, **options: Unpack[Options]
+) -> Result:
+    """Score rankings against what users really chose.
+
+    `rankings` are lists, dicts, an array of ids, a table, a file, or a model (`Factors`, `Scores`,
+    a fitted implicit model). `truth` comes in the same shapes, as sets, or as a sparse matrix. A
+    metric is written `name[@k][:key=value,...]`; `metrics()` lists them.
+
+    Options:
+        columns: `{"user": ..., "item": ..., "score": ..., "rank": ...}` for tables.
+        users: the user of each row, for rankings given by position.
+        only: evaluate these users alone.
+        grades: a column's name, True for a matrix's values, or False for grade 1 throughout.
+        min_grade: the lowest grade that is relevant. By default, any above 0.
+        ties: "id" (as text, descending), "input", "average", "best" or "worst".
+        no_ranking: "zero" (the default), "skip" or "error" for a user with truth and no list.
+        no_relevant: the same for a user with nothing relevant. The default is "skip".
+        no_truth: the same for a user with a list and no truth. The default is "skip".
+        like: another tool's name, to use its rules. An option given beside it wins.
+        train: past interactions, in any form that `truth` takes.
+        exclude_seen: whether a model leaves out each user's `train` items. By default it does.
+        candidates: what a model may rank: item ids, or a set per user.
+        catalog: item ids or a `Catalog`. By default, the items of `train`.
+        threads, progress: neither changes a number.
+
+    Raises `InputError` for bad data and `ConfigError` for a bad request. Notes that warn raise one
+    `DataWarning`.
+
+    >>> result = evaluate({"ann": ["a", "b"]}, truth={"ann": ["b", "c"]}, metrics="recall@2")
+    >>> result["recall@2"]
+    0.5
+    """
+    evaluator = Evaluator(truth=truth, metrics=metrics, **options)
+    return announced(evaluate_plan(evaluator._plan, rankings, evaluator._users))
+
+
+class Evaluator:
+    """Truth and options, prepared once for many rankings. It takes what `evaluate` takes.
+
+    It can be pickled, and used from several threads at once.
+    """
+
+    def __init__(
+        self, *, truth: Any, metrics: Metrics = DEFAULT_METRICS, **options: Unpack[Options]
+    ) -> None:
+        given = checked(options)
+        self._plan = make_plan(truth, measures_of(metrics, given), given)
+        check_relevance(self._plan)
+        self._users = read_ids(given["users"], "users") if "users" in given else None
+
+    def evaluate(self, rankings: Any, /, *, users: Any = None) -> Result:
+        """Score rankings. `users` names the rows of rankings given by position."""
+        return announced(
+            evaluate_plan(self._plan, rankings, self._users if users is None else users)
+        )
+
+    def accumulator(self) -> "Accumulator":
+        """Start an evaluation whose rankings come a batch at a time, as in a training loop."""
+        return Accumulator(self._plan, self._users)
+
+
+class Accumulator:
+    """Gathers batches of rankings. Any split gives the numbers and notes of a single call."""
+
+    def __init__(self, plan: Plan, users: Ids | None) -> None:
+        self._ledger = Ledger(plan, users)
+        self._lock = threading.Lock()
+
+    def __getstate__(self) -> Ledger:
+        return self._ledger
+
+    def __setstate__(self, ledger: Ledger) -> None:
+        self._ledger, self._lock = ledger, threading.Lock()
+
+    def update(self, rankings: Any, /, *, users: Any = None) -> None:
+        """Add some users' rankings. Without `users`, rows go on from where the last ones ended.
+
+        A user may come only once. A failed update leaves the accumulator as it was.
+        """
+        with self._lock:
+            self._ledger = run(self._ledger, rankings, users, "rankings", whole=False)
+
+    def result(self) -> Result:
+        """Return the result so far, in which users who have not come have no list."""
+        return announced(_result_of(self._ledger, "rankings"))
+
+
+def evaluate_plan(plan: Plan, rankings: Any, users: Any = None, name: str = "rankings") -> Result:
+    """Evaluate without warning, for callers that word their own warnings."""
+    return _result_of(run(Ledger(plan), rankings, users, name, whole=True), name)
+
+
+def announced(result: Result, prefix: str = "") -> Result:
+    """Raise a result's warnings at the line that called our caller."""
+    messages = [prefix + note.message for note in result.notes.values() if note.warns]
+    if messages:
+        warnings.warn("\n".join(messages), DataWarning, stacklevel=3)
+    large = result._record.tallies["listed"] >= _LARGE_JOB
+    if large and backend() == "numpy" and not _said_slow.is_set():
+        _said_slow.set()
+        warnings.warn(
+            "rankgauge is running on its NumPy fallback, which gives the same numbers more slowly. "
+            "For the compiled kernels, install it with a C compiler present and leave "
+            "RANKGAUGE_BACKEND unset.",
+            stacklevel=3,
+        )
+    return result
+
+
+def _result_of(ledger: Ledger, name: str) -> Result:
+    return Result(ledger.close(name), Fingerprint(ledger.truth))

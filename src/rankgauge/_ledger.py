@@ -1,0 +1,144 @@
+"""The users scored so far. Nobody is scored twice, and those never seen are settled at the end."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rankgauge._errors import InputError, quoted
+from rankgauge._ids import Id, Ids, Lookup
+from rankgauge._kernels.layout import Ints
+from rankgauge._lists import Lists
+from rankgauge._matching import Matched, look_up, match
+from rankgauge._plan import Plan
+from rankgauge._record import Record
+from rankgauge._scoring import score
+from rankgauge._tallies import Tallies
+from rankgauge._truth import no_user_in_common
+
+_SETTLED_AT_ONCE = 1 << 16
+_LOOSE_RECORDS = 64  # beyond these they are joined, since each holds its own counts of items
+
+
+class GivenTwice(InputError):
+    def __init__(self, user: Id) -> None:
+        super().__init__(
+            f"The user {quoted(user)} is given twice. Give each user's list once, whole."
+        )
+
+
+class Scored(NamedTuple):
+    """A batch's record, and everyone in the batch, whether counted or not."""
+
+    record: Record
+    rows: Ints  # of those in the truth
+    strangers: Ids  # the others
+
+    @classmethod
+    def of(cls, matched: Matched, plan: Plan) -> "Scored":
+        users = matched.users
+        if (twice := users.ids.first_repeat()) is not None:
+            raise GivenTwice(twice)
+        record, known = score(matched, plan), users.rows >= 0
+        if record.users.spans is not None:
+            record = replace(record, users=record.users.copy())
+        return cls(record, users.rows[known], users.ids[~known].copy())
+
+
+class Ledger:
+    def __init__(self, plan: Plan, row_users: Ids | None = None) -> None:
+        self.plan = plan
+        self.row_users = row_users  # of the rows that come by position, in place of 0, 1, ...
+        self.remarks = Tallies()
+        self.n_rows = 0  # given by position so far
+        self.from_model = False
+        self.any_user: Ids | None = None  # a few of the rankings' users, `only` notwithstanding
+        self.any_in_common = False
+        self._joined: list[Record] = []
+        self._loose: list[Record] = []
+        self._strangers: list[Lookup] = []  # each under half the size of the one before
+        users = plan.truth.users.ids
+        self._wanted = None if plan.only is None else plan.only.find(users) >= 0
+        self._due = np.ones(len(users), bool) if self._wanted is None else self._wanted.copy()
+
+    def copy(self) -> "Ledger":
+        """Return a ledger to add to, so that this one survives a failure."""
+        other = copy(self)
+        other.remarks, other._due = Tallies.merge([self.remarks]), self._due.copy()
+        other._joined, other._loose = self._joined[:], self._loose[:]
+        other._strangers = self._strangers[:]
+        return other
+
+    @property
+    def n_due(self) -> int:
+        return int(np.count_nonzero(self._due))
+
+    @property
+    def truth(self) -> Lists:
+        """The truth of the users who are being evaluated."""
+        lists = self.plan.truth.lists
+        lists = lists if self._wanted is None else lists.take(np.flatnonzero(self._wanted))
+        return self.plan.graded(lists, self.plan.rules)
+
+    def add(self, scored: Scored) -> None:
+        record, rows, strangers = scored
+        if not self._due[rows].all():
+            raise GivenTwice(self.plan.truth.users.ids[rows[~self._due[rows]]].values()[0])
+        self._due[rows] = False
+        if len(strangers):
+            self._add_strangers(strangers)
+        self._loose.append(record)
+        if len(self._loose) >= _LOOSE_RECORDS and record.exposures:
+            self._joined, self._loose = [*self._joined, Record.concat(self._loose)], []
+
+    def close(self, name: str) -> Record:
+        """Return everyone's values, in the truth's order. The ledger stays open."""
+        truth = self.plan.truth
+        if self.any_user is None:
+            raise InputError(f"There are no users: {name} is empty.")
+        if not self.any_in_common:
+            raise no_user_in_common(name, self.any_user, truth.name, truth.users.ids)
+        parts = [*self._joined, *self._loose, *self._settled()]
+        if not any(len(part.users) for part in parts):
+            only = self.plan.only
+            if only is not None and self._wanted is not None and not self._wanted.any():
+                raise no_user_in_common("only", only.ids, truth.name, truth.users.ids)
+            raise InputError(
+                "There are no users to count: each one lacks a list or anything relevant, and is "
+                'skipped. With no_ranking="zero" or no_relevant="zero" they would score 0.'
+            )
+        record = Record.concat(parts)
+        rows = record.facts["row"].view(np.uint64)  # so that users without a row go last
+        if (rows[1:] < rows[:-1]).any():
+            record = record.take(np.argsort(rows, kind="stable"))
+        held = [one.remarks for one in (truth, self.plan.train) if one is not None]
+        tallies = Tallies.merge([record.tallies, self.remarks, *held])
+        if self.plan.train is not None:
+            tallies.remark("train", "given")
+        facts = {name: column for name, column in record.facts.items() if name != "row"}
+        # Users are handed back as the truth gave them, where integers can hold them all.
+        textual = truth.users.ids.textual or (
+            record.users.spans is not None and record.users.textual
+        )
+        users = replace(record.users, textual=textual)
+        return replace(record, users=users, facts=facts, tallies=tallies)
+
+    def _settled(self) -> Iterator[Record]:
+        """Score the users who never came as having empty lists."""
+        missing = np.flatnonzero(self._due)
+        for start in range(0, len(missing), _SETTLED_AT_ONCE):
+            ids = self.plan.truth.users.ids[missing[start : start + _SETTLED_AT_ONCE]]
+            users = look_up(ids, self.plan)
+            if self.from_model:
+                users.tallies.per_user("unknown_users", ids, users.truth.lengths > 0)
+            yield score(match(Lists.empty(ids), users, checks=False), self.plan)
+
+    def _add_strangers(self, ids: Ids) -> None:
+        for known in self._strangers:
+            if (again := known.find(ids) >= 0).any():
+                raise GivenTwice(ids[again].values()[0])
+        while self._strangers and len(self._strangers[-1]) < 2 * len(ids):
+            ids = Ids.concat([self._strangers.pop().ids, ids])
+        self._strangers.append(Lookup(ids))

@@ -1,0 +1,126 @@
+"""Lists against truth: the order of each list, where its hits are, and what is odd about it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from rankgauge._batch import Found, Shown
+from rankgauge._ids import Ids
+from rankgauge._kernels import kernels
+from rankgauge._kernels.layout import ALMOST, EMPTY, Bools, Floats, Ints, TieOrder
+from rankgauge._lists import Lists
+from rankgauge._plan import Plan
+from rankgauge._tallies import Tallies
+
+
+@dataclass(frozen=True, eq=False)
+class Users:
+    """A batch's users, with what is held about them."""
+
+    ids: Ids
+    rows: Ints  # in the truth; negative for a user who is not there
+    truth: Lists
+    history: Lists | None
+    n_history: Ints | None  # train rows, repeats included
+    tallies: Tallies
+
+
+@dataclass(frozen=True, eq=False)
+class Matched:
+    """Where the truth's items stand in some users' rankings, under any order of ties.
+
+    `found` and `shown` take that order, and whether scores are rounded to float32 first.
+    """
+
+    users: Users
+    n_listed: Ints
+    found: Callable[[TieOrder, bool], Found]
+    shown: Callable[[TieOrder, bool], Shown]
+
+
+def look_up(ids: Ids, plan: Plan) -> Users:
+    """Fetch users' truth and train. Each user passes here once, so this counts what is odd there."""
+    tallies, held = Tallies(), plan.truth
+    rows, truth = held.of(ids)
+    tallies.per_user("ids_almost_match", ids, rows == ALMOST)
+    if held.repeats is not None:
+        repeats = held.repeats.take(rows, ids)
+        tally_items(tallies, "repeated_truth", repeats, np.ones(len(repeats.items), bool))
+    if plan.train is None:
+        return Users(ids, rows, truth, None, None, tallies)
+    train_rows, history = plan.train.of(ids)
+    n_history = history.lengths
+    if plan.train.repeats is not None:
+        n_history = n_history + np.where(train_rows < 0, 0, plan.train.repeats.lengths[train_rows])
+    tallies.per_user("ids_almost_match", ids, (train_rows == ALMOST) & (rows != ALMOST))
+    tally_items(tallies, "truth_in_train", truth, history.find(truth)[0] >= 0)
+    assert plan.background.popularity is not None
+    tally_items(tallies, "new_items", truth, plan.background.popularity.items.find(truth.items) < 0)
+    return Users(ids, rows, truth, history, n_history, tallies)
+
+
+def match(lists: Lists, users: Users, checks: bool = True) -> Matched:
+    """Match lists against their users' truth. `checks` are for lists that we did not make."""
+    scores = lists.values
+    if lists.ranks is not None and not (lists.by_score and scores is not None):
+        scores = -lists.ranks
+    truth = users.truth
+    position, empty, surplus = lists.find(truth, scores)
+    n_listed = lists.lengths - empty
+    if checks:
+        _check(lists, users, position, surplus, n_listed)
+
+    def rounded(float32: bool) -> Floats | None:
+        if not float32 or scores is None or scores is not lists.values:
+            return scores
+        with np.errstate(over="ignore"):
+            return scores.astype(np.float32).astype(np.float64)
+
+    @cache
+    def found(ties: TieOrder, float32: bool) -> Found:
+        ranked = lists.offsets, lists.items, rounded(float32), ties
+        return Found(*kernels.place(*ranked, truth.offsets, position))
+
+    @cache
+    def shown(ties: TieOrder, float32: bool) -> Shown:
+        ranked = lists.offsets, lists.items, rounded(float32), ties
+        user, at, rank, _, _ = kernels.place(*ranked, lists.offsets, np.arange(len(lists.items)))
+        first = lists.is_first(scores)[at] if surplus.any() else np.ones(len(at), bool)
+        return Shown(user, rank, lists.items[at], first)
+
+    return Matched(users, n_listed, found, shown)
+
+
+def tally_items(tallies: Tallies, code: str, lists: Lists, marked: Bools) -> None:
+    """Count the marked items of some lists."""
+
+    def items(row: int) -> Ids:
+        own = slice(*lists.offsets[row : row + 2])
+        return lists.items[own][marked[own]]
+
+    if marked.any():
+        tallies.per_user(code, lists.users, lists.count(marked), items)
+
+
+def _check(lists: Lists, users: Users, position: Ints, surplus: Ints, n_listed: Ints) -> None:
+    tallies, truth = users.tallies, users.truth
+
+    def repeated(row: int) -> Ids:
+        own = lists.cut(row, row + 1)
+        return own.items[~own.is_first(None) & (own.items.keys != EMPTY)]
+
+    tallies.per_user("repeated_item", users.ids, surplus, repeated)
+    if lists.items.spans is not None or truth.items.spans is not None:
+        tally_items(tallies, "ids_almost_match", truth, position == ALMOST)
+    if lists.ranks is not None and lists.values is not None:
+        contradicts = kernels.contradicts(lists.offsets, lists.ranks, lists.values)
+        tallies.per_user("rank_contradicts_score", users.ids, contradicts)
+    if users.history is not None:
+        seen = lists.find(users.history)[0]
+        tally_items(tallies, "seen_recommended", users.history, seen >= 0)
+        tally_items(tallies, "ids_almost_match", users.history, seen == ALMOST)
+    judged = position >= 0 if truth.values is None else (position >= 0) & (truth.values >= 0)
+    unjudged = (n_listed - surplus - truth.count(judged)) * (truth.lengths > 0)
+    tallies.per_user("unjudged", users.ids, unjudged)

@@ -1,0 +1,118 @@
+"""From the metrics and options that were asked for to exactly what is computed."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from rankgauge._errors import ConfigError, quoted
+from rankgauge._metrics import BUILTIN
+from rankgauge._metrics.grammar import Asked, parse_all, value_text
+from rankgauge._metrics.metric import Metric
+from rankgauge._presets import PRESETS
+from rankgauge._record import Column
+from rankgauge._rules import Rules
+
+Metrics = str | Metric | Iterable[str | Metric]
+DEFAULT_METRICS = ("precision@10", "recall@10", "map@10", "ndcg@10", "mrr@10", "hit_rate@10")
+_RULES = {field.name for field in fields(Rules)}
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """One metric with everything resolved."""
+
+    key: str
+    metric: Metric
+    k: int | None
+    parameters: Mapping[str, Any]  # the formula's own
+    rules: Rules
+    min_grade: float  # for the formula; `rules.min_grade` decides who is counted
+    judged_only: bool = False
+    pooled: bool = False
+
+    @property
+    def definition(self) -> str:
+        """The metric with every parameter written out, in a form that parses back."""
+        values = dict(self.parameters)
+        if self.metric.poolable:
+            values["mean"] = "pooled" if self.pooled else "users"
+        values |= {"min_grade": self.min_grade, "judged_only": self.judged_only}
+        written = ",".join(f"{name}={value_text(name, value)}" for name, value in values.items())
+        return f"{replace(self.metric, k=self.k)}:{written}"
+
+    @property
+    def column(self) -> Column:
+        metric = self.metric
+        return Column(
+            self.key,
+            metric.name,
+            self.k,
+            self.definition,
+            self.rules,
+            metric.higher_is_better,
+            per_user=metric.kind != "system",
+        )
+
+
+def rules_of(options: Mapping[str, Any], overrides: Mapping[str, Any] | None = None) -> Rules:
+    """Return our rules or the preset's, under one metric's overrides, under the options given."""
+    rules = PRESETS[options["like"]].rules if "like" in options else Rules()
+    changes = {name: value for name, value in (overrides or {}).items() if name != "min_grade"}
+    changes |= options
+    if "min_grade" in changes:
+        changes["min_grade"] = float(changes["min_grade"])
+    if "grades" in options:
+        changes["matrix_grades"] = options["grades"] is True
+        changes["binary"] = rules.binary or options["grades"] is False
+    return replace(rules, **{name: value for name, value in changes.items() if name in _RULES})
+
+
+def measures_of(metrics: Metrics, options: Mapping[str, Any]) -> tuple[Measure, ...]:
+    wanted = parse_all(metrics)
+    if metrics is DEFAULT_METRICS and "like" in options:
+        wanted = [one for one in wanted if one.metric.name in PRESETS[options["like"]].metrics]
+    return tuple(measure_of(one, options) for one in wanted)
+
+
+def measure_of(asked: Asked, options: Mapping[str, Any]) -> Measure:
+    metric, overrides = asked.metric, _overrides(asked, options.get("like"))
+    rules = rules_of(options, overrides)
+    if "gain" in asked.given:
+        rules = replace(rules, binary=options.get("grades") is False)
+    values = {**overrides, **asked.given}
+    if rules.ties == "average" and not metric.averages_ties:
+        able = ", ".join(name for name, one in BUILTIN.items() if one.averages_ties)
+        raise ConfigError(
+            f'{quoted(asked.key)} has no closed form for ties="average". These have: {able}. '
+            'For the others, ties="worst" and ties="best" give the range.'
+        )
+    if "every score" in metric.needs and asked.k is not None:
+        raise ConfigError(
+            f"{quoted(asked.key)}: {metric.name} compares each relevant item with every other "
+            f'item, so it has no meaning for a cut-off list. Ask for "{metric.name}".'
+        )
+    parameters = {name: values.get(name, p.default) for name, p in metric.parameters.items()}
+    if rules.binary and parameters.get("gain") == "linear":
+        parameters["gain"] = "binary"  # the same number, and the definition then says so
+    return Measure(
+        asked.key,
+        metric,
+        asked.k,
+        parameters,
+        rules,
+        float(values.get("min_grade", rules.min_grade)),
+        values.get("judged_only", False),
+        values.get("mean") == "pooled",
+    )
+
+
+def _overrides(asked: Asked, like: str | None) -> Mapping[str, Any]:
+    if like is None or asked.metric.kind == "custom":
+        return {}
+    offered = PRESETS[like].metrics
+    if asked.metric.name not in offered:
+        raise ConfigError(
+            f"{like} has no {asked.metric.name}, so there is no number to reproduce for "
+            f"{quoted(asked.key)}. It has: {', '.join(offered)}."
+        )
+    return offered[asked.metric.name]

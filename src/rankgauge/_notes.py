@@ -1,0 +1,220 @@
+"""Notes: what was done with the data that a reader of the numbers should know."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from rankgauge._errors import counted, printable, quoted
+from rankgauge._record import Column
+from rankgauge._rules import Rules
+from rankgauge._tallies import Tallies
+
+TIE_SHARE = 0.01  # of a metric's value: a wider range over the orders of ties warns
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that was counted in the data. Those that warn also raise a `DataWarning`."""
+
+    count: int
+    message: str
+    warns: bool
+
+
+# code: whether it warns, the noun counted, what is so of them, and what to do
+_PLAIN = {
+    "repeated_item": (
+        True,
+        "listed item",
+        "repeat(s) an item of the same list. A repeat keeps its slot and earns nothing",
+        "Remove repeats where the lists are made.",
+    ),
+    "repeated_truth": (
+        False,
+        "truth row",
+        "repeat(s) another. An item counts once, with its highest grade",
+        "To weigh by repeats, sum them into grades.",
+    ),
+    "rank_contradicts_score": (
+        True,
+        "user",
+        "has/have ranks that disagree with their scores. A TREC run goes by score, and any other "
+        "table by rank",
+        "Check which column is right, and drop the other.",
+    ),
+    "ids_almost_match": (
+        True,
+        "id",
+        'would match but for leading zeros, ".0", case or spaces, and do(es) not count as matching',
+        "Write ids the same way in every input; reading them as text keeps them so.",
+    ),
+    "seen_recommended": (
+        True,
+        "listed item",
+        "is/are in the same user's train. Lists are scored as they are",
+        "Filter seen items where the lists are made, unless repeats are wanted.",
+    ),
+    "truth_in_train": (
+        True,
+        "truth row",
+        "is/are in train too. They count as relevant, although a model that leaves out seen items "
+        "cannot find them",
+        "Check the split for leaks.",
+    ),
+    "new_items": (
+        False,
+        "truth row",
+        "hold(s) an item that train lacks. They count, although a model that knows only train "
+        "cannot find them",
+        "To score known items alone, drop them from the truth.",
+    ),
+    "unknown_users": (
+        False,
+        "user",
+        "with truth is/are unknown to the model, and so without a list",
+        "Check user_ids, or give new users a fallback.",
+    ),
+    "unknown_items": (
+        False,
+        "truth row",
+        "hold(s) an item that the model lacks, and count(s) as missed",
+        "Check item_ids, or drop such rows from the truth.",
+    ),
+    "unknown_candidates": (
+        False,
+        "candidate",
+        "is/are unknown to the model, and not ranked",
+        "Check item_ids.",
+    ),
+    "not_in_catalog": (
+        False,
+        "listed item",
+        "is/are not in the catalogue. Coverage, gini, diversity and calibration leave them out",
+        "Pass a catalog that has every item.",
+    ),
+}
+
+
+def write_notes(
+    tallies: Tallies,
+    rules: Rules,
+    columns: Sequence[Column],
+    means: Mapping[str, float],
+    weights: Mapping[str, float],
+) -> dict[str, Note]:
+    """Put the tallies into words. `weights` is each per-user key's total weight."""
+    notes = dict(_user_notes(tallies, rules, columns))
+    for code, (warns, noun, what, fix) in _PLAIN.items():
+        if n := tallies[code]:
+            message = f"{counted(n, noun)} {_agreeing(what, n)}{_example(tallies, code)}. {fix}"
+            notes[code] = Note(n, message, warns)
+    if n := tallies["short_lists"]:
+        k = max(column.k or 0 for column in columns)
+        notes["short_lists"] = Note(
+            n,
+            f"{counted(n, 'user')} {_agreeing('has/have', n)} fewer than {k:,} items"
+            f"{_example(tallies, 'short_lists')}. The missing ranks are misses; lower the cutoff "
+            "if the lists are meant to be this short.",
+            False,
+        )
+    if any(f"{side} {key}" in tallies.counts for key in weights for side in "-+"):
+        notes["ties"] = _ties(tallies, rules, means, weights)
+    if (n := tallies["searched"]) and not tallies["hits"]:
+        notes["no_hits"] = Note(
+            n,
+            f"Not one listed item is relevant, for {counted(n, 'user')}"
+            f"{_example(tallies, 'searched')}. Check that rankings and truth belong together and "
+            "use the same ids.",
+            True,
+        )
+    if (n := tallies["unjudged"]) and tallies["not_relevant"]:
+        notes["unjudged"] = Note(
+            n,
+            f"{counted(n, 'listed item')} {_agreeing('has/have', n)} no judgment, and "
+            f"{_agreeing('count(s)', n)} as not relevant{_example(tallies, 'unjudged')}. The "
+            "metric judged@10 gives the share judged; judged_only=true leaves the rest out.",
+            False,
+        )
+    for name in tallies.remarks.get("unused_column", ()):
+        notes["unused_column"] = Note(
+            1,
+            f"The truth's column {quoted(name)} was not read, so every row is relevant with grade "
+            f"1. To use it, pass grades={quoted(name)} (--grades {printable(name)}), and min_grade "
+            "to drop low ones.",
+            False,
+        )
+    if guesses := tallies.remarks.get("assumed"):
+        notes["assumed"] = Note(len(guesses), " ".join(guesses), False)
+    return notes
+
+
+def _user_notes(
+    tallies: Tallies, rules: Rules, columns: Sequence[Column]
+) -> Iterator[tuple[str, Note]]:
+    what = {
+        "no_ranking": "has/have no list",
+        "no_relevant": "has/have nothing relevant in the truth",
+        "no_truth": "has/have no truth",
+    }
+    fates = {"zero": "they score 0", "skip": "they are left out"}
+    for code, condition in what.items():
+        if not (n := tallies[code]):
+            continue
+        policy = getattr(rules, code)
+        total = tallies["with_truth"] + (n if code == "no_truth" else 0)
+        others = [column.key for column in columns if getattr(column.rules, code) != policy]
+        message = (
+            f"{n:,} of {counted(total, 'user')} ({_percent(n / total)}) {_agreeing(condition, n)}; "
+            f"{fates[policy]}"
+            + (f", except in {printable(', '.join(others))}" if others else "")
+            + f"{_example(tallies, code)}."
+        )
+        if code == "no_ranking" and "train" in tallies.remarks:
+            known = tallies["no_ranking_in_train"]
+            message += (
+                f" {known:,} of them are in train." if known else " None of them is in train."
+            )
+        other, effect = ("skip", "leaves them out") if policy == "zero" else ("zero", "counts them")
+        flag = code.replace("_", "-")
+        message += f' {code}="{other}" (--{flag} {other}) {effect}.'
+        yield code, Note(n, message, code == "no_ranking")
+
+
+def _ties(
+    tallies: Tallies, rules: Rules, means: Mapping[str, float], weights: Mapping[str, float]
+) -> Note:
+    ranges = []
+    for key, weight in weights.items():
+        below, above = (tallies.counts.get(f"{side} {key}", 0) / (weight or 1) for side in "-+")
+        if below or above:
+            value = means[key]
+            text = f"{printable(key)} from {abs(value - below):.4f} to {value + above:.4f}"
+            ranges.append((below + above > TIE_SHARE * value, text))
+    n = tallies["ties"]
+    shown = [text for _, text in sorted(ranges, key=lambda pair: not pair[0])]
+    advice = "Finer scores would settle it."
+    if rules.ties != "average":
+        advice = 'ties="average" (--ties average) gives the mean over all orders.'
+    return Note(
+        n,
+        f"{counted(n, 'user')} {_agreeing('has/have', n)} a value that depends on the order of tied "
+        f"scores{_example(tallies, 'ties')}. Over all orders: {'; '.join(shown[:8])}"
+        f"{'; ...' if len(shown) > 8 else ''}. {advice}",
+        any(wide for wide, _ in ranges),
+    )
+
+
+def _example(tallies: Tallies, code: str) -> str:
+    ids = tallies.examples.get(code, ())
+    labels = ("item",) if code == "unknown_candidates" and len(ids) == 1 else ("user", "item")
+    named = [f"{label} {quoted(value)}" for label, value in zip(labels, ids, strict=False)]
+    return f" (such as {', '.join(named)})" if named else ""
+
+
+def _agreeing(text: str, n: int) -> str:
+    for both in ("has/have", "is/are"):
+        text = text.replace(both, both.split("/")[n != 1])
+    return text.replace("(s)", "s" * (n == 1)).replace("(es)", "es" * (n == 1))
+
+
+def _percent(share: float) -> str:
+    return "under 1%" if share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"

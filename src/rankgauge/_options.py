@@ -1,0 +1,84 @@
+"""The options that every verb takes, declared once."""
+
+import math
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any, TypedDict, get_args
+
+from rankgauge._errors import ConfigError, quoted, suggestion
+from rankgauge._presets import PRESETS
+from rankgauge._rules import Policy, Ties
+
+_FIELDS = ("user", "item", "score", "rank", "grade")
+
+
+class Options(TypedDict, total=False):
+    """See `evaluate` for what each means. None is the same as leaving one out."""
+
+    columns: Mapping[str, str] | None
+    users: Any
+    only: Any
+    grades: str | bool | None
+    min_grade: float | None
+    ties: Ties | None
+    no_ranking: Policy | None
+    no_relevant: Policy | None
+    no_truth: Policy | None
+    like: str | None
+    train: Any
+    exclude_seen: bool | None
+    candidates: Any
+    catalog: Any
+    threads: int | None
+    progress: bool | None
+
+
+CHOICES = {
+    "ties": get_args(Ties),
+    "no_ranking": get_args(Policy),
+    "no_relevant": get_args(Policy),
+    "no_truth": get_args(Policy),
+    "like": tuple(PRESETS),
+}
+
+
+def checked(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options that were given, or say which is wrong. Data is checked as it is read."""
+    for name in options:
+        if name not in Options.__annotations__:
+            hint = suggestion(name, [*Options.__annotations__, "metrics"])
+            if name in ("k", "K", "cutoff"):
+                hint = 'A cutoff is part of a metric: metrics=["ndcg@10"].'
+            raise ConfigError(f"Unknown option {quoted(name)}. {hint}")
+    given = {name: value for name, value in options.items() if value is not None}
+    for name, value in given.items():
+        if name in CHOICES:
+            if not isinstance(value, str) or value.lower() not in CHOICES[name]:
+                raise ConfigError(f"{name} is {quoted(value)}. {suggestion(value, CHOICES[name])}")
+            given[name] = value.lower()
+        elif expected := _expected(name, value):
+            raise ConfigError(f"{name} is {quoted(value)}, and must be {expected}.")
+    for field in given.get("columns", ()):
+        if field not in _FIELDS:
+            raise ConfigError(f"columns has the key {quoted(field)}. {suggestion(field, _FIELDS)}")
+    if "columns" in given:
+        given["columns"] = {field: str(name) for field, name in given["columns"].items()}
+    return given
+
+
+def _expected(name: str, value: Any) -> str | None:
+    """Say what an option should have been, if it is not that."""
+    is_flag = isinstance(value, bool)
+    if name in ("exclude_seen", "progress") and not is_flag:
+        return "True or False"
+    if name == "threads" and (is_flag or not isinstance(value, Integral) or int(value) < 1):
+        return "a whole number from 1 up"
+    if name == "min_grade" and (
+        is_flag or not isinstance(value, Real) or not 0 <= float(value) < math.inf
+    ):
+        return "a number from 0 up"
+    if name == "grades" and not (is_flag or isinstance(value, str)):
+        return "a column's name, True or False"
+    if name == "columns" and not isinstance(value, Mapping):
+        return 'a dict such as {"user": "uid", "item": "sku"}'
+    return None

@@ -1,0 +1,143 @@
+"""Everything about an evaluation that does not depend on the rankings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rankgauge._background import Background, Features, Popularity
+from rankgauge._batch import relevant_entries
+from rankgauge._catalog import features_of
+from rankgauge._errors import ConfigError, InputError, quoted
+from rankgauge._ids import Ids, Lookup
+from rankgauge._inputs.sources import is_flat, opened, read_ids
+from rankgauge._lists import Lists
+from rankgauge._measures import Measure, rules_of
+from rankgauge._metrics.reference import NEEDS
+from rankgauge._record import Column
+from rankgauge._rules import Rules, grade_text
+from rankgauge._truth import Held, check_pairing, hold, reading_of
+from rankgauge._workers import Workers
+
+_SETTINGS = ("columns", "exclude_seen", "threads", "progress")
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    measures: tuple[Measure, ...]
+    rules: Rules  # what the notes go by; a preset may give single metrics others
+    truth: Held
+    train: Held | None = None
+    only: Lookup | None = None
+    candidates: Ids | Held | None = None
+    background: Background = Background()  # noqa: RUF009 (it is frozen)
+    settings: Mapping[str, Any] | None = None
+    exposure_cutoffs: frozenset[int | None] = frozenset()
+
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(measure.column for measure in self.measures)
+
+    @cached_property
+    def largest_cutoff(self) -> int:
+        return max(measure.k or 0 for measure in self.measures)
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        return (self.settings or {}).get(name, default)
+
+    def graded(self, truth: Lists, rules: Rules) -> Lists:
+        """Turn a matrix's values into grades: themselves on request, and otherwise their sign."""
+        if self.truth.n_columns is None or rules.matrix_grades or truth.values is None:
+            return truth
+        return replace(truth, values=np.sign(truth.values))
+
+    def with_exposure(self) -> "Plan":
+        """Count how often each item is shown even though no metric asks, as a report does."""
+        if self.exposure_cutoffs or self.background.catalog is None:
+            return self
+        return replace(self, exposure_cutoffs=frozenset([self.largest_cutoff or 10]))
+
+
+def make_plan(
+    truth: Any, measures: Sequence[Measure], options: Mapping[str, Any], name: str = "truth"
+) -> Plan:
+    """Read the truth and whatever else the checked options name."""
+    with Workers(options.get("threads")) as workers:
+        matrix_grades = any(measure.rules.matrix_grades for measure in measures)
+        held = hold(truth, reading_of(name, "truth", options, workers), matrix_grades)
+        train = candidates = None
+        if "train" in options:
+            train = hold(options["train"], reading_of("train", "train", options, workers), True)
+            check_pairing(held, train)
+        if "candidates" in options:
+            candidates = _candidates(options, held, workers)
+    only = Lookup(read_ids(options["only"], "only").distinct()) if "only" in options else None
+    popularity = None if train is None else Popularity.of(train.lists)
+    catalog = None
+    if "catalog" in options:
+        catalog = features_of(options["catalog"])
+    elif popularity is not None and len(popularity.items):
+        catalog = Features(popularity.items)
+    background = Background(popularity, catalog)
+    for measure in measures:
+        _check_needs(measure, background)
+    return Plan(
+        tuple(measures),
+        rules_of(options),
+        held,
+        train,
+        only,
+        candidates,
+        background,
+        {name: options[name] for name in _SETTINGS if name in options},
+        frozenset(measure.k for measure in measures if measure.metric.kind == "system"),
+    )
+
+
+def check_relevance(plan: Plan) -> None:
+    """Refuse a truth under which every system would score 0."""
+    truth, rules = plan.truth, plan.rules
+    if not len(truth.users):
+        raise InputError(f"There are no users: {truth.name} is empty.")
+    lists = plan.graded(truth.lists, rules)
+    relevant = relevant_entries(lists, rules.min_grade)
+    if len(lists.items) and (relevant is None or relevant.any()):
+        return
+    if not len(lists.items):
+        why = "it has no items"
+    else:
+        top = 1 if lists.values is None else lists.values.max()
+        why = f"its highest grade is {top:g}"
+        why += f", and min_grade is {grade_text(rules.min_grade)}" if top > 0 else ""
+    for name in truth.remarks.remarks.get("unused_column", ()):
+        why += f". To use its column {quoted(name)}, pass grades={quoted(name)} (--grades)"
+    if truth.n_columns is not None and len(lists.items) and not rules.matrix_grades:
+        why += ". To use a matrix's values, pass grades=True"
+    raise InputError(f"In {truth.name}, nothing is relevant: {why}.")
+
+
+def _candidates(options: Mapping[str, Any], truth: Held, workers: Workers) -> Ids | Held:
+    reading = reading_of("candidates", "candidates", options, workers)
+    source = opened(options["candidates"], reading)
+    if hasattr(source, "__next__") and not hasattr(source, "read_next_batch"):
+        source = list(source)
+    if is_flat(source):
+        return read_ids(source, "candidates").distinct()
+    pools = hold(source, reading)
+    check_pairing(truth, pools)
+    return pools
+
+
+def _check_needs(measure: Measure, background: Background) -> None:
+    catalog = background.catalog
+    has = {
+        "train": background.popularity is not None and background.popularity.n_users > 0,
+        "catalog": catalog is not None,
+        "categories": catalog is not None and catalog.categories is not None,
+        "features": catalog is not None and not (catalog.vectors is catalog.categories is None),
+    }
+    for need in measure.metric.needs:
+        if not has.get(need, True):
+            raise ConfigError(f"{quoted(measure.key)} needs {NEEDS[need]}.")

@@ -1,0 +1,101 @@
+"""Other tools' definitions, as data. A released preset never changes its numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rankgauge._rules import ANY, POSITIVE, Rules
+
+Overrides = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A tool's rules, and the metrics that it has.
+
+    Each metric maps to what differs from ours: its parameters, or fields of `Rules`. A `min_grade`
+    there is the metric's own, so the option of that name leaves it alone.
+    """
+
+    version: str
+    rules: Rules
+    metrics: Mapping[str, Overrides]
+
+
+def _has(names: str, **overridden: Overrides) -> dict[str, Overrides]:
+    return {name: {} for name in names.split()} | overridden
+
+
+_ANY_ROW: Overrides = {"min_grade": ANY, "binary": True}
+_CAPPED = {"over": "capped"}
+_EVERY_GRADE = {"min_grade": POSITIVE}
+_TREC = _has("precision recall f1 hits hit_rate map mrr r_precision bpref", ndcg=_EVERY_GRADE)
+
+PRESETS = {
+    "spark": Preset(
+        "4.3", Rules(**_ANY_ROW, no_truth="zero"), _has("precision recall ndcg", map=_CAPPED)
+    ),
+    "trec_eval": Preset(
+        "10.0, with -c",
+        Rules(min_grade=1, no_relevant="zero"),
+        _TREC | {"rbp": {"p": 0.9, "gain": "linear", **_EVERY_GRADE}},
+    ),
+    "pytrec_eval": Preset(
+        "terrier 0.5.11",
+        Rules(min_grade=1, no_ranking="skip", no_relevant="zero", float32=True),
+        _TREC,
+    ),
+    "ranx": Preset(
+        "0.3.21, with make_comparable",
+        Rules(min_grade=1, no_relevant="zero", ties="input"),
+        _has("precision recall f1 hits hit_rate map mrr r_precision dcg ndcg bpref rbp"),
+    ),
+    "implicit": Preset(
+        "0.7.3",
+        Rules(**_ANY_ROW),
+        _has("ndcg", precision={"over": "capped", "mean": "pooled"}, map=_CAPPED),
+    ),
+    "sklearn": Preset(
+        "1.9", Rules(no_relevant="zero", no_truth="zero", ties="average"), _has("dcg ndcg")
+    ),
+    "rectools": Preset(
+        "0.19",
+        Rules(**_ANY_ROW),
+        _has("precision recall f1 hit_rate map mrr", ndcg={"ideal": "k"}),
+    ),
+    "recommenders": Preset(
+        "1.2.1",
+        Rules(**_ANY_ROW, no_ranking="skip", ties="input"),
+        _has("precision recall", map=_CAPPED, ndcg={"no_ranking": "zero"}),
+    ),
+    "lenskit": Preset(
+        "2025.8",
+        Rules(**_ANY_ROW, no_ranking="skip", no_truth="zero"),
+        _has(
+            "hit_rate mrr",
+            precision={"over": "listed"},
+            recall=_CAPPED,
+            map={"over": "listed_capped"},
+            ndcg={"discount": "jarvelin"},
+        ),
+    ),
+    "replay": Preset(
+        "0.22",
+        Rules(**_ANY_ROW, ties="descending"),
+        _has("precision recall hit_rate mrr ndcg", map=_CAPPED),
+    ),
+    "recbole": Preset(
+        "1.2.1", Rules(**_ANY_ROW), _has("precision recall hit_rate mrr ndcg", map=_CAPPED)
+    ),
+    "recometrics": Preset(
+        "0.1.6",
+        Rules(min_grade=ANY, matrix_grades=True),
+        _has("precision recall hit_rate map mrr auc", ndcg=_EVERY_GRADE),
+    ),
+    "irspack": Preset(
+        "0.5.2",
+        Rules(**_ANY_ROW, ties="ascending"),
+        _has("recall hit_rate map", precision={"over": "listed"}, ndcg={"ideal": "listed_capped"}),
+    ),
+    "kaggle": Preset("ml_metrics 0.1.4", Rules(**_ANY_ROW, no_truth="zero"), _has("", map=_CAPPED)),
+}

@@ -1,0 +1,1 @@
+"""Showing results: plain data in, strings and figures out."""

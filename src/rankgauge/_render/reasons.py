@@ -1,0 +1,50 @@
+"""Rules in words, each as what a tool does that we do not."""
+
+from typing import Any
+
+from rankgauge._errors import counted
+from rankgauge._rules import ANY, POSITIVE, grade_text
+
+_USERS = {
+    "no_ranking": "without a list",
+    "no_relevant": "with nothing relevant",
+    "no_truth": "without truth",
+}
+_SIZES = {
+    "k": "k",
+    "relevant": "the number of relevant items",
+    "capped": "min(k, relevant items)",
+    "listed": "the length of the list",
+    "listed_capped": "min(length of the list, relevant items)",
+}
+_FIXED = {
+    ("ties", "input"): "keeps tied items in input order",
+    ("ties", "average"): "averages over the orders of tied items",
+    ("ties", "ascending"): "orders tied items by ascending id",
+    ("ties", "descending"): "orders tied items by descending id, as numbers",
+    ("float32", True): "rounds scores to float32",
+    ("binary", True): "ignores grades",
+    ("gain", "binary"): "ignores grades",
+    ("gain", "linear"): "weighs hits by their grade",
+    ("matrix_grades", True): "takes the matrix's values as grades",
+    ("min_grade", ANY): "takes every truth row as relevant",
+    ("own min_grade", POSITIVE): "gives a gain for every grade above 0",
+    ("discount", "jarvelin"): "discounts by log2(max(rank, 2))",
+    ("mean", "pooled"): "pools all users' hits instead of averaging over users",
+}
+
+
+def reason(rule: str, value: Any, metric: str, n_users: int) -> str:
+    """Describe one rule. `n_users` is how many it takes into the mean, or out of it."""
+    if rule in _USERS:
+        who = f"the {counted(n_users, 'user')} {_USERS[rule]}"
+        return f"leaves out {who}" if value == "skip" else f"counts {who} as 0"
+    if (rule, value) in _FIXED:
+        return _FIXED[rule, value]
+    if rule == "over":
+        return f"divides {metric} by {_SIZES[value]}"
+    if rule == "ideal":
+        return f"makes the ideal list as long as {_SIZES[value]}"
+    if rule.endswith("min_grade"):
+        return f"takes grades from {grade_text(value)} up as relevant"
+    return f"uses {rule}={value}"

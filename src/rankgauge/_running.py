@@ -1,0 +1,132 @@
+"""One pass over some rankings: read them, match them and score them, batch by batch."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rankgauge._errors import ConfigError, quoted
+from rankgauge._ids import Ids
+from rankgauge._inputs.reading import Jobs, Reading, RowUsers
+from rankgauge._inputs.sources import opened, read_feed, read_ids
+from rankgauge._inputs.tabular import Request
+from rankgauge._ledger import GivenTwice, Ledger, Scored
+from rankgauge._lists import Lists
+from rankgauge._matching import look_up, match
+from rankgauge._models.lineup import Job, Lineup
+from rankgauge._models.model import Model
+from rankgauge._models.ranking import model_jobs
+from rankgauge._models.recognise import as_model
+from rankgauge._plan import Plan
+from rankgauge._tallies import Tallies
+from rankgauge._truth import BY_ID, check_within
+from rankgauge._workers import Progress, Workers
+
+
+def run(ledger: Ledger, rankings: Any, users: Any, name: str, *, whole: bool) -> Ledger:
+    """Return a ledger with these rankings added. `whole` says that no others will follow."""
+    plan, truth = ledger.plan, ledger.plan.truth
+    if users is None:
+        rows = RowUsers(name, ledger.row_users, ledger.n_rows, whole)
+    else:
+        rows = RowUsers(name, read_ids(users, "users"))
+    with Workers(plan.setting("threads")) as workers:
+        reading = Reading(Request("rankings", plan.setting("columns", {})), workers, rows)
+        source = opened(rankings, reading)
+        model = as_model(source)
+        if model is not None:
+            ledger = _run_model(ledger, model, reading)
+        else:
+            if truth.positional:
+                rows.limit = len(truth.users), truth.name
+            ledger = _run_lists(ledger, source, reading)
+    if rows.count is None:
+        if users is not None and ledger.any_user is not None:
+            raise ConfigError(
+                f"users= names the rows of rankings given by position, but {name} names its own "
+                "users. To evaluate some of them, use only=."
+            )
+        return ledger
+    rows.expect(rows.count)
+    if users is None:
+        ledger.n_rows += rows.count
+        if whole and rows.count and not truth.positional:
+            fix = "Pass users= to name the user of each row." if name == "rankings" else BY_ID
+            check_within(truth.users.ids, truth.name, rows.count, name, fix)
+    return ledger
+
+
+def _run_lists(before: Ledger, source: Any, reading: Reading) -> Ledger:
+    plan = before.plan
+    for measure in plan.measures:
+        if "every score" in measure.metric.needs:
+            raise ConfigError(
+                f"{quoted(measure.key)} compares each relevant item with every other item, and a "
+                "cut-off list does not say where the unlisted ones stand. Pass a model: "
+                "rankgauge.Factors or rankgauge.Scores."
+            )
+    if plan.candidates is not None:
+        raise ConfigError(
+            "candidates= says what a model may rank, and lists are never altered. Filter the lists, "
+            "or pass a model: rankgauge.Factors or rankgauge.Scores."
+        )
+    feed = read_feed(source, reading)
+    workers = Workers(1) if feed.needs_gil else reading.workers
+
+    def attempt(jobs: Jobs) -> Ledger:
+        ledger = before.copy()
+        ledger.remarks.remark("assumed", *feed.guesses)
+        _record(ledger, (partial(_score_lists, job, ledger, reading.name) for job in jobs), workers)
+        return ledger
+
+    try:
+        return attempt(feed.jobs)
+    except GivenTwice:
+        regrouped = None if feed.regrouped is None else feed.regrouped()
+        if not regrouped:
+            raise
+    return attempt(regrouped)
+
+
+def _score_lists(job: Callable[[], Lists], ledger: Ledger, name: str) -> Scored:
+    lists, plan = job(), ledger.plan
+    _meet(ledger, lists.users, name)
+    if plan.only is not None:
+        lists = lists.take(np.flatnonzero(plan.only.find(lists.users) >= 0))
+    return Scored.of(match(lists, look_up(lists.users, plan)), plan)
+
+
+def _run_model(before: Ledger, model: Model, reading: Reading) -> Ledger:
+    ledger, plan = before.copy(), before.plan
+    lineup = Lineup(model, plan, reading)
+    _meet(ledger, lineup.users, "the model")
+    with model._threading():
+        jobs = (partial(_score_matched, job, plan) for job in model_jobs(lineup))
+        _record(ledger, jobs, reading.workers)
+    ledger.from_model = True
+    if not before.from_model:  # these are about the candidates, which every update shares
+        ledger.remarks = Tallies.merge([ledger.remarks, lineup.tallies])
+    return ledger
+
+
+def _score_matched(job: Job, plan: Plan) -> Scored:
+    return Scored.of(job(), plan)
+
+
+def _meet(ledger: Ledger, users: Ids, name: str) -> None:
+    """Check users of the rankings against the truth, before `only` hides some of them."""
+    truth = ledger.plan.truth
+    if truth.positional:
+        check_within(users, name, len(truth.users), truth.name, f"{BY_ID} See also users=.")
+    if ledger.any_user is None and len(users):
+        ledger.any_user = users[:4].copy()
+    if not ledger.any_in_common and (truth.users.find(users) >= 0).any():
+        ledger.any_in_common = True
+
+
+def _record(ledger: Ledger, jobs: Iterable[Callable[[], Scored]], workers: Workers) -> None:
+    with Progress(ledger.n_due, ledger.plan.setting("progress")) as progress:
+        for scored in workers.run(jobs):
+            ledger.add(scored)
+            progress.advance(len(scored.rows))

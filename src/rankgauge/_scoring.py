@@ -1,0 +1,194 @@
+"""From a matched batch to each user's values: who is counted, and what the formulas give."""
+
+from typing import Any
+
+import numpy as np
+
+from rankgauge._batch import Batch
+from rankgauge._errors import ConfigError, InputError, quoted
+from rankgauge._exposure import Exposure
+from rankgauge._kernels.layout import Bools, Floats
+from rankgauge._matching import Matched
+from rankgauge._measures import Measure
+from rankgauge._metrics.beyond import distinct
+from rankgauge._metrics.metric import Share, ratio
+from rankgauge._plan import Plan
+from rankgauge._record import HIT_BITS, Record
+from rankgauge._rules import Rules
+
+_BITS = np.concatenate(([0], 2.0 ** np.arange(HIT_BITS), [0]))
+_NOISE = 1e-12  # two orders of the same sum differ by less
+_LACKS = {"no_ranking": "no list", "no_relevant": "nothing relevant", "no_truth": "no truth"}
+
+
+def score(matched: Matched, plan: Plan) -> Record:
+    """Apply every metric. The record holds the users whom any of them counts, and their "row"."""
+    return _Scoring(matched, plan).record()
+
+
+class _Scoring:
+    def __init__(self, matched: Matched, plan: Plan) -> None:
+        self.matched, self.plan = matched, plan
+        self.users, self.tallies = matched.users.ids, matched.users.tallies
+        self.served = matched.n_listed > 0
+        self._batches: dict[tuple[Any, ...], Batch] = {}
+        self._counted: dict[Rules, Bools] = {}
+
+    def record(self) -> Record:
+        plan, users = self.plan, self.matched.users
+        base = self.batch(plan.rules, plan.rules.min_grade)
+        self.tally(base)
+        values, weights = {}, {}
+        kept = np.zeros(len(self.users), bool)
+        depends_on_ties = kept.copy()
+        for measure in plan.measures:
+            counted = self.counted(measure.rules)
+            kept |= counted
+            if measure.metric.kind == "system":
+                continue
+            value, weight = self.apply(measure, measure.rules.ties)
+            depends_on_ties |= self.tie_range(measure, value, weight, counted)
+            if measure.metric.kind == "list":
+                counted = counted & self.served
+            values[measure.key] = value if counted.all() else np.where(counted, value, np.nan)
+            if weight is not None:
+                weights[measure.key] = weight
+        self.tallies.per_user("ties", self.users, depends_on_ties)
+        facts = {
+            "row": users.rows,
+            "served": self.served,
+            "n_relevant": base.n_relevant,
+            "hit_bits": base.hits.sum(_BITS.take(base.hits.rank, mode="clip")).astype(np.int64),
+        }
+        if users.n_history is not None:
+            facts["history"] = users.n_history
+        exposures = {k: self.exposure(base, k, kept) for k in plan.exposure_cutoffs}
+        self.tally_strays(base, kept)
+        record = Record(
+            plan.columns, plan.rules, self.users, values, weights, facts, exposures, self.tallies
+        )
+        return record if kept.all() else record.take(np.flatnonzero(kept))
+
+    def batch(
+        self, rules: Rules, min_grade: float, judged_only: bool = False, ties: str | None = None
+    ) -> Batch:
+        """Return the batch under these rules. Metrics that agree on them share its views."""
+        ties = rules.ties if ties is None else ties
+        order = rules.tie_order, rules.float32
+        key = (*order, rules.binary, rules.matrix_grades, min_grade, judged_only, ties)
+        if key not in self._batches:
+            matched = self.matched
+            batch = Batch(
+                matched.found(*order),
+                self.plan.graded(matched.users.truth, rules),
+                matched.n_listed,
+                lambda: matched.shown(*order),
+                min_grade,
+                rules.binary,
+                self.plan.background,
+                matched.users.history,
+            )
+            self._batches[key] = (batch.judged_only() if judged_only else batch).with_ties(ties)
+        return self._batches[key]
+
+    def classes(self, rules: Rules) -> dict[str, Bools]:
+        batch = self.batch(rules, rules.min_grade)
+        return rules.classify(self.served, batch.truth.lengths > 0, batch.n_relevant > 0)
+
+    def counted(self, rules: Rules) -> Bools:
+        if rules not in self._counted:
+            classes = self.classes(rules)
+            for policy, users in classes.items():
+                if getattr(rules, policy) == "error" and users.any():
+                    raise InputError(
+                        f"User {self.users[users].sample(1).removesuffix(', ...')} has "
+                        f'{_LACKS[policy]}, and {policy} is "error". With "zero" such users score '
+                        '0, and with "skip" they are left out.'
+                    )
+            self._counted[rules] = rules.counts(classes)
+        return self._counted[rules]
+
+    def apply(self, measure: Measure, ties: str) -> tuple[Floats, Floats | None]:
+        """Return each user's value, and their weight if the mean is pooled."""
+        batch = self.batch(measure.rules, measure.min_grade, measure.judged_only, ties)
+        if measure.metric.kind == "custom":
+            return self.apply_custom(measure, batch), None
+        value = measure.metric.formula(batch, measure.k, **measure.parameters)
+        if not isinstance(value, Share):
+            return value, None
+        return ratio(*value), value.whole.astype(np.float64) if measure.pooled else None
+
+    def apply_custom(self, measure: Measure, batch: Batch) -> Floats:
+        scored = self.served & (batch.n_relevant > 0)
+        if not scored.any():
+            return np.zeros(len(scored))
+        with np.errstate(divide="ignore", invalid="ignore"):  # for users who score 0 by policy
+            value = np.asarray(measure.metric.formula(batch, measure.k))
+        if value.shape != scored.shape or value.dtype.kind not in "biuf":
+            raise ConfigError(
+                f"The metric {quoted(measure.key)} must return one number for each of the batch's "
+                f"{len(scored):,} users, as view.sum() does. It returned the shape {value.shape}."
+            )
+        value = np.where(scored, value, 0).astype(np.float64)
+        if not np.isfinite(value).all():
+            raise ConfigError(
+                f"The metric {quoted(measure.key)} is NaN or infinite for user "
+                f"{self.users[~np.isfinite(value)].sample()}. Return 0 where it has no value."
+            )
+        return value
+
+    def tie_range(
+        self, measure: Measure, value: Floats, weight: Floats | None, counted: Bools
+    ) -> Bools | bool:
+        """Tally how far the order of ties can move a metric, and say for whom it can."""
+        if measure.metric.kind != "relevance" or "train" in measure.metric.needs:
+            return False  # only for these is "relevant items first" the best order
+        found = self.matched.found(measure.rules.tie_order, measure.rules.float32)
+        if found.tied.max(initial=1) == 1:
+            return False
+        if measure.k and not measure.judged_only and found.above[found.tied > 1].min() >= measure.k:
+            return False
+        worst, best = self.apply(measure, "worst")[0], self.apply(measure, "best")[0]
+        moves: Bools = counted & (best - worst > _NOISE * best)
+        scale = moves if weight is None else moves * weight
+        self.tallies.add(f"- {measure.key}", float(((value - worst) * scale).sum()))
+        self.tallies.add(f"+ {measure.key}", float(((best - value) * scale).sum()))
+        return moves
+
+    def tally(self, base: Batch) -> None:
+        tallies, users, listed = self.tallies, self.users, self.matched.n_listed
+        classes = self.classes(self.plan.rules)
+        for code, marked in classes.items():
+            tallies.per_user(code, users, marked)
+        if base.history is not None:
+            known = classes["no_ranking"] & (base.history.lengths > 0)
+            tallies.add("no_ranking_in_train", int(known.sum()))
+        tallies.add("with_truth", int(np.count_nonzero(base.truth.lengths)))
+        tallies.add("listed", int(listed.sum()))
+        tallies.add("hits", len(base.hits.user))
+        tallies.add("not_relevant", int((base.n_judged - base.n_relevant).sum()))
+        tallies.per_user("searched", users, self.served & (base.n_relevant > 0))
+        tallies.per_user("short_lists", users, self.served & (listed < self.plan.largest_cutoff))
+
+    def exposure(self, base: Batch, k: int | None, kept: Bools) -> Exposure:
+        top, catalog = distinct(base, k), self.plan.background.catalog
+        n_users = int((kept & self.served).sum())
+        return Exposure.of(
+            top.item[kept[top.user]], n_users, None if catalog is None else catalog.items
+        )
+
+    def tally_strays(self, base: Batch, kept: Bools) -> None:
+        """Count the listed items that metrics of the catalogue pass over."""
+        catalog = self.plan.background.catalog
+        cutoffs = [
+            measure.k
+            for measure in self.plan.measures
+            if measure.metric.kind != "relevance" and set(measure.metric.needs) - {"train"}
+        ]
+        if catalog is None or not cutoffs:
+            return
+        top = distinct(base, None if None in cutoffs else max(k or 0 for k in cutoffs))
+        strays = top.where(kept[top.user] & (catalog.items.find(top.item) < 0))
+        self.tallies.per_user(
+            "not_in_catalog", self.users, strays.sum(), lambda row: strays.item[strays.user == row]
+        )

@@ -1,0 +1,47 @@
+"""Columns of values, without depending on a table library."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from numpy.typing import NDArray
+
+from rankgauge._errors import ConfigError
+from rankgauge._inputs.polars_guard import require_polars
+from rankgauge._render.text import columns_text
+
+
+class Table(Mapping[str, NDArray[Any]]):
+    """A mapping from column names to NumPy arrays of one length."""
+
+    def __init__(self, columns: Mapping[str, NDArray[Any]]) -> None:
+        self._columns = dict(columns)
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self._columns[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __repr__(self) -> str:
+        return columns_text(self._columns)
+
+    def to_pandas(self) -> Any:
+        """Return a pandas DataFrame."""
+        try:
+            import pandas
+        except ImportError:
+            raise ConfigError("to_pandas() needs pandas: pip install pandas.") from None
+        return pandas.DataFrame(self._columns)
+
+    def to_polars(self) -> Any:
+        """Return a Polars DataFrame. Integer ids that need more than 64 bits become text."""
+        columns = {
+            name: [None if cell is None else str(cell) for cell in column]
+            if column.dtype == object
+            else column
+            for name, column in self._columns.items()
+        }
+        return require_polars("to_polars()").DataFrame(columns)

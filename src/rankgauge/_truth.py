@@ -1,0 +1,131 @@
+"""Truth, train and pools of candidates, read once and held with an index of their users."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rankgauge._errors import ConfigError, InputError, counted, quoted
+from rankgauge._ids import Ids, Lookup
+from rankgauge._inputs.arrays import is_sparse
+from rankgauge._inputs.reading import Reading, RowUsers
+from rankgauge._inputs.sources import Whole, opened, read_whole
+from rankgauge._inputs.tabular import Request, Role
+from rankgauge._kernels.layout import EMPTY, Ints
+from rankgauge._kernels.objects import INDICATOR
+from rankgauge._lists import Lists
+from rankgauge._tallies import Tallies
+from rankgauge._workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Held:
+    """A set of items for each user: no empty slots, and each item once with its highest grade."""
+
+    name: str
+    lists: Lists
+    users: Lookup
+    positional: bool
+    n_columns: int | None  # of a sparse matrix, whose values are grades only on request
+    repeats: Lists | None  # the surplus rows that were taken out
+    remarks: Tallies
+
+    def of(self, users: Ids) -> tuple[Ints, Lists]:
+        """Return these users' rows, negative where there is none, and their items."""
+        rows = self.users.find(users)
+        return rows, self.lists.take(rows, users)
+
+
+def reading_of(name: str, role: Role, options: Mapping[str, Any], workers: Workers) -> Reading:
+    grades = options.get("grades") if role == "truth" else None
+    return Reading(Request(role, options.get("columns", {}), grades), workers, RowUsers(name))
+
+
+def hold(source: Any, reading: Reading, matrix_values: bool = False) -> Held:
+    """Read an input whole. `matrix_values` keeps a sparse matrix's values even if all are positive."""
+    source, name, request = opened(source, reading), reading.name, reading.request
+    if matrix_values and is_sparse(source):
+        reading = replace(reading, request=replace(request, grades=True))
+    whole = read_whole(source, reading)
+    lists, repeats = whole.lists, None
+    if whole.n_columns is None:
+        _check_ids(whole, name)
+        lists = lists.where(lists.items.keys != EMPTY)
+        first = lists.is_first(lists.values)
+        if not first.all():
+            lists, repeats = lists.where(first), lists.where(~first)
+    elif request.role != "truth" and lists.values is not None:
+        lists = lists.where(lists.values != 0)  # a stored zero is the same matrix as no entry
+    if isinstance(request.grades, str) and whole.table is None:
+        raise ConfigError(
+            f"grades={quoted(request.grades)} names a column, and {name} is not a table. For a "
+            "matrix's values, pass grades=True."
+        )
+    if request.grades is True and lists.values is None and len(lists.items):
+        raise ConfigError(f"grades=True, but {name} holds items without grades.")
+    remarks = Tallies()
+    if whole.table is not None:
+        remarks.remark("assumed", *whole.table.guesses)
+        if whole.table.unused is not None and request.grades is None:
+            remarks.remark("unused_column", whole.table.unused)
+    users = Lookup(lists.users)
+    return Held(name, lists, users, whole.positional, whole.n_columns, repeats, remarks)
+
+
+def check_pairing(one: Held, other: Held) -> None:
+    """Check that two held inputs speak of the same users."""
+    if one.positional and other.positional and len(one.users) != len(other.users):
+        raise InputError(
+            f"{one.name} has {counted(len(one.users), 'row')} and {other.name} has "
+            f"{len(other.users):,}. They pair by position, so they must be equally long."
+            + (" Is one transposed?" if one.n_columns == len(other.users) else "")
+        )
+    for rows, keyed in ((one, other), (other, one)):
+        if rows.positional and not keyed.positional:
+            check_within(keyed.users.ids, keyed.name, len(rows.users), rows.name, BY_ID)
+    if len(other.lists.items) and not (other.users.find(one.users.ids) >= 0).any():
+        raise no_user_in_common(one.name, one.users.ids, other.name, other.users.ids)
+
+
+BY_ID = "Give both by id, as dicts or tables, or both by position."
+
+
+def check_within(users: Ids, name: str, n: int, rows_name: str, fix: str) -> None:
+    """Refuse keyed users that are not among the rows 0..n-1 of an input given by position."""
+    outside = users.keys.view(np.uint64) >= n
+    if users.spans is not None:
+        outside |= users.spans >= 0
+    if outside.any():
+        rows = {1: "user 0", 2: "users 0 and 1"}.get(n, f"users 0 to {n - 1:,}")
+        raise InputError(
+            f"The rows of {rows_name} are {rows}, but {name} has users outside that range: "
+            f"{users[outside].sample()}. {fix}"
+        )
+
+
+def no_user_in_common(name: str, users: Ids, other_name: str, others: Ids) -> InputError:
+    almost = np.isin(users.keys, others.keys).any()
+    return InputError(
+        f"There is no user in common: {name} has {users.sample()}, and {other_name} has "
+        f"{others.sample()}. "
+        + (
+            'Some ids differ only in leading zeros, ".0", case or spaces: write them alike.'
+            if almost
+            else "Check that they belong together, and that the right columns were read."
+        )
+    )
+
+
+def _check_ids(whole: Whole, name: str) -> None:
+    lists = whole.lists
+    if not whole.positional and (twice := lists.users.first_repeat()) is not None:
+        raise InputError(f"{name} has two lists for the user {quoted(twice)}. Join them.")
+    width = int(lists.lengths[0]) if len(lists) else 0
+    if (whole.positional or whole.table is None) and width > 1 and (lists.lengths == width).all():
+        zero = lists.items.keys == 0
+        if np.count_nonzero(zero) >= 2 * len(lists) and (lists.count(zero) > 1).all():
+            raise InputError(
+                f"Every row of {name} has {width} entries and repeats 0, so it looks like an "
+                f"indicator matrix. {INDICATOR}"
+            )
