@@ -1,0 +1,46 @@
+"""rankgauge explain"""
+
+from typing import Any
+
+import click
+
+from rankgauge import _explain
+from rankgauge._cli.flags import Inputs, format_flag, shared_flags
+from rankgauge._cli.output import check_outputs, chosen_format, emit, warn
+from rankgauge._render.data import csv_text, json_text
+
+_FORMATS = ("table", "json", "csv")
+
+
+@click.command()
+@click.argument("rankings")
+@click.option("--truth", required=True, metavar="FILE", help="What the users really chose.")
+@click.option("-m", "--metric", required=True, help="The metric to explain, such as ndcg@10.")
+@format_flag(*_FORMATS)
+@shared_flags
+def explain(
+    rankings: str,
+    truth: str,
+    metric: str,
+    form: str | None,
+    strict: bool,
+    output: str | None,
+    **flags: Any,
+) -> None:
+    """Show what other tools would print for RANKINGS, and why.
+
+    \b
+    Example:
+      rankgauge explain recs.csv --truth test.csv -m ndcg@10
+    """
+    inputs = Inputs([rankings], truth, flags)
+    check_outputs([output], inputs.files)
+    values = _explain.explain(
+        inputs.rankings[0], truth=inputs.truth, metric=metric, **inputs.options
+    )
+    warn(values._ours.notes.values(), strict)
+    form = chosen_format(form, output, _FORMATS)
+    if form == "json":
+        emit(json_text(values.to_dict()), output)
+    else:
+        emit(csv_text(["tool", "value"], values.items()) if form == "csv" else repr(values), output)

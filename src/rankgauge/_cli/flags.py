@@ -1,0 +1,113 @@
+"""The flags that the commands share, and how they become the options of `evaluate`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from rankgauge._errors import ConfigError, quoted
+from rankgauge._inputs.files import FORMATS, File
+from rankgauge._options import CHOICES
+
+F = TypeVar("F", bound=Callable[..., Any])
+_FILES = ("train", "candidates", "catalog", "users", "only")
+
+
+def _choice(name: str, text: str) -> Callable[[F], F]:
+    kind = click.Choice(CHOICES[name], case_sensitive=False)
+    metavar = "TOOL" if name == "like" else None
+    return click.option(f"--{name.replace('_', '-')}", type=kind, metavar=metavar, help=text)
+
+
+def _file(name: str, text: str) -> Callable[[F], F]:
+    return click.option(f"--{name}", metavar="FILE", help=text)
+
+
+def _format(name: str) -> Callable[[F], F]:
+    text = f"The {name} file's format, if its content does not tell: {', '.join(FORMATS)}."
+    return click.option(f"--{name}-format", type=click.Choice(FORMATS), metavar="NAME", help=text)
+
+
+_SHARED: list[Callable[[Any], Any]] = [
+    _file("train", "Past interactions."),
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="FIELD=NAME",
+        help="Name the column of user, item, score, rank or grade.",
+    ),
+    click.option(
+        "--grades",
+        metavar="COLUMN",
+        help='The truth\'s column of grades; "true" for a matrix\'s values, "false" for none.',
+    ),
+    click.option("--min-grade", type=float, help="The lowest relevant grade.  [default: above 0]"),
+    _choice("ties", "The order of equal scores.  [default: id]"),
+    _choice("no_ranking", "Users with truth and no list.  [default: zero]"),
+    _choice("no_relevant", "Users with nothing relevant.  [default: skip]"),
+    _choice("no_truth", "Users with a list and no truth.  [default: skip]"),
+    _choice("like", f"Use another tool's rules: {', '.join(CHOICES['like'])}."),
+    _file("only", "Evaluate only these users, one id to a line."),
+    _file("users", "The user of each row, for rankings without user ids."),
+    _file("candidates", "What a model may rank: item ids, or a table of users and items."),
+    click.option(
+        "--exclude-seen/--no-exclude-seen",
+        default=None,
+        help="Whether a model leaves out each user's train items.  [default: it does]",
+    ),
+    _file("catalog", "Every item, with categories or vectors if known."),
+    _format("rankings"),
+    _format("truth"),
+    click.option("--threads", type=int, help="[default: the usable cores]"),
+    click.option("--progress/--no-progress", default=None, help="[default: on long work]"),
+    click.option("--strict", is_flag=True, help="Exit with 2 if any note warns."),
+    click.option("-o", "--output", metavar="FILE", help="Write here instead of to stdout."),
+]
+
+
+def shared_flags(function: F) -> F:
+    for flag in reversed(_SHARED):
+        function = flag(function)
+    return function
+
+
+def format_flag(*formats: str) -> Callable[[F], F]:
+    return click.option(
+        "--format",
+        "form",
+        type=click.Choice(formats),
+        help="[default: by the name of --output, or else table]",
+    )
+
+
+class Inputs:
+    """The files and options that the shared flags name."""
+
+    def __init__(self, rankings: Sequence[str], truth: str | None, flags: dict[str, Any]) -> None:
+        options = {name: value for name, value in flags.items() if value is not None}
+        rankings_format, truth_format = (
+            options.pop(f"{x}_format", None) for x in ("rankings", "truth")
+        )
+        self.rankings = [File(path, format=rankings_format) for path in rankings]
+        self.truth = None if truth is None else File(truth, format=truth_format)
+        options |= {name: File(options[name]) for name in _FILES if name in options}
+        if columns := options.pop("columns"):
+            options["columns"] = dict(pair("--column", text, "user=uid") for text in columns)
+        if "grades" in options:
+            words = {"true": True, "false": False}
+            options["grades"] = words.get(options["grades"].lower(), options["grades"])
+        self.options = options
+        self.files = [
+            x for x in (*self.rankings, self.truth, *options.values()) if isinstance(x, File)
+        ]
+        if sum(str(file.path) == "-" for file in self.files) > 1:
+            raise ConfigError('Only one input can be standard input ("-").')
+
+
+def pair(flag: str, text: str, example: str, last: bool = False) -> tuple[str, str]:
+    """Split NAME=VALUE at its first "=", or at its last."""
+    name, sign, value = text.rpartition("=") if last else text.partition("=")
+    if not sign or not name:
+        raise ConfigError(f"{flag} is {quoted(text)}, and must look like {example}.")
+    return name, value

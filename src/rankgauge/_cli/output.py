@@ -1,0 +1,81 @@
+"""Where the commands' output goes: results to stdout or a file, and warnings to stderr."""
+
+import io
+import json
+import os
+import sys
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+import click
+
+from rankgauge._atomic import write_whole
+from rankgauge._errors import ConfigError, InputError, counted, printable
+from rankgauge._inputs.files import File, paths_of
+from rankgauge._notes import Note
+from rankgauge._render.data import csv_text, json_text, records
+from rankgauge._render.text import note_lines
+from rankgauge._table import Table
+
+_BY_SUFFIX = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "html"}
+
+
+def chosen_format(form: str | None, output: str | None, offered: Collection[str]) -> str:
+    implied = _BY_SUFFIX.get(Path(output or "").suffix.lower())
+    return form or (implied if implied is not None and implied in offered else "table")
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[File]) -> None:
+    """Refuse, before any work, an output that cannot be written or would destroy something."""
+    targets = [Path(path) for path in outputs if path not in (None, "-") and path is not None]
+    if not targets:
+        return
+    sources = [path for file in inputs for path in paths_of(file)]
+    if sys.stdin is not None and os.path.isfile("/dev/stdin"):
+        sources.append(Path("/dev/stdin"))
+    for at, target in enumerate(targets):
+        name = printable(str(target))
+        if target.is_dir() or not target.resolve().parent.is_dir():
+            why = "it is a folder" if target.is_dir() else "its folder does not exist"
+            raise ConfigError(f"Cannot write {name}: {why}.")
+        if target.is_file() and any(path.exists() and target.samefile(path) for path in sources):
+            raise ConfigError(
+                f"{name} is an input, so it is not written over. Choose another name."
+            )
+        if any(target.resolve() == other.resolve() for other in targets[:at]):
+            raise ConfigError(f"{name} is named for two outputs.")
+
+
+def warn(notes: Iterable[Note], strict: bool) -> None:
+    warning = [note for note in notes if note.warns]
+    for line in note_lines(warning):
+        click.echo(line, err=True)
+    if strict and warning:
+        raise InputError(
+            f"--strict allows no warning, and this input gave {counted(len(warning), 'warning')}."
+        )
+
+
+def emit(content: str | bytes, output: str | None) -> None:
+    if isinstance(content, str):
+        content = content.removesuffix("\n") + "\n"
+        content = content.encode(errors="backslashreplace")
+    if output is None or output == "-":
+        click.echo(content, nl=False)
+    else:
+        write_whole(output, content)
+
+
+def table_file(table: Table, path: str) -> str | bytes:
+    """Write a table in the format that a file's name asks for, and as CSV if it asks for none."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".parquet":
+        out = io.BytesIO()
+        table.to_polars().write_parquet(out)
+        return out.getvalue()
+    if suffix == ".json":
+        return json_text(records(table))
+    if suffix == ".jsonl":
+        return "\n".join(map(json.dumps, records(table)))
+    rows = zip(*(column.tolist() for column in table.values()), strict=True)
+    return csv_text(list(table), rows, "\t" if suffix == ".tsv" else ",")
