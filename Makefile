@@ -1,0 +1,53 @@
+# Every target does its own set-up, in a local environment.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+KERNELS := $(wildcard $(addprefix src/rankgauge/_kernels/*.,pyx pxi h))
+
+.PHONY: demo test test-spark test-installs test-asan lint docs clean
+
+demo: $(VENV)/.package
+	$(BIN)/python examples/demo.py demo
+
+test: $(VENV)/.tools
+	$(BIN)/python -m pytest $(ARGS)
+
+# PySpark is large, so `make test` runs the Spark tests only once this has installed it.
+test-spark: $(VENV)/.spark
+	$(BIN)/python -m pytest tests/spark $(ARGS)
+
+test-installs: $(VENV)/.tools
+	bash tests/installs.sh $(BIN)/python
+
+test-asan: $(VENV)/.tools
+	bash tests/asan.sh $(BIN)/python
+
+lint: $(VENV)/.tools
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: $(VENV)/.package
+	$(BIN)/python docs/write_metrics.py
+
+clean:
+	rm -rf build demo .venv .venv-* src/*.egg-info src/rankgauge/_kernels/native.c src/rankgauge/_kernels/*.so
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.package: pyproject.toml setup.py $(KERNELS) | $(BIN)/python
+	$(PIP) --constraint requirements/dev.txt --editable ".[report]"
+	@touch $@
+
+$(VENV)/.tools: requirements/dev.txt $(VENV)/.package
+	$(PIP) --requirement requirements/dev.txt
+	@touch $@
+
+$(VENV)/.spark: requirements/spark.txt $(VENV)/.tools
+	$(PIP) --constraint requirements/dev.txt --requirement requirements/spark.txt
+	@touch $@
+
+include peers.mk
