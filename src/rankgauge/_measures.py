@@ -58,6 +58,8 @@ def rules_of(options: Mapping[str, Any], overrides: Mapping[str, Any] | None = N
     """Return our rules or the preset's, under one metric's overrides, under the options given."""
     rules = PRESETS[options["like"]].rules if "like" in options else Rules()
     changes = {name: value for name, value in (overrides or {}).items() if name != "min_grade"}
+    if "relevant_from" in changes:
+        changes["min_grade"] = changes["relevant_from"]
     changes |= options
     if "min_grade" in changes:
         changes["min_grade"] = float(changes["min_grade"])

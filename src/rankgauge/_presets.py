@@ -14,7 +14,8 @@ class Preset:
     """A tool's rules, and the metrics that it has.
 
     Each metric maps to what differs from ours: its parameters, or fields of `Rules`. A `min_grade`
-    there is the metric's own, so the option of that name leaves it alone.
+    there is the metric's own, so the option of that name leaves it alone. `relevant_from` is the
+    rules' `min_grade` instead, and so also decides who has nothing relevant.
     """
 
     version: str
@@ -28,6 +29,8 @@ def _has(names: str, **overridden: Overrides) -> dict[str, Overrides]:
 
 _ANY_ROW: Overrides = {"min_grade": ANY, "binary": True}
 _CAPPED = {"over": "capped"}
+_JARVELIN = {"discount": "jarvelin"}
+_EVERY_LIST = {"no_ranking": "skip", "no_truth": "zero"}
 _EVERY_GRADE = {"min_grade": POSITIVE}
 _TREC = _has("precision recall f1 hits hit_rate map mrr r_precision bpref", ndcg=_EVERY_GRADE)
 
@@ -48,7 +51,10 @@ PRESETS = {
     "ranx": Preset(
         "0.3.21, with make_comparable",
         Rules(min_grade=1, no_relevant="zero", ties="input"),
-        _has("precision recall f1 hits hit_rate map mrr r_precision dcg ndcg bpref rbp"),
+        _has(
+            "precision recall f1 hits hit_rate map mrr r_precision dcg ndcg bpref",
+            rbp={"gain": "linear", "scaled": False},
+        ),
     ),
     "implicit": Preset(
         "0.7.3",
@@ -56,12 +62,15 @@ PRESETS = {
         _has("ndcg", precision={"over": "capped", "mean": "pooled"}, map=_CAPPED),
     ),
     "sklearn": Preset(
-        "1.9", Rules(no_relevant="zero", no_truth="zero", ties="average"), _has("dcg ndcg")
+        "1.9",
+        Rules(matrix_grades=True, no_relevant="zero", no_truth="zero", ties="average"),
+        _has("dcg ndcg", auc={"no_relevant": "skip", "no_truth": "skip"}),
     ),
     "rectools": Preset(
         "0.19",
         Rules(**_ANY_ROW),
-        _has("precision recall f1 hit_rate map mrr", ndcg={"ideal": "k"}),
+        _has("precision recall f1 hit_rate map mrr", ndcg={"ideal": "k"})
+        | dict.fromkeys(("novelty", "popularity", "serendipity", "coverage"), _EVERY_LIST),
     ),
     "recommenders": Preset(
         "1.2.1",
@@ -76,7 +85,9 @@ PRESETS = {
             precision={"over": "listed"},
             recall=_CAPPED,
             map={"over": "listed_capped"},
-            ndcg={"discount": "jarvelin"},
+            dcg=_JARVELIN,
+            ndcg=_JARVELIN,
+            rbp={"p": 0.85},
         ),
     ),
     "replay": Preset(
@@ -90,12 +101,16 @@ PRESETS = {
     "recometrics": Preset(
         "0.1.6",
         Rules(min_grade=ANY, matrix_grades=True),
-        _has("precision recall hit_rate map mrr auc", ndcg=_EVERY_GRADE),
+        _has("precision recall hit_rate map mrr auc", ndcg={"relevant_from": POSITIVE}),
     ),
     "irspack": Preset(
         "0.5.2",
         Rules(**_ANY_ROW, ties="ascending"),
-        _has("recall hit_rate map", precision={"over": "listed"}, ndcg={"ideal": "listed_capped"}),
+        _has(
+            "recall hit_rate map coverage gini",
+            precision={"over": "listed"},
+            ndcg={"ideal": "listed_capped"},
+        ),
     ),
     "kaggle": Preset("ml_metrics 0.1.4", Rules(**_ANY_ROW, no_truth="zero"), _has("", map=_CAPPED)),
 }

@@ -1,6 +1,6 @@
 """irspack's Evaluator, on a matrix of scores in which -inf means not listed."""
 
-from peers.sample import CUTOFFS, assert_agrees, every_seed, factors_and_train, sample, tool
+from peers.sample import CUTOFFS, ITEMS, assert_agrees, every_seed, factors_and_train, sample, tool
 
 import rankgauge as rg
 
@@ -38,3 +38,12 @@ def test_recall_with_cutoff():
     theirs = found(data.score_matrix(), data.truth_matrix(), recall_with_cutoff=True)
     capped = {f"recall@{k}:over=listed_capped": theirs[f"recall@{k}"] for k in CUTOFFS}
     assert_agrees(capped, data.run, data.truth_matrix(), like="irspack")
+
+
+@every_seed
+def test_exposure(seed):
+    data = sample(seed)
+    theirs = found(data.score_matrix(), data.truth_matrix())
+    names = {"coverage": "catalog_coverage", "gini": "gini_index"}
+    shown = {f"{ours}@{k}": theirs[f"{name}@{k}"] for ours, name in names.items() for k in CUTOFFS}
+    assert_agrees(shown, data.run, data.truth_matrix(), like="irspack", catalog=range(ITEMS))

@@ -32,4 +32,4 @@ def test_every_metric(seed):
             ours.format(k): per_user[name.format(k)].mean() for ours, name in COLUMNS.items()
         }
     model = rg.Factors(users, items)
-    assert_agrees(theirs, model, truth, like="recometrics", train=train, grades=True)
+    assert_agrees(theirs, model, truth, like="recometrics", train=train)

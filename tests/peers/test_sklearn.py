@@ -1,4 +1,4 @@
-"""scikit-learn's `ndcg_score` and `dcg_score`, which take a score for every item."""
+"""scikit-learn's ranking scores, which take a score for every item."""
 
 from peers.sample import CUTOFFS, assert_agrees, every_seed, sample, tool
 
@@ -18,8 +18,9 @@ def means(scores, truth):
 def test_a_matrix_of_scores(seed):
     data = sample(seed)
     scores, truth = data.score_matrix(unlisted=0.0), data.truth_matrix()
-    options = {"grades": True, "exclude_seen": False}
-    assert_agrees(means(scores, truth), rg.Scores(scores), truth, like="sklearn", **options)
+    assert_agrees(
+        means(scores, truth), rg.Scores(scores), truth, like="sklearn", exclude_seen=False
+    )
 
 
 @every_seed
@@ -28,3 +29,13 @@ def test_the_same_scores_as_dicts(seed):
     scores = data.score_matrix(unlisted=0.0)
     run = {user: dict(enumerate(row)) for user, row in enumerate(scores.tolist())}
     assert_agrees(means(scores, data.truth_matrix()), run, data.qrels, like="sklearn")
+
+
+@every_seed
+def test_auc(seed):
+    data = sample(seed)
+    scores, truth = data.score_matrix(unlisted=0.0), data.truth_matrix()
+    relevant = truth.toarray() > 0
+    usable = relevant.any(axis=1)  # any other row makes its mean NaN
+    auc = tool("sklearn.metrics").roc_auc_score(relevant[usable], scores[usable], average="samples")
+    assert_agrees({"auc": auc}, rg.Scores(scores), truth, like="sklearn", exclude_seen=False)

@@ -63,17 +63,22 @@ def ndcg(
 
 @builtin("rbp", averages_ties=True)
 def rbp(
-    batch: Batch, k: int | None, *, p: Annotated[float, 0, 1] = 0.8, gain: Gain = "binary"
+    batch: Batch,
+    k: int | None,
+    *,
+    p: Annotated[float, 0, 1] = 0.8,
+    gain: Gain = "binary",
+    scaled: bool = True,
 ) -> Floats:
     """Rank-biased precision: the rate of gain for a reader who goes on with probability p.
 
     (1 - p) x the sum of p^(rank - 1) over the hits up to k. With another gain than binary, each hit
-    is weighed by its gain over the user's highest.
+    is weighed by its gain over the user's highest, or with scaled=false by its gain alone.
 
     Source: Moffat and Zobel, Rank-Biased Precision for Measurement of Retrieval Effectiveness (2008).
     """
     value = _discounted(batch.hits, k, gain, Geometric(p))
-    if gain == "binary":
+    if gain == "binary" or not scaled:
         return value
     best = batch.ideal.top(1)
     return ratio(value, best.sum(gain_of(best.grade, gain)))

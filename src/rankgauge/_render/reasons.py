@@ -26,6 +26,7 @@ _FIXED = {
     ("binary", True): "ignores grades",
     ("gain", "binary"): "ignores grades",
     ("gain", "linear"): "weighs hits by their grade",
+    ("scaled", False): "does not divide grades by the user's highest",
     ("matrix_grades", True): "takes the matrix's values as grades",
     ("min_grade", ANY): "takes every truth row as relevant",
     ("own min_grade", POSITIVE): "gives a gain for every grade above 0",

@@ -14,10 +14,12 @@ NAMES = {
 
 
 @every_seed
-@pytest.mark.parametrize("ids", [int, str])  # it breaks ties by the id, in the id's own order
+@pytest.mark.parametrize("ids", [int, "item-{}".format])  # numbers and text break ties differently
 def test_every_metric(seed, ids):
     module = tool("replay.metrics")
-    rankings, truth = (table.astype({"item_id": ids}) for table in sample(seed).tables())
+    rankings, truth = (
+        table.assign(item_id=table["item_id"].map(ids)) for table in sample(seed).tables()
+    )
     theirs = {}
     for ours, name in NAMES.items():
         metric = getattr(module, name)(list(CUTOFFS), query_column="user_id", rating_column="score")
