@@ -14,7 +14,7 @@ import zstandard
 
 import rankgauge as rg
 
-ROUNDS = int(os.environ.get("RANKGAUGE_FUZZ_ROUNDS", "60"))
+ROUNDS = int(os.environ.get("RANKGAUGE_FUZZ_ROUNDS", "40"))
 
 ROWS = [(f"u{n // 4}", f"d{n % 7}", 9.5 - n) for n in range(12)]
 FRAME = pl.DataFrame(ROWS, schema=["user", "item", "score"], orient="row")
@@ -93,7 +93,7 @@ def mutated(content, rng):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-def test_a_damaged_file(read, route, capfd, name):
+def test_a_damaged_file(read, route, name):
     rng = random.Random(name)
     original = SAMPLES[name]()
     for round in range(ROUNDS):

@@ -65,6 +65,10 @@ def test_a_json_document_is_returned_as_it_is(read, document):
     assert read.rows(json.dumps(document)) == read.rows(json.dumps(document, indent=2)) == document
 
 
+def test_numbers_in_quotes(read):
+    assert read.rows('{"q": {"a": "2", "b": 0}}', "truth") == {"q": {"a": 2, "b": 0}}
+
+
 def test_lines_that_each_hold_a_user_s_dict(read):
     assert read.rows('{"q1": {"a": 1}}\n{"q2": {"b": 2}}\n') == {"q1": {"a": 1}, "q2": {"b": 2}}
 
@@ -137,6 +141,10 @@ def test_a_folder_as_spark_writes_it(read):
     read.write("", "out/_SUCCESS")
     read.write("junk", "out/.part-0.parquet.crc")
     assert read.rows(read.folder / "out") == read.rows(read.folder / "out/*/*.parquet") == ROWS
+
+
+def test_a_setting_in_a_folder_s_name_is_not_a_column(read):
+    assert read.rows(read.write(written("write_parquet"), "rank=64/user=me/a.parquet")) == ROWS
 
 
 def test_a_folder_of_unlike_files_is_refused(read):

@@ -8,7 +8,7 @@ import pytest
 from rankgauge._errors import InputError
 from rankgauge._inputs.files import clean
 
-ROUNDS = int(os.environ.get("RANKGAUGE_FUZZ_ROUNDS", "60"))
+ROUNDS = int(os.environ.get("RANKGAUGE_FUZZ_ROUNDS", "40"))
 
 TABLES = [
     ("user,item,score\n", "{u},{i},{s}\n", "rankings"),

@@ -235,6 +235,7 @@ def test_where_counts_every_line(read):
         ('user,items\nu,[1]\nv,"[1, 2"\n', "line 3.*never closes"),
         ("user,prediction\nu,0.5\nv,0.7\n", "cannot tell which column holds the item"),
         ("who,what,how\n1,2,0.5\n", 'Its columns are "who", "what", "how". Add --column item='),
+        ("11,a,\n11,b,0.5\nq3,a,0.5\nq3,b,0.4\n", "line 1: the score is empty"),
         ("", "is empty"),
         ("\n \n# nothing\n", "is empty"),
         ("user,item,score\n", "is empty but for its header"),

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from rankgauge._errors import InputError, quoted
+from rankgauge._inputs.column_names import fit
 from rankgauge._inputs.columns import pick_columns
 from rankgauge._inputs.files.list_cells import BRACKETS, Unordered, is_literal, split
 from rankgauge._inputs.files.numbers import YES_NO, number
 from rankgauge._inputs.files.plan import NUMBERS, Plan
-from rankgauge._inputs.tabular import Request
+from rankgauge._inputs.tabular import Request, Role
 
 ROUNDED_ID = r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{2,3}"
 
@@ -57,36 +59,38 @@ def unpack_objects(cell: Any, request: Request, row: int = 0) -> Any:
     if not (isinstance(cell, list) and cell and isinstance(cell[0], dict)):
         return cell
     keys = [str(key) for key in cell[0]]
-    if len(keys) == 1 and not isinstance(cell[0].get(keys[0]), str) and keys[0] != "id":
+    if len(keys) == 1 and keys[0] != "id" and not fit(keys[0], "item"):
         return cell  # [{item: score}, ...]
     try:
-        fields = _object_fields(tuple(keys), request)
+        fields = _object_fields(
+            tuple(keys), request.role, request.columns.get("item"), request.grades
+        )
         items = [entry[fields["item"]] for entry in cell]
         if "grade" in fields:
-            grades = _numbers([entry[fields["grade"]] for entry in cell], "grade", ".")
-            return list(zip(items, map(float, grades), strict=True))
-    except (InputError, CellError, KeyError, TypeError):
+            grades = [_number(entry[fields["grade"]], "grade", ".", row) for entry in cell]
+            return list(zip(items, grades, strict=True))
+    except (InputError, KeyError, TypeError):
         fault = f"cannot tell the item and its number in each of {quoted(cell)}"
         raise CellError(row, fault, 'Give every object an "id", or name its item key.') from None
     return items
 
 
-def _object_fields(keys: tuple[str, ...], request: Request) -> dict[str, str]:
-    wanted = (keys, request.role, request.columns.get("item"), request.grades)
-    if wanted not in _KNOWN_OBJECTS:
-        item = next((k for k in (wanted[2], "id", "_id") if k in keys), None)
-        columns = {"user": ""} | ({"item": item} if item else {})
-        if request.role != "truth":
-            columns["score"] = ""
-        grades = request.grades if request.grades in (True, *keys) else False
-        within = Request(request.role, columns, grades)
-        if len(_KNOWN_OBJECTS) > 100:
-            _KNOWN_OBJECTS.clear()
-        _KNOWN_OBJECTS[wanted] = pick_columns(keys, within, "", keys).fields
-    return _KNOWN_OBJECTS[wanted]
+def with_numbers(cell: Any, request: Request) -> Any:
+    """Read {item: "2"}, as comes from copying a text file's cells into JSON, as {item: 2.0}."""
+    if not (isinstance(cell, dict) and isinstance(next(iter(cell.values()), None), str)):
+        return cell
+    field = "score" if request.role == "rankings" else "grade"
+    return dict(zip(cell, _numbers(list(cell.values()), field, ".").tolist(), strict=True))
 
 
-_KNOWN_OBJECTS: dict[object, dict[str, str]] = {}
+@lru_cache(maxsize=64)
+def _object_fields(
+    keys: tuple[str, ...], role: Role, item: str | None, grades: str | bool | None
+) -> dict[str, str]:
+    named = next((k for k in (item, "id", "_id") if k in keys), None)
+    columns = {"user": ""} | ({"item": named} if named else {})
+    request = Request("truth" if role == "truth" else "train", columns, grades)
+    return pick_columns(keys, request, "", keys).fields
 
 
 def _ids(cells: Sequence[Any], field: str) -> list[Any]:

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from rankgauge._errors import Error, InputError, printable
+from rankgauge._inputs.column_names import fit
 from rankgauge._inputs.files.cells import CellError, convert
 from rankgauge._inputs.files.plan import NATIVE, NUMBERS, plan_by_name
 from rankgauge._inputs.files.source import Source
@@ -33,10 +34,19 @@ class Columnar:
             self.frame = self._scan(format)
             self.schema = self.frame.collect_schema()
             self.n_rows: int = self.frame.select(self.pl.len()).collect().item()
-        # Spark and Hive keep the columns that they partition by in the names of the folders.
-        for folder in Path(source.path).parent.parts:
+
+    def add_user_from(self, path: str, named: str | None) -> None:
+        """Spark keeps a column that it partitions by in the names of folders, as in "user=7".
+
+        Only the user is taken from there: a folder "rank=64" is far more often a model's setting.
+        """
+
+        def is_user(name: str) -> bool:
+            return name == named or bool(fit(name, "user") or fit(name, "query"))
+
+        for folder in reversed(Path(path).parent.parts):
             key, equals, value = folder.partition("=")
-            if equals and key not in self.schema:
+            if equals and is_user(key) and not any(map(is_user, self.schema)):
                 cell = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
                 self.frame = self.frame.with_columns(self.pl.lit(cell, self.pl.String).alias(key))
                 self.schema[key] = self.pl.String
@@ -93,6 +103,7 @@ def open_columnar(source: Source, request: Request, format: str) -> Tabular:
     file = Columnar(source, format)
     if not file.n_rows or not file.schema:
         raise empty(source.name, ": it has no rows")
+    file.add_user_from(source.path, request.columns.get("user"))
     names = list(file.schema)
     top = file.read(list(range(len(names))), 0, _SAMPLE_ROWS)
     with file.faults():

@@ -3,6 +3,7 @@
 This covers TREC runs and qrels, MS MARCO runs, MovieLens ratings, and a user followed by items.
 """
 
+import math
 import re
 from collections import defaultdict
 from dataclasses import replace
@@ -194,7 +195,7 @@ class _Table:
             if grades is None and long and self._counts_up(fields["user"], i):
                 way = f"{flag('grade', str(i + 1))} for grades, or {flag('grade', '')} for none"
                 raise self._swapped("rankings (user, item, rank)", way)
-        values = self._numbers(place)
+        values = [value for value in self._numbers(place) if math.isfinite(value)] or [0]
         if min(values) <= 0 and max(values) <= 4 and self.separator != "::":
             self._guess(
                 f"has grades in column {shown}, by the look of it, so rows with 0 are not "

@@ -11,7 +11,7 @@ from typing import Any
 from rankgauge._errors import InputError, quoted
 from rankgauge._inputs.column_names import fit, is_usual, plain
 from rankgauge._inputs.files import json_text, limits, text
-from rankgauge._inputs.files.cells import CellError, convert, unpack_objects
+from rankgauge._inputs.files.cells import CellError, convert, unpack_objects, with_numbers
 from rankgauge._inputs.files.layout import SAMPLE_ROWS
 from rankgauge._inputs.files.plan import Plan, plan_by_name
 from rankgauge._inputs.files.source import Source
@@ -160,7 +160,7 @@ def _without_objects(document: Any, request: Request, name: str) -> dict[str, An
     """Read {user: [{"id": ..., "score": ...}]} as lists of items."""
     for key, value in document.items() if isinstance(document, dict) else enumerate(document):
         try:
-            document[key] = unpack_objects(value, request)
+            document[key] = with_numbers(unpack_objects(value, request), request)
         except CellError as error:
             raise error.at(f"{name}, user {quoted(key)}") from None
     return document if isinstance(document, dict) else list(document)

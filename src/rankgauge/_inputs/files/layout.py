@@ -185,14 +185,18 @@ def _may_be_data(cells: list[str], width: int) -> bool:
 def _after_titles(rows: Sequence[Row], width: int) -> int:
     """The first row that is as wide as the rest, or that starts as they do."""
     later = [cells for _, cells in rows[len(rows) // 2 :]]
-    shapes = {_shape(cells[0]) for cells in later}
     full = _usual_width([cells[: filled(cells)] for cells in later])
     trec = is_trec(later)
+
+    def is_whole(cells: list[str]) -> bool:
+        return is_trec([cells]) if trec else filled(cells) >= full
+
+    firsts = {cells[0] for _, cells in rows[: 4 * _TOP_ROWS] if is_whole(cells)}
+    shapes = set(map(_shape, firsts)) - {"a"}
     for index, (_, cells) in enumerate(rows[:_TOP_ROWS]):
         if cells[0].startswith("#") and (trec or len(cells) != width):
             continue
-        alike = _shape(cells[0]) in shapes - {"a"} or cells[0] in {row[0] for row in later}
-        if alike or (is_trec([cells]) if trec else filled(cells) >= full):
+        if is_whole(cells) or cells[0] in firsts or _shape(cells[0]) in shapes:
             return index
     return 0
 

@@ -137,7 +137,8 @@ def find_delimiter(
     if not all(isinstance(cell, str) for cell in cells):
         return None, ()
     one_row_each = len(set(map(str, users))) == len(users)
-    found = next((d for d in ",;| " if any(d in cell for cell in cells)), None)
+    counts = {delimiter: sum(delimiter in cell for cell in cells) for delimiter in ",;| "}
+    found = next((d for d, count in counts.items() if 2 * count >= max(1, *counts.values())), None)
     if found is None:
         return " " if listing and one_row_each else None, ()
     parts = {part for cell in cells[:200] for part in cell.split(found) if part.strip()}
