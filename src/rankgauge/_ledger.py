@@ -18,6 +18,10 @@ from rankgauge._scoring import score
 from rankgauge._tallies import Tallies
 from rankgauge._truth import no_user_in_common
 
+NOBODY_COUNTED = (
+    "There are no users to count: each one lacks a list or anything relevant, and is skipped. "
+    'With no_ranking="zero" or no_relevant="zero" they would score 0.'
+)
 _SETTLED_AT_ONCE = 1 << 16
 _LOOSE_RECORDS = 64  # beyond these they are joined, since each holds its own counts of items
 
@@ -105,10 +109,7 @@ class Ledger:
             only = self.plan.only
             if only is not None and self._wanted is not None and not self._wanted.any():
                 raise no_user_in_common("only", only.ids, truth.name, truth.users.ids)
-            raise InputError(
-                "There are no users to count: each one lacks a list or anything relevant, and is "
-                'skipped. With no_ranking="zero" or no_relevant="zero" they would score 0.'
-            )
+            raise InputError(NOBODY_COUNTED)
         record = Record.concat(parts)
         rows = record.facts["row"].view(np.uint64)  # so that users without a row go last
         if (rows[1:] < rows[:-1]).any():

@@ -73,8 +73,20 @@ def make_plan(
             check_pairing(held, train)
         if "candidates" in options:
             candidates = _candidates(options, held, workers)
-    only = Lookup(read_ids(options["only"], "only").distinct()) if "only" in options else None
     popularity = None if train is None else Popularity.of(train.lists)
+    return plan_around(held, measures, options, popularity, train, candidates)
+
+
+def plan_around(
+    held: Held,
+    measures: Sequence[Measure],
+    options: Mapping[str, Any],
+    popularity: Popularity | None,
+    train: Held | None = None,
+    candidates: Ids | Held | None = None,
+) -> Plan:
+    """Complete a plan whose inputs with a row for each user have been read."""
+    only = Lookup(read_ids(options["only"], "only").distinct()) if "only" in options else None
     catalog = None
     if "catalog" in options:
         catalog = features_of(options["catalog"])
