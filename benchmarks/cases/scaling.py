@@ -1,0 +1,71 @@
+"""How our own time grows with threads, users and metrics."""
+
+from benchmarks import loops
+from benchmarks.cases.files import trec_files
+from benchmarks.cases.models import als_job, random_job
+from benchmarks.cases.objects import array_job
+from benchmarks.data import METRICS, evaluation, shuffled, workload
+from benchmarks.race import Apart, Costs, Faster, Race, Side
+
+
+def threads(scale):
+    for title, prepare, size in (
+        ("ALS", als_job, scale),
+        ("random factors", random_job, scale),
+        ("int32 array, 500,000 users", array_job, 5 * scale),
+        ("Polars table, shuffled", table_job, scale),
+        ("TREC files", trec_job, scale),
+    ):
+        two, one = Apart(prepare, size, 2, threads=2), Apart(prepare, size, 1)
+        yield Race(f"two threads: {title}", two, "one thread", one, Faster(1.6), tolerance=0)
+
+
+def table_job(scale, threads):
+    import polars as pl
+
+    work = workload(scale)
+    rankings = pl.DataFrame(shuffled(work.ranked_columns()))
+    return evaluation(rankings, pl.DataFrame(work.truth_columns()), threads=threads)
+
+
+def trec_job(scale, threads):
+    return evaluation(*trec_files(scale), threads=threads)
+
+
+def users(scale):
+    many, few = workload(10 * scale), workload(scale)
+    yield Race(
+        "ten times the users",
+        Side(evaluation(many.ranked, many.truth)),
+        "the int32 array",
+        Side(evaluation(few.ranked, few.truth)),
+        Costs(12),
+        expected=many.means,
+    )
+
+
+def metrics(scale):
+    work = workload(scale)
+    names = ("precision", "recall", "map", "ndcg", "mrr")
+    twenty = [f"{name}@{k}" for name in names for k in (5, 10, 20, 100)]
+    ours = Side(evaluation(work.ranked, work.truth, twenty))
+    three = Side(evaluation(work.ranked, work.truth, METRICS))
+    yield Race("twenty metrics and cutoffs", ours, "three", three, Costs(3))
+
+
+def small(scale):
+    work = workload(1, users=1_000)
+    rankings, truth = work.ranked.tolist(), work.truth_lists()
+    loop = Side(lambda: loops.over_sets(rankings, truth))
+    for title, ours in (
+        ("100 users, lists", evaluation(rankings[:100], truth[:100])),
+        ("100 users, array", evaluation(work.ranked[:100], work.truth[:100])),
+    ):
+        yield Race(
+            title,
+            Side(ours),
+            "a loop over sets, 1,000 users",
+            loop,
+            Costs(1),
+            expected=lambda: loops.over_sets(rankings[:100], truth[:100]),
+        )
