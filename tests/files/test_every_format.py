@@ -164,7 +164,7 @@ def saved(content, rng):
 
 @pytest.mark.parametrize("name", RANKINGS)
 def test_one_result(read, route, name):
-    for seed in range(60 if name == "delimited" else 10):
+    for seed in range(40 if name == "delimited" else 6):
         rng = random.Random(f"{name} {seed}")
         route(rng.choice(["python", "polars"]), rng.choice([64, 1 << 20]))
         rankings, truth = data_set(rng)

@@ -124,19 +124,21 @@ def test_what_is_not_a_table_is_named(read, content, format, message):
     [
         (CSV, b"x", "line 2002 is longer than 1 MiB"),
         (b'{"q": [', b"1,", "more than 2 MiB, the limit for a JSON document"),
+        (CSV, b"1,2,3\n", "more than 200 times its size"),
         (b"", b"\n", "is empty"),
         (b"", b"\0", "zero byte"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_past_a_limit_memory_stays_bounded(read, monkeypatch, start, filler, message):
     monkeypatch.setattr(limits, "LINE_BYTES", limits.MIB)
     monkeypatch.setattr(limits, "HELD_BYTES", 2 * limits.MIB)
+    monkeypatch.setattr(limits, "EXPANSION_FROM_BYTES", 8 * limits.MIB)
     bomb = gzip.compress(start) + gzip.compress(filler * limits.MIB) * 500
     tracemalloc.start()
     try:
         with pytest.raises(InputError, match=message):
-            read.rows(bomb)
+            sum(1 for _ in read.open(bomb).chunks())
         assert tracemalloc.get_traced_memory()[1] < 40 * limits.MIB
     finally:
         tracemalloc.stop()

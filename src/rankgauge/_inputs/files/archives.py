@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, Any, cast
 
 from rankgauge._errors import Error, InputError, printable, quoted
+from rankgauge._inputs.files import limits
 
 
 @contextmanager
@@ -13,7 +14,8 @@ def unpacked(path: str, archive: str, name: str) -> Iterator[IO[bytes]]:
     """The content of an archive, whose faults surface as InputError whenever they are met."""
     with archive_faults(archive, name), ExitStack() as stack:
         packed = stack.enter_context(open(path, "rb"))
-        yield stack.enter_context(_open(packed, archive, name))
+        content = stack.enter_context(_open(packed, archive, name))
+        yield io.BufferedReader(_Bounded(content, packed, name))
 
 
 @contextmanager
@@ -69,6 +71,28 @@ def _open(packed: IO[bytes], archive: str, name: str) -> IO[bytes]:
             "the file to read."
         )
     return folder.open(members[0])
+
+
+class _Bounded(io.RawIOBase):
+    """Stops an archive that expands beyond reason: truth is held in memory, however it came."""
+
+    def __init__(self, content: IO[bytes], packed: IO[bytes], name: str) -> None:
+        self._content, self._packed, self._name = content, packed, name
+        self._size = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        piece = self._content.read(min(len(buffer), limits.MIB))
+        self._size += len(piece)
+        if self._size > max(limits.EXPANSION_FROM_BYTES, limits.EXPANSION * self._packed.tell()):
+            raise InputError(
+                f"{self._name} expands to more than {limits.EXPANSION} times its size, the limit "
+                "for an archive. If that is right, unpack it and give the plain file."
+            )
+        buffer[: len(piece)] = piece
+        return len(piece)
 
 
 class _Zstd(io.RawIOBase):

@@ -119,7 +119,7 @@ def rounded_id(row: int, field: str, value: str) -> CellError:
     """The error for an id that has been through a spreadsheet as a number."""
     return CellError(
         row,
-        f"the {field} is {quoted(value)}: a spreadsheet has turned this id into a rounded number",
+        f"the {field} is {quoted(value)}: a spreadsheet or the like has rounded this id",
         "Its digits are lost. Export the data again, with the column formatted as text.",
     )
 

@@ -8,7 +8,7 @@ BRACKETS = "["  # in place of a delimiter: the cell is a literal, such as "[1, 2
 PADDING_ID = "-1"
 
 _LITERAL = re.compile(
-    r"(?:[\w.]*(?:array|tensor|set|list)\()?\[.*\](?:, *\w+=.*)?\)?|\{.*\}|\(.*,.*\)|\(\)|set\(\)",
+    r"(?:[\w.]*(?:array|tensor|set|list)\()?\[.*\](?:, *\w+=.*)?\)?|\{.*\}|\([^,]*+,.*\)|\(\)|set\(\)",
     re.DOTALL | re.IGNORECASE,
 ).fullmatch
 _STRING = r"""[bu]?'(?:[^'\\]++|\\.)*+'|[bu]?"(?:[^"\\]++|\\.)*+\""""
@@ -28,6 +28,8 @@ class Unordered(list[Any]):
 
 def is_literal(cell: str) -> bool:
     """Whether the cell is written as a list, a tuple, a set or a dict."""
+    if not cell.endswith(("]", ")", "}")):
+        return False
     # Windows writes a GUID in braces, and that is one id.
     return bool(_LITERAL(cell)) and not re.fullmatch(r"\{[0-9A-Fa-f-]{36}\}", cell)
 
