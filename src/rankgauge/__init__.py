@@ -9,6 +9,8 @@
 from rankgauge._batch import Batch
 from rankgauge._catalog import Catalog
 from rankgauge._classic import mean_average_precision, ndcg_at, precision_at
+from rankgauge._compare import compare
+from rankgauge._comparison import Comparison
 from rankgauge._errors import ConfigError, DataWarning, Error, InputError
 from rankgauge._evaluate import Accumulator, Evaluator, evaluate
 from rankgauge._explain import Explanation, explain
@@ -21,6 +23,7 @@ from rankgauge._models.factors import Factors
 from rankgauge._models.scores import Scores
 from rankgauge._notes import Note
 from rankgauge._result import Result
+from rankgauge._stats import Difference, Interval
 from rankgauge._table import Table
 from rankgauge._version import __version__
 
@@ -29,20 +32,24 @@ __all__ = [
     "Accumulator",
     "Batch",
     "Catalog",
+    "Comparison",
     "ConfigError",
     "DataWarning",
+    "Difference",
     "Error",
     "Evaluator",
     "Explanation",
     "Factors",
     "File",
     "InputError",
+    "Interval",
     "Note",
     "Result",
     "Scores",
     "Table",
     "__version__",
     "backend",
+    "compare",
     "evaluate",
     "explain",
     "mean_average_precision",

@@ -1,17 +1,31 @@
 """The outcome of an evaluation."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._errors import ConfigError, InputError, quoted
+from rankgauge._errors import ConfigError, InputError, quoted, suggestion
 from rankgauge._fingerprint import Fingerprint
+from rankgauge._inputs.files import File
 from rankgauge._notes import Note, write_notes
 from rankgauge._record import Record
+from rankgauge._render.means import Means, result_sheet, segments_sheet
+from rankgauge._render.sheet import Sheet
 from rankgauge._render.text import result_text, users_line
+from rankgauge._render.writers import as_html, as_latex, as_markdown
+from rankgauge._saving import load, save
+from rankgauge._segments import Segments, label_prefix, split, subset
+from rankgauge._stats import Interval, Sample
 from rankgauge._table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from rankgauge._render.report import Report
 
 
 class Result(Mapping[str, float]):
@@ -36,8 +50,10 @@ class Result(Mapping[str, float]):
         return self._text(self.notes.values())
 
     def _text(self, notes: Iterable[Note]) -> str:
-        users = users_line(len(self._record.users), self.notes, vars(self._record.rules))
-        return result_text(self, users, notes)
+        return result_text(self, self._users_line, notes)
+
+    def _repr_html_(self) -> str:
+        return as_html(self._sheet())
 
     @property
     def users(self) -> NDArray[Any]:
@@ -62,6 +78,29 @@ class Result(Mapping[str, float]):
         values = {key: column.copy() for key, column in self._record.values.items()}
         return Table({"user": self.users} | values)
 
+    def interval(self, metric: str, *, confidence: float = 0.95) -> Interval:
+        """Return Student's t interval for a mean: how far it could move with other such users."""
+        if metric not in self:
+            raise ConfigError(f"This result has no {quoted(metric)}. {suggestion(metric, self)}")
+        if metric not in self._record.values:
+            raise ConfigError(f"{quoted(metric)} has no value per user, and so no interval.")
+        values, weights = self._record.values[metric], self._record.weights.get(metric)
+        at = ~np.isnan(values)
+        return Sample.of(values[at], None if weights is None else weights[at]).interval(confidence)
+
+    def by(self, segments: Any) -> Mapping[Any, "Result"]:
+        """Return a result for each segment that has users.
+
+        `segments` is "history" (0, 1-2, 3-9, 10-29 or 30+ rows in train), or gives each user a
+        label: a mapping, a function, a pandas Series, or a table or file of user and label. Users
+        without one come under "(no label)". A segment has no metrics of the whole system, such as
+        coverage, nor any metric for which none of its users has a value.
+        """
+        record = self._record
+        groups = split(record.users, record.facts.get("history"), segments).items()
+        parts = {label: Result(subset(record, at), self._truth) for label, at in groups}
+        return Segments(parts, partial(_segments_sheet, label_prefix(segments)))
+
     def to_dict(self) -> dict[str, Any]:
         """Return what `rankgauge evaluate --format json` prints."""
         return {
@@ -71,6 +110,39 @@ class Result(Mapping[str, float]):
             "notes": {code: dict(vars(note)) for code, note in self.notes.items()},
             "definitions": dict(self.definitions),
         }
+
+    def to_markdown(self, *, by: Any = None) -> str:
+        """Return the means with their intervals, and the notes. `by` adds a table of segments."""
+        return as_markdown(self._sheet(by))
+
+    def to_latex(self, *, by: Any = None) -> str:
+        """Return tables for a paper, which need the package booktabs."""
+        return as_latex(self._sheet(by))
+
+    def to_html(self, *, by: Any = None) -> str:
+        """Return a report as one page that works offline. It needs the "report" extra.
+
+        Its segments are `by`, or else the length of history if that is known.
+        """
+        return self._page(by, "")
+
+    def plot(self, *, by: Any = None) -> list["Figure"]:
+        """Return the report's charts as Matplotlib figures. It needs the "report" extra."""
+        from rankgauge._render.figures import figures
+
+        return figures(self._report(by, ""))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file with each user's values, the definitions and a fingerprint of the truth."""
+        save(path, self._record, int(self._truth), self.notes)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str] | File) -> "Result":
+        """Read what `save` wrote. Nothing in the file is run, so it is safe from any source."""
+        record, truth, notes = load(path)
+        result = cls(record, Fingerprint(truth))
+        vars(result)["notes"] = notes  # in the words that they were saved with
+        return result
 
     @classmethod
     def concat(cls, results: Iterable["Result"]) -> "Result":
@@ -89,3 +161,36 @@ class Result(Mapping[str, float]):
                 "or name its users with only=."
             )
         return cls(joined, Fingerprint(*(shard._truth for shard in shards)))
+
+    @property
+    def _users_line(self) -> str:
+        return users_line(len(self._record.users), self.notes, vars(self._record.rules))
+
+    def _means(self, name: str = "") -> Means:
+        intervals = {key: self.interval(key) for key in self._record.values}
+        return Means(name, len(self._record.users), dict(self), intervals)
+
+    def _sheet(self, by: Any = None) -> Sheet:
+        segments = [] if by is None else _segment_means(label_prefix(by), self.by(by))
+        return result_sheet(self._means(), self._users_line, self.notes.values(), segments)
+
+    def _report(self, by: Any, name: str) -> "Report":
+        from rankgauge._render.report import result_report
+
+        by = "history" if by is None and "history" in self._record.facts else by
+        segments = [] if by is None else _segment_means(label_prefix(by), self.by(by))
+        notes = list(self.notes.values())
+        return result_report(self._means(name), self._users_line, notes, segments, self._record)
+
+    def _page(self, by: Any, name: str) -> str:
+        from rankgauge._render.page import page
+
+        return page(self._report(by, name))
+
+
+def _segment_means(prefix: str, parts: Mapping[Any, Result]) -> list[Means]:
+    return [part._means(f"{prefix}{label}") for label, part in parts.items()]
+
+
+def _segments_sheet(prefix: str, parts: Mapping[Any, Result]) -> Sheet:
+    return segments_sheet(_segment_means(prefix, parts))

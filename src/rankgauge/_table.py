@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from rankgauge._errors import ConfigError
 from rankgauge._inputs.polars_guard import require_polars
-from rankgauge._render.text import columns_text
+from rankgauge._render.means import table_sheet
+from rankgauge._render.writers import as_html, as_text
 
 
 class Table(Mapping[str, NDArray[Any]]):
@@ -26,7 +27,10 @@ class Table(Mapping[str, NDArray[Any]]):
         return len(self._columns)
 
     def __repr__(self) -> str:
-        return columns_text(self._columns)
+        return as_text(table_sheet(self._columns))
+
+    def _repr_html_(self) -> str:
+        return as_html(table_sheet(self._columns))
 
     def to_pandas(self) -> Any:
         """Return a pandas DataFrame."""

@@ -18,6 +18,13 @@ def read_id_list(source: Source, name: str) -> list[str]:
     return ids
 
 
+def read_segments(source: Source) -> tuple[list[str], list[str]]:
+    """Read users and their labels."""
+    file = source if isinstance(source, File) else File(source)
+    rows = read_cells(file)[1]
+    return [row[0] for row in rows], [row[1] for row in rows]
+
+
 def read_catalog(source: Source) -> tuple[list[str], Any, Any]:
     """Read a catalogue's items, with their vectors and categories where it has them."""
     return read_id_list(source, "catalog"), None, None

@@ -1,12 +1,11 @@
 """Results for a terminal. Users' text is shown with its control codes written out."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from unicodedata import combining, east_asian_width
 
 from rankgauge._errors import counted, printable
 from rankgauge._notes import Note
 
-_ROWS_SHOWN = 10
 _ACCOUNTS = {
     "no_ranking": "without a list",
     "no_relevant": "with nothing relevant",
@@ -19,17 +18,28 @@ def number(value: float) -> str:
     return f"{value:.1e}" if 0 < abs(value) < 5e-5 else f"{value:.4f}"
 
 
+def percent(share: float) -> str:
+    return f"{share * 100:.10g}%"
+
+
+def width(text: str) -> int:
+    """Return how many cells of a terminal the text fills."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def padded(cell: str, size: int, flush_left: bool) -> str:
+    gap = " " * (size - width(cell))
+    return cell + gap if flush_left else gap + cell
+
+
 def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
     """Lay out cells in columns: the first `left` of them flush left, and the others flush right."""
     cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return [
-        "  ".join(
-            cell.ljust(width) if at < left else cell.rjust(width)
-            for at, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in cells
-    ]
+    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+    flush_left = [at < left for at in range(len(widths))]
+    return ["  ".join(map(padded, row, widths, flush_left)).rstrip() for row in cells]
 
 
 def users_line(n_users: int, notes: Mapping[str, Note], policies: Mapping[str, str]) -> str:
@@ -51,13 +61,3 @@ def result_text(means: Mapping[str, float], users: str, notes: Iterable[Note]) -
     table = aligned([(key, number(value)) for key, value in means.items()])
     lines = note_lines(notes)
     return "\n".join([*table, users, *([""] if lines else []), *lines])
-
-
-def columns_text(columns: Mapping[str, Any]) -> str:
-    def cell(value: Any) -> str:
-        return number(value) if isinstance(value, float) else str(value)
-
-    n = len(next(iter(columns.values()), ()))
-    heads = [column[:_ROWS_SHOWN].tolist() for column in columns.values()]
-    rows = [list(columns), *([*map(cell, row)] for row in zip(*heads, strict=True))]
-    return "\n".join(aligned(rows) + [f"... {counted(n, 'row')} in all"] * (n > _ROWS_SHOWN))

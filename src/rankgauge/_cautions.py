@@ -1,0 +1,68 @@
+"""The notes of a comparison: its systems' own, and what could make its verdicts mislead."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from rankgauge._errors import counted, printable
+from rankgauge._notes import Note
+from rankgauge._panel import Summary
+from rankgauge._stats import Difference, Method
+
+Differences = Mapping[tuple[str, str], Difference]
+
+
+def cautions(summary: Summary, differences: Differences, method: Method) -> tuple[Note, ...]:
+    return (*_of_systems(summary), *_of_pairing(summary), *_of_tests(differences, method))
+
+
+def _of_systems(summary: Summary) -> Iterator[Note]:
+    """Say each note once, with the systems that it is true of unless it is true of all."""
+    owners: dict[Note, list[str]] = {}
+    for system, notes in summary.notes.items():
+        for note in notes.values():
+            owners.setdefault(note, []).append(system)
+    for note, systems in owners.items():
+        if len(systems) < len(summary.notes):
+            note = replace(note, message=f"{printable(', '.join(systems))}: {note.message}")
+        yield note
+
+
+def _of_pairing(summary: Summary) -> Iterator[Note]:
+    if (most := max(summary.n_counted.values(), default=0)) > summary.n_users:
+        counts = ", ".join(f"{printable(name)} {n:,}" for name, n in summary.n_counted.items())
+        yield Note(
+            most - summary.n_users,
+            f"The systems count different users ({counts}). Means and tests are over the "
+            f"{counted(summary.n_users, 'user')} whom all of them count, so a system loses nothing "
+            'for the users that it leaves out. no_ranking="zero" counts those without a list.',
+            True,
+        )
+
+
+def _of_tests(differences: Differences, method: Method) -> Iterator[Note]:
+    level = 1 - method.confidence
+    if method.test == "t":
+        # Even if all of n users change the same way, chance does that once in 2^(n - 1) times.
+        thin = [
+            one
+            for one in differences.values()
+            if one.verdict != "no clear difference" and 0.5 ** (one.wins + one.losses - 1) >= level
+        ]
+        if thin:
+            yield Note(
+                len(thin),
+                f"The verdict on {printable(thin[0].system)} in {printable(thin[0].metric)} rests "
+                f"on {counted(thin[0].wins + thin[0].losses, 'user')} whose value changed, too few "
+                'to trust a t-test. test="permutation" (--test permutation) is exact for so few.',
+                False,
+            )
+    elif (n := len(differences) if method.correction == "holm" else 1) >= level * (
+        method.resamples + 1
+    ):
+        yield Note(
+            n,
+            f"With {counted(method.resamples, 'resample')} and {counted(n, 'test')}, chance alone "
+            f"keeps p from falling under {level:.3g}, so no difference can be clear. Use "
+            f"{round(20 * n / level):,} resamples or more.",
+            True,
+        )

@@ -1,0 +1,252 @@
+"""Comparing systems: evaluating those that need it, and checking that all measure the same thing."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any, Unpack
+
+from rankgauge._comparison import Comparison
+from rankgauge._errors import ConfigError, DataWarning, Error, InputError, quoted, suggestion
+from rankgauge._evaluate import Evaluator, evaluate_plan
+from rankgauge._fingerprint import Fingerprint
+from rankgauge._ledger import Ledger
+from rankgauge._local_panel import LocalPanel
+from rankgauge._measures import DEFAULT_METRICS, Metrics, measures_of
+from rankgauge._options import Options, checked
+from rankgauge._plan import Plan
+from rankgauge._record import Column, Record
+from rankgauge._result import Result
+from rankgauge._rules import Rules, grade_text
+from rankgauge._saving import is_saved
+from rankgauge._stats import Method
+
+_RULE_OPTIONS = {"like", "grades", *(field.name for field in fields(Rules))}
+
+
+def compare(
+    systems: Mapping[str, Any],
+    /,
+    *,
+    truth: Any = None,
+    metrics: Metrics | None = None,
+    baseline: str | None = None,
+    test: str = "t",
+    correction: str | None = "holm",
+    confidence: float = 0.95,
+    resamples: int = 10_000,
+    seed: int = 0,
+    **options: Unpack[Options],
+) -> Comparison:
+    """Say whether each system is really better than a baseline, user by user.
+
+    `systems` maps names to results, to files of saved results, or to anything that `evaluate`
+    takes. The first is the baseline unless one is named. `truth` is needed unless all are results.
+    Without `metrics`, those of the first result are compared, or else the default ones. `options`
+    are those of `evaluate`.
+
+    `test` is "t" or "permutation", which draws `resamples` times from `seed`. `correction` is
+    "holm", over all systems and metrics, or "none". A difference is clear when its corrected
+    p-value is under 1 - `confidence`.
+
+    Raises `InputError` for results of different truths, and `ConfigError` for different definitions.
+
+    >>> truth = [["a"]] * 20
+    >>> systems = {"old": [["b", "a"]] * 20, "new": [["a", "b"]] * 16 + [["b", "c"]] * 4}
+    >>> change = compare(systems, truth=truth, metrics="mrr")["new", "mrr"]
+    >>> round(change.difference, 2), change.wins, change.losses, change.verdict
+    (0.3, 16, 4, 'better')
+    """
+    method = Method(test, correction, confidence, resamples, seed)
+    names, given = in_order(systems, baseline), checked(options)
+    if isinstance(metrics, Iterator):
+        metrics = list(metrics)  # they are read twice
+    inputs = {name: _loaded(systems[name]) for name in names}
+    ready = {name: one for name, one in inputs.items() if isinstance(one, Result)}
+    unscored = [name for name in names if name not in ready]
+    if unscored and truth is None:
+        raise ConfigError(
+            f"{quoted(unscored[0])} is not a result, so it has to be scored: pass truth= (--truth)."
+        )
+    if truth is None and "only" in given:
+        raise ConfigError(
+            "only cannot cut results that are already made. Use .by({user: label}) (--by FILE)."
+        )
+
+    # The cheap checks come first, so that a wrong baseline fails before any model is ranked.
+    source, columns = _wanted(ready, metrics, given, bool(unscored))
+    matched = {name: agreed(name, r._record.columns, source, columns) for name, r in ready.items()}
+    truths = {quoted(name): int(result._truth) for name, result in ready.items()}
+    if truth is not None:
+        keys = metrics if metrics is not None else [column.key for column in columns]
+        evaluator = Evaluator(truth=truth, metrics=keys if unscored else DEFAULT_METRICS, **options)
+        plan = evaluator._plan.with_exposure()
+        if ready:
+            truths["the truth given now"] = int(Fingerprint(Ledger(plan).truth))
+    _check_one_truth(truths)
+    for name in unscored:
+        ready[name] = _scored(name, plan, inputs[name], evaluator._users)
+        matched[name] = list(columns)
+
+    records = {name: _renamed(ready[name]._record, matched[name], columns) for name in names}
+    _check_one_catalog(records, columns)
+    panel = LocalPanel.of(records, {name: ready[name].notes for name in names})
+    return warn_of(Comparison(panel, method))
+
+
+def in_order(systems: Any, baseline: str | None) -> list[str]:
+    """Check the names of the systems, and return them with the baseline first."""
+    if not isinstance(systems, Mapping) or isinstance(systems, Result) or len(systems) < 2:
+        raise ConfigError(
+            'compare takes two or more systems by name, as in {"old": old, "new": new}.'
+        )
+    for name in systems:
+        if not isinstance(name, str) or not name:
+            raise ConfigError(
+                f'A system\'s name must be text, as in {{"old": old, "new": new}}, not {quoted(name)}.'
+            )
+    if baseline is not None and (not isinstance(baseline, str) or baseline not in systems):
+        raise ConfigError(f"baseline is {quoted(baseline)}. {suggestion(baseline, systems)}")
+    return sorted(systems, key=lambda name: name != baseline)
+
+
+def agreed(name: str, own: Sequence[Column], source: str, wanted: Sequence[Column]) -> list[Column]:
+    """Find each wanted column among a system's own, under any key. `source` is who wants them."""
+    found = []
+    for column in wanted:
+        same = [one for one in own if replace(one, key=column.key) == column]
+        near = [one for one in own if (one.name, one.k) == (column.name, column.k)]
+        if not same and near:
+            theirs = min(near, key=lambda one: one.key != column.key)
+            there, here = _contrast(theirs, column)
+            raise ConfigError(
+                f"The definitions of {quoted(column.key)} differ: {quoted(name)} has {there}, and "
+                f"{source} has {here}. Evaluate every system with the same metrics and options."
+            )
+        if not same:
+            raise _lacks(name, column.key, own)
+        found.append(same[0])
+    return found
+
+
+def warn_of(comparison: Comparison) -> Comparison:
+    """Raise a comparison's warnings, as one, at the line that called our caller."""
+    if messages := [note.message for note in comparison.notes if note.warns]:
+        warnings.warn("\n".join(messages), DataWarning, stacklevel=3)
+    return comparison
+
+
+def _loaded(system: Any) -> Any:
+    return Result.load(system) if is_saved(system) else system
+
+
+def _scored(name: str, plan: Plan, rankings: Any, users: Any) -> Result:
+    try:
+        return evaluate_plan(plan, rankings, users, f"system {quoted(name)}")
+    except Error as error:
+        if quoted(name) in str(error):
+            raise
+        kind = ConfigError if isinstance(error, ConfigError) else InputError
+        raise kind(f"In system {quoted(name)}: {error}") from None
+
+
+def _wanted(
+    ready: Mapping[str, Result], metrics: Metrics | None, given: Mapping[str, Any], scoring: bool
+) -> tuple[str, list[Column]]:
+    """Return the columns to compare, and where they come from."""
+    if not ready:
+        metrics = DEFAULT_METRICS if metrics is None else metrics
+        return "this call", [measure.column for measure in measures_of(metrics, given)]
+    name, first = next(iter(ready.items()))
+    own = {column.key: column for column in first._record.columns}
+    if scoring or _RULE_OPTIONS & given.keys():
+        try:
+            measures = measures_of(list(own) if metrics is None else metrics, given)
+        except ConfigError as error:
+            if metrics is not None:
+                raise
+            raise ConfigError(
+                f"The metrics of {quoted(name)} cannot be worked out again from their names. Pass "
+                f"them, or some of them, as metrics= (-m). {error}"
+            ) from None
+        return "this call", [measure.column for measure in measures]
+    if metrics is None:
+        return quoted(name), list(own.values())
+    # Results may have been made under any options, so a key is looked up before it is defined anew.
+    columns: list[Column] = []
+    listed = (
+        list(metrics)
+        if isinstance(metrics, Iterable) and not isinstance(metrics, str)
+        else [metrics]
+    )
+    if not listed:
+        raise ConfigError('metrics is empty. Name at least one, such as "ndcg@10".')
+    for one in listed:
+        if str(one) in own:
+            columns.append(own[str(one)])
+        else:
+            columns += (measure.column for measure in measures_of([one], given))
+    return quoted(name) if set(columns) <= set(own.values()) else "this call", list(
+        dict.fromkeys(columns)
+    )
+
+
+def _lacks(name: str, key: str, own: Sequence[Column]) -> ConfigError:
+    return ConfigError(
+        f"{quoted(name)} has no {quoted(key)}. It has {', '.join(quoted(c.key) for c in own)}. "
+        "Name metrics that every system has with metrics= (-m), or evaluate it again."
+    )
+
+
+def _contrast(one: Column, other: Column) -> tuple[str, str]:
+    """Write out what two columns disagree on."""
+
+    def traits(column: Column) -> dict[str, str]:
+        rules = vars(column.rules) | {"min_grade": grade_text(column.rules.min_grade)}
+        parameters = (
+            part.partition("=") for part in column.definition.partition(":")[2].split(",")
+        )
+        return (
+            {f"the option {name}": str(value) for name, value in rules.items()}
+            | {name: value for name, _, value in parameters}
+            | {"higher_is_better": str(column.higher_is_better)}
+        )
+
+    first, second = traits(one), traits(other)
+    names = [name for name in first | second if first.get(name) != second.get(name)]
+    there, here = (", ".join(f"{n}={t.get(n, 'none')}" for n in names) for t in (first, second))
+    return there, here
+
+
+def _check_one_truth(truths: Mapping[str, int]) -> None:
+    first = next(iter(truths), "")
+    for name, fingerprint in truths.items():
+        if fingerprint != truths[first]:
+            raise InputError(
+                f"{first} was scored against a different truth than {name}: other users, items or "
+                "grades, or another only=. Evaluate every system against the same truth."
+            )
+
+
+def _check_one_catalog(records: Mapping[str, Record], columns: Sequence[Column]) -> None:
+    for column in columns:
+        if column.name in ("coverage", "gini") and not column.per_user:
+            sizes = {
+                name: record.exposures[column.k].catalog_size for name, record in records.items()
+            }
+            if len(set(sizes.values())) > 1:
+                listed = ", ".join(f"{quoted(name)} {n:,}" for name, n in sizes.items())
+                raise InputError(
+                    f"{quoted(column.key)} was measured on catalogues of different sizes ({listed}). "
+                    "Evaluate every system with the same catalog."
+                )
+
+
+def _renamed(record: Record, own: Sequence[Column], columns: Sequence[Column]) -> Record:
+    """Keep the compared columns alone, under the keys of the comparison."""
+    keys = {column.key: one.key for column, one in zip(columns, own, strict=True)}
+    return replace(
+        record,
+        columns=tuple(columns),
+        values={key: record.values[old] for key, old in keys.items() if old in record.values},
+        weights={key: record.weights[old] for key, old in keys.items() if old in record.weights},
+    )

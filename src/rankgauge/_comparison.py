@@ -1,0 +1,252 @@
+"""The outcome of comparing systems."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, replace
+from functools import cached_property, partial
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rankgauge._cautions import cautions
+from rankgauge._errors import ConfigError, InputError, quoted, suggestion
+from rankgauge._gate import could_miss, fails, share_of
+from rankgauge._notes import Note
+from rankgauge._panel import Panel, Summary
+from rankgauge._record import Column
+from rankgauge._render.differences import comparison_sheet
+from rankgauge._render.sheet import Findings, Gate, Scope, Sheet
+from rankgauge._render.writers import as_html, as_latex, as_markdown, as_text
+from rankgauge._segments import Segments, label_prefix
+from rankgauge._stats import Difference, Method, judge
+from rankgauge._table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from rankgauge._render.report import Report
+
+
+class Comparison(Mapping[tuple[str, str], Difference]):
+    """Each system against a baseline: `comparison["als", "ndcg@10"]` is a `Difference`.
+
+    Comparisons come from `compare`; they are not made by hand.
+    """
+
+    def __init__(self, panel: Panel, method: Method, label: str = "all {users}") -> None:
+        self._panel, self._method, self._label = panel, method, label
+
+    def __getitem__(self, at: tuple[str, str]) -> Difference:
+        if at not in self._differences:
+            if not isinstance(at, tuple) or len(at) != 2:
+                raise KeyError('Name a system and a metric, as in comparison["als", "ndcg@10"].')
+            try:
+                self._tested(*at)
+            except ConfigError as error:
+                raise KeyError(str(error)) from None
+            raise KeyError(f"None of these users has a value of {at[1]} in every system.")
+        return self._differences[at]
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        return iter(self._differences)
+
+    def __len__(self) -> int:
+        return len(self._differences)
+
+    def __repr__(self) -> str:
+        return as_text(comparison_sheet(self._findings()))
+
+    def _repr_html_(self) -> str:
+        return as_html(comparison_sheet(self._findings()))
+
+    @property
+    def baseline(self) -> str:
+        """The name of the system that the others are measured against."""
+        return self._panel.systems[0]
+
+    @property
+    def means(self) -> Mapping[str, Mapping[str, float]]:
+        """Each system's values by metric, including those such as coverage that have no test."""
+        means = {name: dict(self._summary.wholes.get(name, {})) for name in self._panel.systems}
+        for (system, key), one in self.items():
+            means[self.baseline][key], means[system][key] = one.baseline_mean, one.mean
+        keys = [column.key for column in self._panel.columns]
+        return {name: {key: own[key] for key in keys if key in own} for name, own in means.items()}
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        """What a reader should know. A note on some systems alone starts with their names."""
+        return cautions(self._summary, self._differences, self._method)
+
+    def on_shared_users(self) -> "Comparison":
+        """Compare again, on only the users whom every system has a list for."""
+        if self._shared is None:
+            raise InputError("No user has a list from every system, so they have none to share.")
+        return self._shared
+
+    def by(self, segments: Any) -> Mapping[Any, "Comparison"]:
+        """Compare within each segment, as in `Result.by`. Each corrects for its own tests alone."""
+        panels = self._panel.by(segments).items()
+        parts = {label: Comparison(panel, self._method, "{users}") for label, panel in panels}
+        return Segments(parts, partial(_segments_sheet, label_prefix(segments)))
+
+    def regressions(self, tolerance: float | str = 0.0) -> list[Difference]:
+        """Return what fails the gate: each "worse" whose whole interval lies past the tolerance.
+
+        `tolerance` is a share of the baseline's mean, as 0.02 or "2%".
+        """
+        share = share_of(tolerance)
+        if not self:
+            raise ConfigError(
+                "A gate needs a metric that has a value for each user, such as ndcg@10, and users "
+                "who have one in every system."
+            )
+        return [one for one in self.values() if fails(one, share)]
+
+    def worst(self, system: str, metric: str, n: int = 10) -> Table:
+        """Return up to `n` users who lost most: "user", "baseline", "value" and "difference"."""
+        if isinstance(n, bool) or not isinstance(n, Integral) or n < 1:
+            raise ConfigError(f"n is {quoted(n)}, and must be a whole number from 1 up.")
+        return self._panel.worst(system, self._tested(system, metric), int(n))
+
+    def table(self) -> Table:
+        """Return a row for each other system and metric, with the fields of `Difference`.
+
+        A metric without a test, such as coverage, has NaN and the verdict "not tested".
+        """
+        rows, means = [], self.means
+        for key, before in means[self.baseline].items():
+            for system in self._panel.systems[1:]:
+                after = means[system][key]
+                untested = {
+                    "system": system,
+                    "metric": key,
+                    "users": self._summary.n_counted.get(system, 0),
+                    "baseline_mean": before,
+                    "mean": after,
+                    "difference": after - before,
+                    "verdict": "not tested",
+                }
+                rows.append(vars(self[system, key]) if (system, key) in self else untested)
+        columns = {f.name: [row.get(f.name, math.nan) for row in rows] for f in fields(Difference)}
+        texts = ("system", "metric", "verdict")
+        return Table({k: np.array(v, object if k in texts else None) for k, v in columns.items()})
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `rankgauge compare --format json` prints. An infinite bound is None."""
+        shared = self._shared
+        return {
+            "schema": 1,
+            "baseline": self.baseline,
+            "systems": list(self._panel.systems),
+            **vars(self._method),
+            **self._numbers(),
+            "shared_users": None if shared is None or shared is self else shared._numbers(),
+            "notes": [dict(vars(note)) for note in self.notes],
+            "definitions": {column.key: column.definition for column in self._panel.columns},
+        }
+
+    def to_markdown(self, *, by: Any = None) -> str:
+        """Return tables for a pull request. `by` adds rows for segments."""
+        return as_markdown(comparison_sheet(self._findings(by)))
+
+    def to_latex(self, *, by: Any = None) -> str:
+        """Return tables for a paper, which need the package booktabs."""
+        return as_latex(comparison_sheet(self._findings(by)))
+
+    def to_html(self, *, by: Any = None) -> str:
+        """Return a report as one page that works offline. It needs the "report" extra.
+
+        Its segments are `by`, or else the length of history if that is known.
+        """
+        return self._page(by, None)
+
+    def plot(self, *, by: Any = None) -> list["Figure"]:
+        """Return the report's charts as Matplotlib figures. It needs the "report" extra."""
+        from rankgauge._render.figures import figures
+
+        return figures(self._report(by, None))
+
+    @cached_property
+    def _summary(self) -> Summary:
+        return self._panel.summary(self._method)
+
+    @cached_property
+    def _differences(self) -> dict[tuple[str, str], Difference]:
+        directions = {column.key: column.higher_is_better for column in self._panel.columns}
+        pairs = self._summary.pairs
+        order = [(system, key) for key in directions for system in self._panel.systems[1:]]
+        return judge({at: pairs[at] for at in order if at in pairs}, directions, self._method)
+
+    @cached_property
+    def _shared(self) -> "Comparison | None":
+        if self._summary.n_shared in (0, self._summary.n_users):
+            return self if self._summary.n_shared else None
+        label = "{n} served by " + ("both" if len(self._panel.systems) == 2 else "all")
+        return Comparison(self._panel.shared(), self._method, label)
+
+    def _tested(self, system: str, metric: str) -> Column:
+        columns = {column.key: column for column in self._panel.columns}
+        if system == self.baseline:
+            raise ConfigError(f"{quoted(system)} is the baseline. Name one of the other systems.")
+        if system not in self._panel.systems:
+            hint = suggestion(system, self._panel.systems[1:])
+            raise ConfigError(f"There is no system {quoted(system)}. {hint}")
+        if metric not in columns:
+            raise ConfigError(f"{quoted(metric)} was not compared. {suggestion(metric, columns)}")
+        if not columns[metric].per_user:
+            raise ConfigError(
+                f"{quoted(metric)} has no value per user, and so no test. Read it from .means."
+            )
+        return columns[metric]
+
+    def _numbers(self) -> dict[str, Any]:
+        differences = [
+            {name: None if x in (math.inf, -math.inf) else x for name, x in vars(one).items()}
+            for one in self.values()
+        ]
+        return {"users": self._summary.n_users, "means": self.means, "differences": differences}
+
+    def _scope(self, name: str = "") -> Scope:
+        summary = self._summary
+        return Scope(self._label, name, summary.n_users, self._differences, summary.wholes)
+
+    def _findings(self, by: Any = None, tolerance: float | None = None) -> Findings:
+        scopes = [self._scope()]
+        if self._shared is not None and self._shared is not self:
+            # A metric of lists already leaves out the others, and would show the same row twice.
+            fewer = {at: x for at, x in self._shared.items() if x.users < self[at].users}
+            scopes.append(replace(self._shared._scope(), differences=fewer))
+        segments = [] if by is None else _segment_scopes(label_prefix(by), self.by(by))
+        gate = None if tolerance is None else self._gate(tolerance)
+        panel = self._panel
+        return Findings(
+            panel.systems, panel.columns, self._method, scopes, segments, self.notes, gate
+        )
+
+    def _gate(self, share: float) -> Gate:
+        pairs = self._summary.pairs
+        missed = [(one, could_miss(one, pairs[at].difference, share)) for at, one in self.items()]
+        return Gate(share, self.regressions(share), missed)
+
+    def _report(self, by: Any, tolerance: float | None) -> "Report":
+        from rankgauge._render.report import comparison_report
+
+        by = "history" if by is None and self._panel.has_history else by
+        return comparison_report(self._findings(by, tolerance), self._panel.records())
+
+    def _page(self, by: Any, tolerance: float | None) -> str:
+        from rankgauge._render.page import page
+
+        return page(self._report(by, tolerance))
+
+
+def _segment_scopes(prefix: str, parts: Mapping[Any, Comparison]) -> list[Scope]:
+    return [part._scope(f"{prefix}{label}") for label, part in parts.items()]
+
+
+def _segments_sheet(prefix: str, parts: Mapping[Any, Comparison]) -> Sheet:
+    first = next(iter(parts.values()))
+    panel, scopes = first._panel, _segment_scopes(prefix, parts)
+    return comparison_sheet(Findings(panel.systems, panel.columns, first._method, (), scopes))

@@ -1,0 +1,138 @@
+"""A panel of results that are in memory."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankgauge._errors import InputError, quoted
+from rankgauge._ids import Ids, Lookup, id_order
+from rankgauge._kernels.layout import Bools
+from rankgauge._notes import Note
+from rankgauge._panel import Summary
+from rankgauge._permutation import permutation_p, swap_effects
+from rankgauge._record import Column, Record
+from rankgauge._segments import split
+from rankgauge._stats import Method, Paired, changes
+from rankgauge._table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class LocalPanel:
+    aligned: Mapping[str, Record]  # with the same columns, and the same users in the same order
+    notes: Mapping[str, Mapping[str, Note]] = field(default_factory=dict)
+    n_counted: Mapping[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, records: Mapping[str, Record], notes: Mapping[str, Mapping[str, Note]]
+    ) -> "LocalPanel":
+        """Pair the users of records that have the same columns."""
+        users = next(iter(records.values())).users
+        rows = {name: _rows(users, record.users) for name, record in records.items()}
+        common = np.logical_and.reduce([at >= 0 for at in rows.values()])
+        if not common.any():
+            counts = "; ".join(
+                f"{quoted(name)} has {r.users.sample()}" for name, r in records.items()
+            )
+            raise InputError(
+                f"No user is counted for every system, so there is nothing to pair: {counts}. "
+                'With no_ranking="zero", users without a list are counted too.'
+            )
+        aligned = {name: record.take(rows[name][common]) for name, record in records.items()}
+        return cls(aligned, notes, {name: len(record.users) for name, record in records.items()})
+
+    @property
+    def systems(self) -> tuple[str, ...]:
+        return tuple(self.aligned)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self._baseline.columns
+
+    @property
+    def has_history(self) -> bool:
+        return self._history is not None
+
+    def summary(self, method: Method) -> Summary:
+        pairs = {}
+        for key in self._baseline.values:
+            at = self._valued(key)
+            for name in self.systems[1:] if at.any() else ():
+                both = self._baseline, self.aligned[name]
+                old, new = (record.values[key][at] for record in both)
+                was, now = (r.weights[key][at] if key in r.weights else None for r in both)
+                pair = Paired.of(old, new, was, now)
+                if method.test == "permutation":
+                    effects = swap_effects(old, new, was, now)
+                    pair = replace(
+                        pair, p_value=permutation_p(effects, method.resamples, method.seed)
+                    )
+                pairs[name, key] = pair
+        wholes = {
+            name: {key: mean for key, mean in record.means.items() if key not in record.values}
+            for name, record in self.aligned.items()
+            if record.exposures
+        }
+        n_users, n_shared = len(self._baseline.users), int(self._served.sum())
+        return Summary(n_users, n_shared, pairs, wholes, self.notes, self.n_counted)
+
+    def shared(self) -> "LocalPanel":
+        return self._take(np.flatnonzero(self._served))
+
+    def by(self, segments: Any) -> Mapping[Any, "LocalPanel"]:
+        groups = split(self._baseline.users, self._history, segments)
+        return {label: self._take(at) for label, at in groups.items()}
+
+    def worst(self, system: str, column: Column, n: int) -> Table:
+        old, new = self._baseline.values[column.key], self.aligned[system].values[column.key]
+        loss = changes(old, new) * (-1 if column.higher_is_better else 1)
+        at = np.flatnonzero(self._valued(column.key) & (loss > 0))
+        if len(at) > n:
+            at = at[loss[at] >= np.partition(loss[at], -n)[-n]]
+        keys = zip(
+            (-loss[at]).tolist(), map(id_order, self._baseline.users[at].values()), at, strict=True
+        )
+        at = np.array([row for _, _, row in sorted(keys)[:n]], np.int64)
+        users = self._baseline.users[at].to_numpy()
+        return Table(
+            {"user": users, "baseline": old[at], "value": new[at], "difference": (new - old)[at]}
+        )
+
+    def records(self) -> Mapping[str, Record]:
+        valued = {key: self._valued(key) for key in self._baseline.values}
+        return {
+            name: replace(
+                r, values={key: np.where(at, r.values[key], np.nan) for key, at in valued.items()}
+            )
+            for name, r in self.aligned.items()
+        }
+
+    @property
+    def _baseline(self) -> Record:
+        return next(iter(self.aligned.values()))
+
+    @property
+    def _history(self) -> NDArray[Any] | None:
+        return next(
+            (r.facts["history"] for r in self.aligned.values() if "history" in r.facts), None
+        )
+
+    @property
+    def _served(self) -> Bools:
+        return np.asarray(np.all([r.facts["served"] for r in self.aligned.values()], axis=0))
+
+    def _valued(self, key: str) -> Bools:
+        return np.asarray(~np.any([np.isnan(r.values[key]) for r in self.aligned.values()], axis=0))
+
+    def _take(self, at: NDArray[Any]) -> "LocalPanel":
+        return LocalPanel(
+            {name: replace(r.take(at), exposures={}) for name, r in self.aligned.items()}
+        )
+
+
+def _rows(users: Ids, among: Ids) -> NDArray[Any]:
+    same = users.spans is None and among.spans is None and np.array_equal(users.keys, among.keys)
+    return np.arange(len(users)) if same else Lookup(among).find(users)

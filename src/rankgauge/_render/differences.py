@@ -1,0 +1,139 @@
+"""A comparison as tables and sentences."""
+
+import math
+from collections.abc import Sequence
+
+from rankgauge._errors import counted
+from rankgauge._record import Column
+from rankgauge._render.sheet import Findings, Gate, Grid, Scope, Sheet
+from rankgauge._render.text import number, percent
+from rankgauge._stats import Difference
+
+
+def comparison_sheet(findings: Findings) -> Sheet:
+    scopes = [*findings.scopes, *findings.segments]
+    grids = metric_grids(findings, scopes) + whole_grids(findings) + evidence_grids(findings)
+    lead = [] if findings.gate is None else gate_lines(findings, findings.gate)
+    return Sheet(grids, lead, method_lines(findings), findings.notes)
+
+
+def metric_grids(findings: Findings, scopes: Sequence[Scope]) -> list[Grid]:
+    """Make a table for each metric that has per-user values."""
+    grids = (metric_grid(findings, scopes, column) for column in findings.columns)
+    return [grid for grid in grids if grid.rows]
+
+
+def metric_grid(findings: Findings, scopes: Sequence[Scope], column: Column) -> Grid:
+    """Put two systems side by side, and more than two below one another."""
+    baseline, *others = findings.systems
+    change = f"difference [{percent(findings.method.confidence)} interval]"
+    rows = []
+    for scope in scopes:
+        if (others[0], column.key) not in scope.differences:
+            continue
+        ones = [scope.differences[system, column.key] for system in others]
+        label, base = scope_label(scope, ones[0].users), number(ones[0].baseline_mean)
+        if len(ones) == 1:
+            rows.append(
+                [label, base, number(ones[0].mean), with_interval(ones[0]), ones[0].verdict]
+            )
+        else:
+            rows.append([label, baseline, base, "", "baseline"])
+            rows += (["", x.system, number(x.mean), with_interval(x), x.verdict] for x in ones)
+    if len(others) == 1:
+        return Grid([metric_title(column), baseline, others[0], change, ""], rows, "lrrrv")
+    return Grid([metric_title(column), "system", "mean", change, ""], rows, "llrrv")
+
+
+def whole_grids(findings: Findings) -> list[Grid]:
+    """Show the metrics that have no per-user values."""
+    wholes = findings.scopes[0].wholes if findings.scopes else {}
+    rows = [
+        [metric_title(column), *(number(wholes[name][column.key]) for name in findings.systems)]
+        for column in findings.columns
+        if all(column.key in wholes.get(name, ()) for name in findings.systems)
+    ]
+    header = ["whole system, no test", *findings.systems]
+    return [Grid(header, rows, "l" + "r" * len(findings.systems))] if rows else []
+
+
+def evidence_grids(findings: Findings) -> list[Grid]:
+    """Show what each verdict over all users rests on."""
+    rows = [
+        [
+            x.metric,
+            x.system,
+            p_text(x.p_value),
+            f"{x.wins:,}",
+            f"{x.losses:,}",
+            number(x.detectable),
+        ]
+        for scope in findings.scopes[:1]
+        for x in scope.differences.values()
+    ]
+    header = [f"against {findings.systems[0]}", "system", "p", "wins", "losses", "detectable"]
+    return [Grid(header, rows, "llrrrr")] if rows else []
+
+
+def method_lines(findings: Findings) -> list[str]:
+    method = findings.method
+    n_tests = max((len(s.differences) for s in (*findings.scopes, *findings.segments)), default=0)
+    text = "Paired t-test"
+    if method.test == "permutation":
+        text = (
+            f"Paired permutation test ({counted(method.resamples, 'resample')}, seed {method.seed})"
+        )
+    if n_tests > 1 and method.correction == "holm":
+        text += f"; p is corrected for {n_tests} tests (Holm), and the intervals are not"
+    elif n_tests > 1:
+        text += f", with no correction for making {n_tests} tests"
+    return [text + "."] * bool(n_tests)
+
+
+def gate_lines(findings: Findings, gate: Gate) -> list[str]:
+    """Say whether the gate holds, and always what it could have missed."""
+    past = f" by more than {percent(gate.share)}" if gate.share else ""
+    baseline = findings.systems[0]
+    lines = [f"Gate passed: no clear drop{past} from {baseline}."]
+    if gate.failed:
+        lines = [f"Gate failed: {counted(len(gate.failed), 'clear drop')}{past} from {baseline}."]
+    for one, size in gate.could_miss:
+        line = f"{one.system}, {one.metric}: "
+        if one in gate.failed:
+            line += f"fails by {number(abs(one.difference))}{_share(one, one.difference)}; "
+        if math.isinf(size):
+            line += "with one user, a drop of any size could have been missed."
+        elif not size:
+            line += "every user moved alike, so no drop among these users could have been missed."
+        else:
+            line += f"a drop under {number(size)}{_share(one, size)} could have been missed."
+        lines.append(line)
+    return lines
+
+
+def scope_label(scope: Scope, n: int) -> str:
+    """Name a group of users, of whom `n` have a value."""
+    label = scope.label.format(n=f"{n:,}", users=counted(n, "user"))
+    if n < scope.n_users:
+        label = label.removeprefix("all ") + " with a value"
+    return f"{scope.name}: {label}" if scope.name else label
+
+
+def metric_title(column: Column) -> str:
+    return column.key + ("" if column.higher_is_better else " (lower is better)")
+
+
+def with_interval(one: Difference) -> str:
+    return f"{signed(one.difference)} [{signed(one.low)}, {signed(one.high)}]"
+
+
+def signed(value: float) -> str:
+    return "+" * (value >= 0) + number(value + 0.0)
+
+
+def p_text(p: float) -> str:
+    return "<0.0001" if p < 1e-4 else f"{p:.4f}" if p < 0.1 else f"{p:.2f}"
+
+
+def _share(one: Difference, size: float) -> str:
+    return f" ({abs(size / one.baseline_mean):.1%})" if one.baseline_mean else ""

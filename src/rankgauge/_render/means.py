@@ -1,0 +1,64 @@
+"""One system's means, its segments, and plain columns, as tables."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rankgauge._errors import counted
+from rankgauge._notes import Note
+from rankgauge._render.sheet import Grid, Sheet
+from rankgauge._render.text import number
+from rankgauge._stats import Interval
+
+_ROWS_SHOWN, _ROWS_WHOLE = 10, 40
+
+
+@dataclass(frozen=True)
+class Means:
+    """The values of one system or segment. Metrics without per-user values have no interval."""
+
+    name: str
+    n_users: int
+    values: Mapping[str, float]
+    intervals: Mapping[str, Interval]  # at 95%
+
+
+def result_sheet(
+    means: Means, users: str, notes: Iterable[Note], segments: Sequence[Means] = ()
+) -> Sheet:
+    rows = []
+    for key, value in means.values.items():
+        ends = means.intervals.get(key)
+        rows.append([key, number(value), f"[{', '.join(map(number, ends))}]" if ends else ""])
+    grids = [Grid(["metric", "mean", "95% interval"], rows, "lrr")]
+    if segments:
+        grids += segments_sheet(segments).grids
+    return Sheet(grids, remarks=[users], notes=list(notes))
+
+
+def segments_sheet(segments: Sequence[Means]) -> Sheet:
+    keys = list(max(segments, key=lambda one: len(one.values)).values)
+    keys = list(dict.fromkeys([*keys, *(key for one in segments for key in one.values)]))
+    rows = [
+        [one.name, f"{one.n_users:,}", *(_cell(one.values.get(key, math.nan)) for key in keys)]
+        for one in segments
+    ]
+    return Sheet([Grid(["segment", "users", *keys], rows, "lr" + "r" * len(keys))])
+
+
+def table_sheet(columns: Mapping[str, Any]) -> Sheet:
+    """Show a short table whole, and the top of a long one."""
+    n = len(next(iter(columns.values()), ()))
+    shown = n if n <= _ROWS_WHOLE else _ROWS_SHOWN
+    heads = [column[:shown].tolist() for column in columns.values()]
+    rows = [[*map(_cell, row)] for row in zip(*heads, strict=True)]
+    align = "".join("r" if column.dtype.kind in "iuf" else "l" for column in columns.values())
+    remarks = [f"... {counted(n, 'row')} in all"] * (n > shown)
+    return Sheet([Grid(list(columns), rows, align)], remarks=remarks)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return "-" if math.isnan(value) else number(value)
+    return str(value)

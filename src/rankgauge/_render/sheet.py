@@ -1,0 +1,56 @@
+"""What is shown, apart from the format that it is written in. All text here is unescaped."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from rankgauge._notes import Note
+from rankgauge._record import Column
+from rankgauge._stats import Difference, Method
+
+
+@dataclass(frozen=True)
+class Grid:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    align: str  # "l" or "r" for each column, and "v" for one of verdicts
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Tables, with sentences before and after them, and then the notes."""
+
+    grids: Sequence[Grid]
+    lead: Sequence[str] = ()
+    remarks: Sequence[str] = ()
+    notes: Sequence[Note] = ()
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The differences among one group of users."""
+
+    label: str  # with "{n}" for their number, which may differ by metric
+    name: str  # of a segment, which is the user's text and so no template
+    n_users: int
+    differences: Mapping[tuple[str, str], Difference]
+    wholes: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Gate:
+    share: float
+    failed: Sequence[Difference]
+    could_miss: Sequence[tuple[Difference, float]]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A comparison, as plain data."""
+
+    systems: Sequence[str]
+    columns: Sequence[Column]
+    method: Method
+    scopes: Sequence[Scope]  # everyone, and then those whom all systems serve if that is fewer
+    segments: Sequence[Scope] = ()
+    notes: Sequence[Note] = ()
+    gate: Gate | None = None

@@ -1,0 +1,312 @@
+"""The file that a result is saved in. docs/comparing.md describes it, and it is promised for good.
+
+Every field is named here, so that no change to a class can change what is written.
+"""
+
+import hashlib
+import json
+import os
+import struct
+import zlib
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankgauge._atomic import write_whole
+from rankgauge._errors import ConfigError, InputError, printable, quoted
+from rankgauge._exposure import Exposure
+from rankgauge._ids import Ids
+from rankgauge._inputs.files import File
+from rankgauge._kernels.objects import Unreadable
+from rankgauge._metrics import BUILTIN
+from rankgauge._notes import Note
+from rankgauge._record import Column, Record
+from rankgauge._rules import ANY, POSITIVE, Policy, Rules, grade_text
+from rankgauge._tallies import Tallies
+
+MAGIC, VERSION = b"\x89rankgauge\x00", 1
+_FRAME = struct.Struct(f"<{len(MAGIC)}sHQ")  # the magic, the version, and the body's expanded size
+_DIGEST = hashlib.sha256().digest_size
+_MAX_EXPANSION, _ALWAYS_FINE = 100, 1 << 26
+_FLAGS = ("float32", "binary", "matrix_grades")
+_POLICIES = ("no_ranking", "no_relevant", "no_truth")
+_FACTS = ("served", "n_relevant", "hit_bits", "history")
+
+
+def is_saved(source: Any) -> bool:
+    """Whether this names a saved result, even one whose first bytes have a fault."""
+    if not isinstance(source, str | os.PathLike | File):
+        return False
+    path = _path(source)
+    try:
+        if not os.path.isfile(path):  # a look into a pipe would use up its first bytes
+            return False
+        with open(path, "rb") as stream:
+            head = stream.read(len(MAGIC))
+    except OSError:
+        return False
+    wrong = sum(a != b for a, b in zip(head, MAGIC, strict=False))
+    return wrong <= 1 if len(head) == len(MAGIC) else bool(head) and not wrong
+
+
+def save(path: Any, record: Record, truth: int, notes: Mapping[str, Note]) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise ConfigError(f"save takes a path, not {quoted(path)}.")
+    body = _Writer().body(record, truth, notes)
+    packed = zlib.compress(body, 1)
+    if len(body) > _largest(len(packed)):  # whatever is saved must load
+        packed = zlib.compress(body, 0)
+    content = _FRAME.pack(MAGIC, VERSION, len(body)) + packed
+    write_whole(_path(path), content + hashlib.sha256(content).digest())
+
+
+def load(source: Any) -> tuple[Record, int, dict[str, Note]]:
+    """Return the record, the truth's fingerprint and the notes."""
+    if not isinstance(source, str | os.PathLike | File):
+        raise ConfigError(f"Result.load takes a path, not {quoted(source)}.")
+    path = _path(source)
+    name = printable(path)
+    try:
+        with open(path, "rb") as stream:
+            content = stream.read(len(MAGIC))
+            if content != MAGIC and not is_saved(path):
+                raise InputError(
+                    f"{name} is not a saved result. One is made by Result.save, or by rankgauge "
+                    "evaluate --save."
+                )
+            content += stream.read()
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}.") from None
+    try:
+        return _Reader(_body(content, name)).result()
+    except InputError:
+        raise
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+        Unreadable,
+        zlib.error,
+    ):
+        raise InputError(
+            f"{name} is a saved result, but it is damaged or cut short. Copy it again as a binary "
+            "file, or evaluate and save it again."
+        ) from None
+
+
+def _path(source: str | os.PathLike[str] | File) -> str:
+    return os.path.expanduser(source.path if isinstance(source, File) else os.fsdecode(source))
+
+
+def _largest(packed_size: int) -> int:
+    return max(_ALWAYS_FINE, _MAX_EXPANSION * packed_size)
+
+
+def _body(content: bytes, name: str) -> bytes:
+    _require(len(content) >= _FRAME.size + _DIGEST)
+    magic, version, size = _FRAME.unpack_from(content)
+    packed = memoryview(content)[_FRAME.size : -_DIGEST]
+    intact = hashlib.sha256(memoryview(content)[:-_DIGEST]).digest() == content[-_DIGEST:]
+    if version > VERSION:
+        raise InputError(
+            f"{name} has format version {version}, and this rankgauge reads up to {VERSION}. "
+            + ("Upgrade rankgauge." if intact else "It is damaged, or needs a newer rankgauge.")
+        )
+    _require(intact and magic == MAGIC and version == 1 and size > 0)
+    if size > _largest(len(packed)):
+        raise InputError(
+            f"{name} would expand to {size:,} bytes, over {_MAX_EXPANSION} times its size. "
+            "rankgauge writes no such file: evaluate and save it again."
+        )
+    stream = zlib.decompressobj()
+    body = stream.decompress(packed, size + 1)
+    _require(len(body) == size and stream.eof and not stream.unused_data)
+    return body
+
+
+class _Writer:
+    """Makes the body: a line of JSON, and then the arrays that it points to."""
+
+    def __init__(self) -> None:
+        self.arrays: list[bytes] = []
+        self.size = 0
+
+    def body(self, record: Record, truth: int, notes: Mapping[str, Note]) -> bytes:
+        tallies = record.tallies
+        header = {
+            "truth": f"{truth:016x}",
+            "rules": self.rules(record.rules),
+            "users": self.ids(record.users),
+            "metrics": [self.metric(column, record) for column in record.columns],
+            "facts": {
+                name: self.array(record.facts[name]) for name in _FACTS if name in record.facts
+            },
+            "exposures": [self.exposure(k, one) for k, one in record.exposures.items()],
+            "notes": {
+                code: {"count": note.count, "message": note.message, "warns": bool(note.warns)}
+                for code, note in notes.items()
+            },
+            "tallies": {
+                "counts": {code: float(count) for code, count in sorted(tallies.counts.items())},
+                "examples": dict(sorted(tallies.examples.items())),
+                "remarks": dict(sorted(tallies.remarks.items())),
+            },
+        }
+        return b"".join([json.dumps(header, allow_nan=False).encode(), b"\n", *self.arrays])
+
+    def array(self, array: NDArray[Any], dtype: str = "<i8") -> list[int]:
+        self.arrays.append(array.astype(dtype).tobytes())
+        self.size += len(array)
+        return [self.size - len(array), len(array)]
+
+    def ids(self, ids: Ids) -> dict[str, Any]:
+        if ids.spans is None:
+            return {"integers": self.array(ids.keys), "as_text": bool(ids.textual)}
+        return {"written": list(map(str, ids.values())), "as_text": bool(ids.textual)}
+
+    def rules(self, rules: Rules) -> dict[str, Any]:
+        named = {name: getattr(rules, name) for name in ("ties", *_FLAGS, *_POLICIES)}
+        return named | {"min_grade": grade_text(rules.min_grade)}
+
+    def metric(self, column: Column, record: Record) -> dict[str, Any]:
+        values, weights = record.values.get(column.key), record.weights.get(column.key)
+        return {
+            "key": column.key,
+            "name": column.name,
+            "k": column.k,
+            "definition": column.definition,
+            "rules": self.rules(column.rules),
+            "higher_is_better": column.higher_is_better,
+            "values": None if values is None else self.array(values, "<f8"),
+            "weights": None if weights is None else self.array(weights, "<f8"),
+        }
+
+    def exposure(self, k: int | None, exposure: Exposure) -> dict[str, Any]:
+        return {
+            "k": k,
+            "items": self.ids(exposure.items),
+            "counts": self.array(exposure.counts),
+            "in_catalog": self.array(exposure.in_catalog),
+            "users": exposure.n_users,
+            "catalog_size": exposure.catalog_size,
+        }
+
+
+class _Reader:
+    """Reads a body. A checksum is no proof that we wrote it, so every field is checked."""
+
+    def __init__(self, body: bytes) -> None:
+        end = body.index(b"\n")
+        self.header, self.data, self.at = json.loads(body[:end]), memoryview(body)[end + 1 :], 0
+
+    def result(self) -> tuple[Record, int, dict[str, Note]]:
+        header = self.header
+        users = self.ids(header["users"])
+        columns, values, weights = [], {}, {}
+        for one in header["metrics"]:
+            columns.append(column := self.column(one))
+            if column.per_user:
+                values[column.key] = self.array(one["values"], len(users), "<f8")
+                _require(not np.isinf(values[column.key]).any())
+            if one["weights"] is not None:
+                weights[column.key] = self.array(one["weights"], len(users), "<f8")
+                _require(np.isfinite(weights[column.key]).all())
+        facts = {
+            name: self.array(header["facts"][name], len(users))
+            for name in _FACTS
+            if name != "history" or name in header["facts"]
+        }
+        _require(all(column.min(initial=0) >= 0 for column in facts.values()))
+        facts["served"] = facts["served"] != 0
+        exposures = {_cutoff(one["k"]): self.exposure(one) for one in header["exposures"]}
+        rules = self.rules(header["rules"])
+        record = Record(
+            tuple(columns), rules, users, values, weights, facts, exposures, self.tallies()
+        )
+        _require(len(users) > 0 and len(record.means) == len(columns))
+        notes = {
+            code: Note(_a(int, one["count"]), _a(str, one["message"]), _a(bool, one["warns"]))
+            for code, one in header["notes"].items()
+        }
+        return record, int(header["truth"], 16), notes
+
+    def array(self, place: Any, length: int | None = None, dtype: str = "<i8") -> NDArray[Any]:
+        start, count = (_a(int, number) for number in place)
+        self.at += count  # arrays that overlap could expand without limit
+        _require(start >= 0 and count >= 0 and length in (None, count))
+        _require(self.at * 8 <= len(self.data))
+        return np.frombuffer(self.data, dtype, count, start * 8).astype(dtype[1:])
+
+    def ids(self, one: Any) -> Ids:
+        if "integers" in one:
+            ids = Ids.of_array(self.array(one["integers"]))
+        else:
+            ids = Ids.of_objects([_a(str, text) for text in one["written"]])
+        ids = replace(ids, textual=_a(bool, one["as_text"]))
+        _require(ids.first_repeat() is None)
+        return ids
+
+    def rules(self, one: Any) -> Rules:
+        _require(all(one[name] in get_args(Policy) for name in _POLICIES))
+        grade = _a(str, one["min_grade"])
+        return Rules(
+            ties=_a(str, one["ties"]),
+            min_grade={"positive": POSITIVE, "any": ANY}.get(grade) or float(grade),
+            **{name: _a(bool, one[name]) for name in _FLAGS},
+            **{name: one[name] for name in _POLICIES},
+        )
+
+    def column(self, one: Any) -> Column:
+        per_user = one["values"] is not None
+        _require(per_user or BUILTIN[one["name"]].kind == "system")
+        return Column(
+            key=_a(str, one["key"]),
+            name=_a(str, one["name"]),
+            k=_cutoff(one["k"]),
+            definition=_a(str, one["definition"]),
+            rules=self.rules(one["rules"]),
+            higher_is_better=_a(bool, one["higher_is_better"]),
+            per_user=per_user,
+        )
+
+    def exposure(self, one: Any) -> Exposure:
+        items = self.ids(one["items"])
+        counts, known = (
+            self.array(one["counts"], len(items)),
+            self.array(one["in_catalog"], len(items)) != 0,
+        )
+        size = _a(int, one["catalog_size"])
+        _require(counts.min(initial=1) > 0 and known.sum() <= size < 2**31)
+        return Exposure(items, counts, known, _a(int, one["users"]), size)
+
+    def tallies(self) -> Tallies:
+        saved = self.header["tallies"]
+        return Tallies(
+            {code: _a(float, count) for code, count in saved["counts"].items()},
+            {
+                code: tuple(x if isinstance(x, int) else _a(str, x) for x in ids)
+                for code, ids in saved["examples"].items()
+            },
+            {code: tuple(_a(str, x) for x in texts) for code, texts in saved["remarks"].items()},
+        )
+
+
+def _a(kind: type, value: Any) -> Any:
+    _require(type(value) is kind)
+    return value
+
+
+def _cutoff(k: Any) -> int | None:
+    _require(k is None or _a(int, k) > 0)
+    return None if k is None else int(k)
+
+
+def _require(holds: Any) -> None:
+    if not holds:
+        raise ValueError

@@ -1,0 +1,165 @@
+"""Splitting users into segments: by the length of their history, or by the caller's labels."""
+
+import os
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankgauge._errors import ConfigError, InputError, quoted
+from rankgauge._ids import Ids, Lookup
+from rankgauge._inputs.cells import library
+from rankgauge._inputs.files import File
+from rankgauge._inputs.frames import is_frame
+from rankgauge._inputs.side_tables import read_segments
+from rankgauge._inputs.sources import read_ids
+from rankgauge._kernels.layout import Ints
+from rankgauge._record import Record
+from rankgauge._render.sheet import Sheet
+from rankgauge._render.writers import as_html, as_text
+from rankgauge._tallies import Tallies
+
+T = TypeVar("T")
+HISTORY = {"0": 0, "1-2": 1, "3-9": 3, "10-29": 10, "30+": 30}  # by the fewest rows in train
+NO_LABEL = "(no label)"
+
+
+class Segments(Mapping[Any, T]):
+    """A result or a comparison for each label. It prints as one table."""
+
+    def __init__(self, parts: Mapping[Any, T], sheet: Callable[["Segments[T]"], Sheet]) -> None:
+        self._parts, self._sheet = parts, sheet
+
+    def __getitem__(self, label: Any) -> T:
+        return self._parts[label]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._parts)
+
+    def __len__(self) -> int:
+        return len(self._parts)
+
+    def __repr__(self) -> str:
+        return as_text(self._sheet(self))
+
+    def _repr_html_(self) -> str:
+        return as_html(self._sheet(self))
+
+
+def is_history(segments: Any) -> bool:
+    return isinstance(segments, str) and segments == "history"
+
+
+def label_prefix(segments: Any) -> str:
+    """Return what goes before a label where it is shown, since "3-9" alone says little."""
+    return "history " if is_history(segments) else ""
+
+
+def split(users: Ids, history: NDArray[Any] | None, segments: Any) -> dict[Any, Ints]:
+    """Return the positions of each label's users. Every user is in exactly one segment."""
+    if is_history(segments):
+        if history is None:
+            raise ConfigError(
+                'Segments by "history" count each user\'s rows in train, so evaluate with train= '
+                "(--train)."
+            )
+        labels: list[Any] = list(HISTORY)
+        codes = np.searchsorted(list(HISTORY.values()), history, side="right") - 1
+    else:
+        labelled, labels, known = read_labels(segments, users)
+        rows = Lookup(labelled).find(users)
+        if not (rows >= 0).any():
+            raise InputError(
+                f"The segments label none of the users: they have {labelled.sample() or 'nobody'}, "
+                f"and the result has {users.sample()}. Map each user's id to a label."
+            )
+        codes = np.where(rows >= 0, known[np.maximum(rows, 0)], len(labels) - 1)
+    ends = np.cumsum(np.bincount(codes, minlength=len(labels)))
+    groups = np.split(np.argsort(codes, kind="stable"), ends[:-1])
+    return {label: at for label, at in zip(labels, groups, strict=True) if len(at)}
+
+
+def read_labels(segments: Any, users: Ids | None = None) -> tuple[Ids, list[Any], Ints]:
+    """Return distinct users, the labels in order with NO_LABEL last, and each user's among them."""
+    keys, values = _pairs(segments, users)
+    ids, values = read_ids(keys, "segments"), list(map(_label, values))
+    distinct = [label for label in dict.fromkeys(values) if label != NO_LABEL]
+    try:
+        labels = [*sorted(distinct), NO_LABEL]
+    except TypeError:
+        labels = [*sorted(distinct, key=str), NO_LABEL]
+    places = {label: at for at, label in enumerate(labels)}
+    codes = np.array([places[value] for value in values], np.int64)
+    unique = ids.distinct()
+    rows, known = Lookup(unique).find(ids), np.zeros(len(unique), np.int64)
+    known[rows] = codes
+    if (torn := known[rows] != codes).any():
+        raise InputError(
+            f"In the segments, user {quoted(ids[torn].values()[0])} has two labels. Give each user "
+            "one, and ask again for each other way to split them."
+        )
+    return unique, labels, known
+
+
+def subset(record: Record, at: NDArray[Any]) -> Record:
+    """Return some users' record, with only what is known to be true of them."""
+    part = record.take(at)
+    values = {key: column for key, column in part.values.items() if not np.isnan(column).all()}
+    tallies, unserved = Tallies(), ~part.facts["served"]
+    if part.rules.no_ranking == "zero":
+        if part.rules.no_relevant == "skip":
+            unserved &= part.facts["n_relevant"] > 0
+        tallies.per_user("no_ranking", part.users, unserved)
+        tallies.add("with_truth", len(part.users))
+        if "history" in part.facts:
+            tallies.remark("train", "given")
+            tallies.add("no_ranking_in_train", int((part.facts["history"][unserved] > 0).sum()))
+    return replace(
+        part,
+        values=values,
+        exposures={},
+        tallies=tallies,
+        columns=tuple(column for column in part.columns if column.key in values),
+        weights={key: column for key, column in part.weights.items() if key in values},
+    )
+
+
+def _pairs(segments: Any, users: Ids | None) -> tuple[Any, Any]:
+    if isinstance(segments, str) and not os.path.exists(segments) and segments.isidentifier():
+        raise ConfigError(
+            f'Unknown segments {quoted(segments)}. Pass "history", a file of users and labels, or '
+            "in Python a mapping from user to label."
+        )
+    if isinstance(segments, str | os.PathLike | File):
+        return read_segments(segments)
+    if isinstance(segments, Mapping):
+        return segments.keys(), segments.values()
+    if is_frame(segments):
+        names = list(getattr(segments, "column_names", None) or getattr(segments, "columns", ()))
+        if len(names) == 2:
+            return segments[names[0]], _listed(segments[names[1]])
+    elif library(segments) == "pandas" and hasattr(segments, "index"):
+        return segments.index, _listed(segments)
+    elif callable(segments) and users is not None:
+        return users, map(segments, users.to_numpy().tolist())
+    raise ConfigError(
+        f"segments is a {type(segments).__name__}. Pass a mapping or a function from user to label, "
+        'a pandas Series by user, a table or file with the two columns user and label, or "history".'
+    )
+
+
+def _listed(column: Any) -> Any:
+    return column.to_pylist() if hasattr(column, "to_pylist") else column.to_list()
+
+
+def _label(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
+    if not isinstance(value, Hashable):
+        raise InputError(
+            f"The segments hold the label {quoted(value)}. Map each user to one label, such as a "
+            "string: {user: label}."
+        )
+    missing = value is None or type(value).__name__ == "NAType" or value != value or value == ""
+    return NO_LABEL if missing else value
