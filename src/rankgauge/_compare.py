@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from typing import Any, Unpack
 
@@ -73,8 +74,9 @@ def compare(
         )
 
     # The cheap checks come first, so that a wrong baseline fails before any model is ranked.
-    source, columns = _wanted(ready, metrics, given, bool(unscored))
-    matched = {name: agreed(name, r._record.columns, source, columns) for name, r in ready.items()}
+    own = {name: result._record.columns for name, result in ready.items()}
+    source, columns = wanted_columns(own, metrics, given, bool(unscored))
+    matched = {name: agreed(name, own[name], source, columns) for name in ready}
     truths = {quoted(name): int(result._truth) for name, result in ready.items()}
     if truth is not None:
         keys = metrics if metrics is not None else [column.key for column in columns]
@@ -82,13 +84,13 @@ def compare(
         plan = evaluator._plan.with_exposure()
         if ready:
             truths["the truth given now"] = int(Fingerprint(Ledger(plan).truth))
-    _check_one_truth(truths)
+    check_one_truth(truths)
     for name in unscored:
         ready[name] = _scored(name, plan, inputs[name], evaluator._users)
         matched[name] = list(columns)
 
-    records = {name: _renamed(ready[name]._record, matched[name], columns) for name in names}
-    _check_one_catalog(records, columns)
+    records = {name: renamed(ready[name]._record, matched[name], columns) for name in names}
+    check_one_catalog(records, columns)
     panel = LocalPanel.of(records, {name: ready[name].notes for name in names})
     return warn_of(Comparison(panel, method))
 
@@ -140,8 +142,15 @@ def _loaded(system: Any) -> Any:
 
 
 def _scored(name: str, plan: Plan, rankings: Any, users: Any) -> Result:
-    try:
+    with blamed_on(name):
         return evaluate_plan(plan, rankings, users, f"system {quoted(name)}")
+
+
+@contextmanager
+def blamed_on(name: str) -> Iterator[None]:
+    """See that an error names the system that it is about."""
+    try:
+        yield
     except Error as error:
         if quoted(name) in str(error):
             raise
@@ -149,15 +158,18 @@ def _scored(name: str, plan: Plan, rankings: Any, users: Any) -> Result:
         raise kind(f"In system {quoted(name)}: {error}") from None
 
 
-def _wanted(
-    ready: Mapping[str, Result], metrics: Metrics | None, given: Mapping[str, Any], scoring: bool
+def wanted_columns(
+    ready: Mapping[str, Sequence[Column]],
+    metrics: Metrics | None,
+    given: Mapping[str, Any],
+    scoring: bool,
 ) -> tuple[str, list[Column]]:
     """Return the columns to compare, and where they come from."""
     if not ready:
         metrics = DEFAULT_METRICS if metrics is None else metrics
         return "this call", [measure.column for measure in measures_of(metrics, given)]
     name, first = next(iter(ready.items()))
-    own = {column.key: column for column in first._record.columns}
+    own = {column.key: column for column in first}
     if scoring or _RULE_OPTIONS & given.keys():
         try:
             measures = measures_of(list(own) if metrics is None else metrics, given)
@@ -217,7 +229,7 @@ def _contrast(one: Column, other: Column) -> tuple[str, str]:
     return there, here
 
 
-def _check_one_truth(truths: Mapping[str, int]) -> None:
+def check_one_truth(truths: Mapping[str, int]) -> None:
     first = next(iter(truths), "")
     for name, fingerprint in truths.items():
         if fingerprint != truths[first]:
@@ -227,7 +239,7 @@ def _check_one_truth(truths: Mapping[str, int]) -> None:
             )
 
 
-def _check_one_catalog(records: Mapping[str, Record], columns: Sequence[Column]) -> None:
+def check_one_catalog(records: Mapping[str, Record], columns: Sequence[Column]) -> None:
     for column in columns:
         if column.name in ("coverage", "gini") and not column.per_user:
             sizes = {
@@ -241,7 +253,7 @@ def _check_one_catalog(records: Mapping[str, Record], columns: Sequence[Column])
                 )
 
 
-def _renamed(record: Record, own: Sequence[Column], columns: Sequence[Column]) -> Record:
+def renamed(record: Record, own: Sequence[Column], columns: Sequence[Column]) -> Record:
     """Keep the compared columns alone, under the keys of the comparison."""
     keys = {column.key: one.key for column, one in zip(columns, own, strict=True)}
     return replace(

@@ -1,7 +1,7 @@
 """Splitting users into segments: by the length of their history, or by the caller's labels."""
 
 import os
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -76,6 +76,11 @@ def split(users: Ids, history: NDArray[Any] | None, segments: Any) -> dict[Any, 
                 f"and the result has {users.sample()}. Map each user's id to a label."
             )
         codes = np.where(rows >= 0, known[np.maximum(rows, 0)], len(labels) - 1)
+    return groups_of(labels, codes)
+
+
+def groups_of(labels: list[Any], codes: Ints) -> dict[Any, Ints]:
+    """Return the positions that have each label's code, for the labels that have any."""
     ends = np.cumsum(np.bincount(codes, minlength=len(labels)))
     groups = np.split(np.argsort(codes, kind="stable"), ends[:-1])
     return {label: at for label, at in zip(labels, groups, strict=True) if len(at)}
@@ -85,11 +90,7 @@ def read_labels(segments: Any, users: Ids | None = None) -> tuple[Ids, list[Any]
     """Return distinct users, the labels in order with NO_LABEL last, and each user's among them."""
     keys, values = _pairs(segments, users)
     ids, values = read_ids(keys, "segments"), list(map(_label, values))
-    distinct = [label for label in dict.fromkeys(values) if label != NO_LABEL]
-    try:
-        labels = [*sorted(distinct), NO_LABEL]
-    except TypeError:
-        labels = [*sorted(distinct, key=str), NO_LABEL]
+    labels = in_label_order(values)
     places = {label: at for at, label in enumerate(labels)}
     codes = np.array([places[value] for value in values], np.int64)
     unique = ids.distinct()
@@ -101,6 +102,14 @@ def read_labels(segments: Any, users: Ids | None = None) -> tuple[Ids, list[Any]
             "one, and ask again for each other way to split them."
         )
     return unique, labels, known
+
+
+def in_label_order(values: Iterable[Any]) -> list[Any]:
+    distinct = [label for label in dict.fromkeys(values) if label != NO_LABEL]
+    try:
+        return [*sorted(distinct), NO_LABEL]
+    except TypeError:
+        return [*sorted(distinct, key=str), NO_LABEL]
 
 
 def subset(record: Record, at: NDArray[Any]) -> Record:

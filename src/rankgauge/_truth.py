@@ -121,11 +121,22 @@ def _check_ids(whole: Whole, name: str) -> None:
     lists = whole.lists
     if not whole.positional and (twice := lists.users.first_repeat()) is not None:
         raise InputError(f"{name} has two lists for the user {quoted(twice)}. Join them.")
+    if (whole.positional or whole.table is None) and (width := indicator_width(lists)):
+        raise indicator_error(name, width)
+
+
+def indicator_width(lists: Lists) -> int:
+    """Return the length of rows that are equally long and each repeat 0, and otherwise 0."""
     width = int(lists.lengths[0]) if len(lists) else 0
-    if (whole.positional or whole.table is None) and width > 1 and (lists.lengths == width).all():
+    if width > 1 and (lists.lengths == width).all():
         zero = lists.items.keys == 0
         if np.count_nonzero(zero) >= 2 * len(lists) and (lists.count(zero) > 1).all():
-            raise InputError(
-                f"Every row of {name} has {width} entries and repeats 0, so it looks like an "
-                f"indicator matrix. {INDICATOR}"
-            )
+            return width
+    return 0
+
+
+def indicator_error(name: str, width: int) -> InputError:
+    return InputError(
+        f"Every row of {name} has {width} entries and repeats 0, so it looks like an "
+        f"indicator matrix. {INDICATOR}"
+    )
