@@ -47,7 +47,7 @@ class Popularity:
 
     def count(self, ids: Ids) -> Ints:
         at = self.items.find(ids)
-        return np.where(at < 0, 0, self.counts[at])
+        return np.where(at < 0, 0, self.counts.take(at, mode="clip"))
 
     @cached_property
     def levels(self) -> Ints:

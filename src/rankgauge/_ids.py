@@ -40,7 +40,7 @@ class Ids:
 
     @classmethod
     def of_objects(cls, values: list[Any], slots: bool = False) -> "Ids":
-        if values and isinstance(values[0], tuple | list | np.ndarray):
+        if values and isinstance(values[0], tuple | list | dict | np.ndarray):
             written(values[0], slots)  # raises, where the walk would see pairs
         walked = kernels.walk(iter([values]), len(values) + 1, True, slots)
         return cls(walked.keys, walked.spans, walked.data, walked.textual)

@@ -53,7 +53,7 @@ def look_up(ids: Ids, plan: Plan) -> Users:
     train_rows, history = plan.train.of(ids)
     n_history = history.lengths
     if plan.train.repeats is not None:
-        n_history = n_history + np.where(train_rows < 0, 0, plan.train.repeats.lengths[train_rows])
+        n_history = n_history + plan.train.repeats.take(train_rows, ids).lengths
     tallies.per_user("ids_almost_match", ids, (train_rows == ALMOST) & (rows != ALMOST))
     tally_items(tallies, "truth_in_train", truth, history.find(truth)[0] >= 0)
     assert plan.background.popularity is not None

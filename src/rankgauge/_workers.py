@@ -59,9 +59,18 @@ class Workers:
         for job in jobs:
             running.append(self._pool.submit(job))
             if len(running) > self.threads:
-                yield running.popleft().result()
+                yield _awaited(running.popleft())
         while running:
-            yield running.popleft().result()
+            yield _awaited(running.popleft())
+
+
+def _awaited(future: Any) -> Any:
+    """Wait in short spells: Ctrl-C may land on another thread, and does not end a wait here."""
+    while True:
+        with suppress(TimeoutError):
+            future.exception(timeout=0.05)
+            break
+    return future.result()
 
 
 class Progress:

@@ -96,7 +96,9 @@ class _Seams:
         if n > 2:
             yield lists.cut(1, n - 1)
         if n > 1:
-            if self._size >= BATCH_ITEMS:  # everyone held has ended, since another user has begun
+            if (
+                4 * self._size >= BATCH_ITEMS
+            ):  # everyone held has ended, since another user has begun
                 yield Lists.concat(self._held).merged()
                 self._held, self._size = [], 0
             self._hold(lists.cut(n - 1, n))

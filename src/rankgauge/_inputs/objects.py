@@ -11,6 +11,7 @@ from rankgauge._errors import quoted
 from rankgauge._ids import Ids
 from rankgauge._inputs.numbers import check_numbers
 from rankgauge._inputs.reading import BATCH_ITEMS, Reading
+from rankgauge._inputs.records import splitter
 from rankgauge._kernels import kernels
 from rankgauge._kernels.objects import Unreadable, Walked
 from rankgauge._lists import Lists
@@ -51,10 +52,12 @@ def walk(
     rows: Iterator[Any],
     reading: Reading,
     where: Callable[[int], str],
-    budget: int = BATCH_ITEMS // 2,
+    budget: int | None = None,
 ) -> Walked:
     try:
-        return kernels.walk(rows, budget, reading.ordered, True)
+        return kernels.walk(
+            rows, budget or BATCH_ITEMS // 2, reading.ordered, True, splitter(reading)
+        )
     except Unreadable as error:
         raise reading.refusal(error, where(error.row), in_list=True) from None
 

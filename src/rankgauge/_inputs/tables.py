@@ -9,11 +9,11 @@ import numpy as np
 from rankgauge._errors import InputError
 from rankgauge._ids import Ids
 from rankgauge._inputs.cells import Nested, ids_of, numbers_of, plain
-from rankgauge._inputs.columns import pick_columns
 from rankgauge._inputs.numbers import check_numbers
 from rankgauge._inputs.objects import lists_of, walk
 from rankgauge._inputs.reading import Reading
-from rankgauge._inputs.tabular import Chunk, Request
+from rankgauge._inputs.records import record_fields
+from rankgauge._inputs.tabular import Chunk
 from rankgauge._kernels import kernels
 from rankgauge._kernels.layout import EMPTY, Floats, Ints
 from rankgauge._kernels.objects import Unreadable
@@ -115,7 +115,7 @@ def _read_nested(cells: Nested, users: Ids, reading: Reading, where: Callable[[i
     if list(fields) == ["key", "value"]:  # an Arrow map, which is {item: value}
         chosen = {"item": "key", "score": "value", "grade": "value"}
     elif "" not in fields:
-        chosen = _struct_fields(list(fields), reading)
+        chosen = record_fields(tuple(fields), reading)
     elif isinstance(inner := plain(fields[""]), Nested):
         if (np.diff(inner.offsets) != 2).any() or "" not in inner.fields:
             raise InputError(f"{where(0)}: a list holds ids, or else only (item, score) pairs.")
@@ -133,18 +133,6 @@ def _read_nested(cells: Nested, users: Ids, reading: Reading, where: Callable[[i
     lists = Lists(users, cells.offsets, items)
     field = {"rankings": "score", "truth": "grade"}.get(reading.request.role)
     return _with_values(lists, fields[chosen[field]], field, where) if field in chosen else lists
-
-
-def _struct_fields(names: list[str], reading: Reading) -> dict[str, str]:
-    """Pick the item from records such as (item, rating), and a truth's grade. Lists keep their order."""
-    request = reading.request
-    columns = {"item": request.columns["item"]} if "item" in request.columns else {}
-    if "id" in names:
-        columns.setdefault("item", "id")
-    if request.role != "truth":
-        request = Request("train")
-    request = replace(request, columns=columns | {"user": "(user)"}, own=frozenset())
-    return pick_columns(["(user)", *names], request, f"A record in {reading.name}").fields
 
 
 def _with_values(lists: Lists, column: Any, field: str, where: Callable[[int], str]) -> Lists:

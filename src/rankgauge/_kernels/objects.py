@@ -3,7 +3,7 @@
 import math
 import operator
 import sys
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from rankgauge._kernels.layout import MAX_ID_BYTES, Bools, Bytes, Floats, Ints
 INDICATOR = (
     "A matrix of labels or grades is not a list of ids: pass it as scipy.sparse.csr_matrix(matrix)."
 )
+Split = Callable[[Any, bool], tuple[list[Any], list[Any] | None]]
 
 
 class Unreadable(Exception):
@@ -115,7 +116,7 @@ def plain_row(row: Any, ordered: bool) -> tuple[list[Any], list[Any] | None]:
         items, values = _elements(row[0]), _elements(row[1])
         if len(items) != len(values):
             raise Unreadable(f"there are {len(items)} ids beside {len(values)} scores.")
-    elif items and isinstance(items[0], tuple | list):
+    elif items and isinstance(items[0], tuple | list | np.ndarray):
         try:
             items, values = map(list, zip(*items, strict=True))
         except (TypeError, ValueError):

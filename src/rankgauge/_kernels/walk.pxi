@@ -130,7 +130,7 @@ cdef class Buffers:
         self.n += n
         return 0
 
-    cdef bint put_row(self, row, bint ordered, bint slots) except -1:
+    cdef bint put_row(self, row, bint ordered, bint slots, split) except -1:
         """Append a row, and say whether it has values."""
         cdef int64_t i, start = self.n
         kind = type(row)
@@ -140,14 +140,14 @@ cdef class Buffers:
         if kind is set and not ordered:
             row, kind = list(row), list
         if (kind is list or kind is tuple) and not (
-            len(row) and isinstance(row[0], (tuple, list, ndarray))
+            len(row) and isinstance(row[0], (tuple, list, dict, ndarray))
         ):
             self.put_sequence(row, slots)
             return False
         if slots and kind is ndarray and row.ndim == 1 and (row.dtype is INT32 or row.dtype is INT64):
             self.put_array(row)
             return False
-        items, values = plain_row(row, ordered)
+        items, values = split(row, ordered)
         self.put_sequence(items, slots and not isinstance(row, Mapping))
         if values is None:
             return False
@@ -162,12 +162,12 @@ cdef inline double real(value) except? -1:
     return whole if read_small_int(<PyObject*>value, &whole) else <double>number(value)
 
 
-def walk(rows, int64_t budget, bint ordered, bint slots):
+def walk(rows, int64_t budget, bint ordered, bint slots, split=plain_row):
     cdef Buffers out = Buffers(min(budget, 1 << 17) + 2048)
     cdef list offsets = [0], valued = []
     for row in rows:
         try:
-            valued.append(out.put_row(row, ordered, slots))
+            valued.append(out.put_row(row, ordered, slots, split))
         except Unreadable as error:
             error.row, error.at = len(valued), out.n - offsets[len(valued)]
             raise

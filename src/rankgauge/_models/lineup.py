@@ -66,7 +66,7 @@ class Lineup:
             n = self.pool(shelf, users, seen).lengths if self.pools else len(shelf) - seen.lengths
             return replace(match(Lists.empty(users.ids), users, checks=False), n_listed=n)
 
-        return (partial(idle, rows) for rows in split(self._idle, BATCH_ITEMS // 16))
+        return (partial(idle, rows) for rows in split(self._idle, BATCH_ITEMS // 16 + 1))
 
     def look_up(self, shelf: Shelf, rows: Ints) -> tuple[Users, Lists]:
         """Return the users' truth and train, and the places of the items that they must not get."""

@@ -8,25 +8,36 @@ from typing import Any
 import numpy as np
 
 from rankgauge._kernels.layout import EMPTY, Floats
-from rankgauge._kernels.objects import Unreadable, Walked, encoded, number, plain_row, written
+from rankgauge._kernels.objects import (
+    Split,
+    Unreadable,
+    Walked,
+    encoded,
+    number,
+    plain_row,
+    written,
+)
 from rankgauge._kernels.twins.ids import parse
 
 
-def walk(rows: Iterator[Any], budget: int, ordered: bool, slots: bool) -> Walked:
+def walk(
+    rows: Iterator[Any], budget: int, ordered: bool, slots: bool, split: Split = plain_row
+) -> Walked:
     """Take rows from the iterator until they hold `budget` items, a row counting as one more.
 
     `ordered` rows are rankings. With `slots`, -1, None and NaN in a list are empty slots.
+    `split` reads each row that is not a plain list of ids.
     """
     items: list[Any] = []
     offsets = [0]
     strict: set[int] = set()
     numbers: dict[int, list[float]] = {}
     for at, row in enumerate(rows):
-        if type(row) is not list or (row and isinstance(row[0], tuple | list)):
+        if type(row) is not list or (row and isinstance(row[0], tuple | list | dict | np.ndarray)):
             try:
                 if isinstance(row, Mapping):
                     strict.add(at)
-                row, values = plain_row(row, ordered)
+                row, values = split(row, ordered)
                 if values is not None:
                     numbers[at] = [x if type(x) is float else number(x) for x in values]
             except Unreadable as error:
