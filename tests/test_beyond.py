@@ -1,0 +1,116 @@
+"""Metrics beyond accuracy, by arithmetic."""
+
+from math import log2, sqrt
+
+import numpy as np
+import pandas as pd
+import pytest
+from generated import batches_of
+
+import rankgauge as rg
+
+TRAIN = {"u": ["p", "q"], "v": ["a", "p"], "w": ["a", "b", "p"], "x": ["a"]}
+LISTS = {"u": ["a", "b", "b", "c"], "v": ["b", "new"], "nobody": ["q"]}
+TRUTH = {"u": ["b"], "v": ["new"], "w": ["q"]}
+CATALOG = rg.Catalog(
+    ["a", "b", "c", "p", "q"],
+    vectors=[[2, 0], [1, 1], [0, -3], [0, 0], [1, 0]],
+    categories=[["war"], ["war", "fun"], None, "war", ["fun", "sad"]],
+)
+
+
+def per_user(metric, **options):
+    options = {"train": TRAIN, "catalog": CATALOG} | options
+    return rg.evaluate(LISTS, truth=TRUTH, metrics=metric, **options).per_user()[metric]
+
+
+def divergence(p, q):
+    return sum(a * log2(a / (0.99 * b + 0.01 * a)) for a, b in zip(p, q, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("metric", "values"),
+    [
+        ("novelty@3", [(log2(4 / 3) + 2) / 2, 2, np.nan]),
+        ("popularity", [4 / 3, 1 / 2, np.nan]),
+        ("diversity", [(1 - sqrt(0.5) + 1 + 1 + sqrt(0.5)) / 3, 0, np.nan]),
+        ("diversity:using=categories", [1 - sqrt(0.5), 0, np.nan]),
+        # b has the second popularity and the second rank; "new" is unknown, at rank 2 of 5
+        ("serendipity@2", [0, 4 / 5 / 2, 0]),
+        (
+            "calibration@2",
+            [divergence([0.5, 0.25, 0.25], [0.75, 0.25, 0]), divergence([1], [0.5]), np.nan],
+        ),
+    ],
+)
+def test_per_user(metric, values):
+    assert per_user(metric) == pytest.approx(values, nan_ok=True)
+
+
+def test_calibration_of_the_published_example():
+    catalog = rg.Catalog(range(11), categories=["a"] * 7 + ["b"] * 3 + ["a"])
+    result = rg.evaluate(
+        [[10]], truth=[[10]], train=[range(10)], catalog=catalog, metrics="calibration"
+    )
+    assert result["calibration"] == pytest.approx(1.635990, abs=1e-6)
+
+
+@pytest.mark.parametrize("size", [2, 1000])
+def test_per_system(size):
+    metrics = ["coverage@1", "coverage", "gini", "entropy", "personalization@2"]
+    with batches_of(size):
+        result = rg.evaluate(LISTS, truth=TRUTH, catalog=CATALOG, metrics=metrics)
+    counts = [0, 0, 1, 1, 2]
+    assert dict(result) == pytest.approx(
+        {
+            "coverage@1": 2 / 5,
+            "coverage": 3 / 5,
+            "gini": sum(abs(a - b) for a in counts for b in counts) / (2 * 5 * sum(counts)),
+            "entropy": -3 / 5 * log2(1 / 5) - 2 / 5 * log2(2 / 5),
+            "personalization@2": 1 / 2,
+        }
+    )
+    assert list(result.per_user()) == ["user"]
+    assert result.notes["not_in_catalog"].count == 1
+
+
+def test_the_catalogue_is_trains_items_unless_given():
+    values = [
+        rg.evaluate(LISTS, truth=TRUTH, metrics="coverage", **options)["coverage"]
+        for options in ({"train": TRAIN}, {"catalog": pd.Series(["a", "a", "z"])})
+    ]
+    assert values == [2 / 4, 1 / 2]
+
+
+def test_features_may_be_given_by_item():
+    categories = {"c": [], "b": {"war", "fun"}, "a": "war", "other": "sad"}
+    catalog = rg.Catalog(["a", "b", "c"], categories=categories)
+    assert per_user("diversity", catalog=catalog)[0] == pytest.approx(1 - sqrt(0.5))
+
+
+@pytest.mark.parametrize(
+    ("metric", "options", "words"),
+    [
+        ("novelty", {"train": None}, "needs train"),
+        ("gini", {"train": None, "catalog": None}, "needs catalog"),
+        ("diversity", {"catalog": None}, "needs a Catalog with vectors or categories"),
+        ("calibration", {"catalog": ["a"]}, "needs a Catalog with categories"),
+    ],
+)
+def test_what_is_needed_is_named(metric, options, words):
+    with pytest.raises(rg.ConfigError, match=words):
+        per_user(metric, **options)
+
+
+@pytest.mark.parametrize(
+    ("items", "features", "words"),
+    [
+        ([1, "1"], {}, "item 1 twice"),
+        ([1, 2], {"vectors": [[1.0]]}, "for each of the catalogue's 2 items"),
+        ([1], {"vectors": [[np.nan]]}, "item 1 has NaN"),
+        ([1, 2], {"categories": ["a"]}, "1 entries for the catalogue's 2"),
+    ],
+)
+def test_bad_catalogues(items, features, words):
+    with pytest.raises(rg.InputError, match=words):
+        rg.Catalog(items, **features)

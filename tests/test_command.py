@@ -1,0 +1,207 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import polars as pl
+import pytest
+from command import rankgauge
+from scipy.sparse import csr_matrix, save_npz
+from support import real
+
+import rankgauge as rg
+
+MAIN = ("evaluate", "recs.csv", "--truth", "test.csv")
+ODD_USERS = ["007", "=1+1", "@x", "-5", "a,b", "\x1b[31m", str(2**70)]
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("recs.csv").write_text("user,item,score\nann,a,0.9\nann,b,0.8\nbob,a,0.7\nbob,c,0.1\n")
+    Path("test.csv").write_text("user,item,rating\nann,b,5\nann,a,1\nbob,c,4\ncy,a,3\n")
+
+
+def metrics(*arguments):
+    ran = rankgauge(*arguments, "--format", "json")
+    assert ran.code == 0, ran.err
+    return json.loads(ran.out)["metrics"]
+
+
+def test_the_table_leads_with_the_answer_and_warnings_go_to_stderr():
+    ran = rankgauge(*MAIN, "-m", "mrr", "-m", "recall@1")
+    assert ran.out.splitlines()[:3] == [
+        "mrr       0.5000",
+        "recall@1  0.1667",
+        "3 users (1 without a list scored 0)",
+    ]
+    assert ran.err.startswith("! 1 of 3 users (33%) has no list")
+    assert (ran.code, ran.err.count("\n")) == (0, 1)
+
+
+def test_the_main_job_on_real_files():
+    folder = real("movietweetings")
+    ran = rankgauge("evaluate", folder / "recs_als.csv", "--truth", folder / "test.csv")
+    assert "ndcg@10       0.0317" in ran.out
+    assert "2,376 of 6,263 users" in ran.err
+
+
+def test_csv():
+    assert rankgauge(*MAIN, "-m", "mrr", "--format", "csv").out == "metric,value\nmrr,0.5\n"
+
+
+@pytest.mark.parametrize(
+    ("flags", "value"),
+    [
+        (["--no-ranking", "skip"], 3 / 4),
+        (["--like", "pytrec_eval"], 3 / 4),
+        (["--grades", "rating", "--min-grade", "4"], 1 / 2),
+        (["--column", "rank=score", "--column", "score="], 2 / 3),
+        (["--only", "only.txt"], 1 / 4),
+        (["--threads", "1", "--ties", "input", "--truth-format", "csv"], 1 / 2),
+    ],
+)
+def test_options_as_flags(flags, value):
+    Path("only.txt").write_text("bob\ncy\n")
+    assert metrics(*MAIN, "-m", "mrr", *flags) == {"mrr": pytest.approx(value)}
+
+
+def test_a_floor():
+    assert rankgauge(*MAIN, "--min", "mrr@10=0.5").code == 0
+    ran = rankgauge(*MAIN, "--min", "map:over=capped=0.6")
+    assert ran.code == 1
+    assert "map:over=capped is 0.5, below the floor 0.6" in ran.err
+
+
+def test_strict_refuses_what_warns_and_writes_nothing():
+    ran = rankgauge(*MAIN, "--strict", "--per-user", "out.csv")
+    assert (ran.code, ran.out, Path("out.csv").exists()) == (2, "", False)
+    assert "has no list" in ran.err
+    Path("only.txt").write_text("ann\nbob\n")
+    assert rankgauge(*MAIN, "--strict", "--only", "only.txt").code == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["evaluate", "missing.csv", "--truth", "test.csv"], "missing.csv"),
+        (["evaluate", "recs.csv"], "--truth"),
+        (["evaluate", "-", "--truth", "-"], "one input"),
+        ([*MAIN, "-m", "ndgc@10"], "Did you mean ndcg"),
+        ([*MAIN, "--column", "uid"], "user=uid"),
+        ([*MAIN, "--min", "mrr=high"], "must end in a number"),
+        ([*MAIN, "-o", "nowhere/out.txt"], "folder does not exist"),
+        ([*MAIN, "-o", "x.csv", "--per-user", "./x.csv"], "two outputs"),
+        (["metrics", "nope"], "Unknown metric"),
+        (["explain", *MAIN[1:], "-m", "mrr", "--like", "ranx"], "takes no like"),
+    ],
+)
+def test_bad_usage_exits_2_without_a_traceback(arguments, words):
+    ran = rankgauge(*arguments)
+    assert (ran.code, ran.out) == (2, "")
+    assert words in ran.err
+    assert "Traceback" not in ran.err
+
+
+def test_our_own_bug_exits_3():
+    with patch("rankgauge._ledger.score", side_effect=ZeroDivisionError):
+        ran = rankgauge(*MAIN)
+    assert ran.code == 3
+    assert "bug in rankgauge" in ran.err
+
+
+@pytest.mark.parametrize("flag", ["-o", "--per-user"])
+@pytest.mark.parametrize("name", ["test.csv", "link.csv", "hard.csv"])
+def test_an_input_is_never_written_over(flag, name):
+    os.symlink("test.csv", "link.csv")
+    os.link("test.csv", "hard.csv")
+    before = Path("test.csv").read_text()
+    assert "is an input" in rankgauge(*MAIN, flag, name).err
+    assert Path("test.csv").read_text() == before
+
+
+def test_an_output_is_written_whole_or_not_at_all():
+    Path("out.json").write_text("old")
+    with patch("os.fsync", side_effect=OSError(28, "No space left on device")):
+        assert "No space left" in rankgauge(*MAIN, "-o", "out.json").err
+    assert Path("out.json").read_text() == "old"
+    assert sorted(os.listdir()) == ["out.json", "recs.csv", "test.csv"]
+    assert rankgauge(*MAIN, "-o", "out.json").out == ""
+    assert json.loads(Path("out.json").read_text())["users"] == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [("u.parquet", pl.read_parquet), ("u.json", pl.read_json), ("u.jsonl", pl.read_ndjson)],
+)
+def test_per_user_keeps_ids_exact(name, read):
+    Path("odd.json").write_text(json.dumps({user: ["a"] for user in ODD_USERS}))
+    rankgauge("evaluate", "odd.json", "--truth", "odd.json", "-m", "mrr", "--per-user", name)
+    assert read(name).to_dict(as_series=False) == {"user": ODD_USERS, "mrr": [1.0] * 7}
+
+
+def test_per_user_csv_holds_no_formula_or_control_code():
+    Path("odd.json").write_text(json.dumps({user: ["a"] for user in ODD_USERS}))
+    ran = rankgauge("evaluate", "odd.json", "--truth", "odd.json", "--per-user", "-")
+    users = [row["user"] for row in csv.DictReader(ran.out.splitlines())]
+    assert users == ["007", "'=1+1", "'@x", "-5", "a,b", r"\x1b[31m", str(2**70)]
+
+
+def test_factors_with_tables_or_matrices():
+    factors = {"user_factors": np.ones((2, 1)), "item_factors": [[3.0], [2.0], [1.0]]}
+    np.savez("named.npz", **factors, user_ids=["ann", "bob"], item_ids=["a", "b", "c"])
+    Path("train.csv").write_text("user,item\nbob,a\n")
+    Path("stock.txt").write_text("a\nc\n")
+    named = ("evaluate", "named.npz", "--truth", "test.csv", "-m", "mrr")
+    assert metrics(*named, "--train", "train.csv") == {"mrr": 1 / 2}
+    assert metrics(*named, "--no-exclude-seen", "--candidates", "stock.txt") == {"mrr": 1 / 2}
+    assert "--no-exclude-seen" in rankgauge(*named).err
+
+    np.savez_compressed("plain.npz", **factors, item_bias=[0, 0, 1.5])
+    save_npz("test.npz", csr_matrix([[0, 1, 0], [0, 0, 1]]))
+    save_npz("train.npz", csr_matrix([[1, 0, 0], [1, 0, 0]]))
+    plain = ("evaluate", "plain.npz", "--truth", "test.npz", "--train", "train.npz", "-m", "mrr")
+    assert metrics(*plain) == {"mrr": 3 / 4}
+
+
+class Trap:
+    def __reduce__(self):
+        return os.mkdir, ("unpickled",)
+
+
+def test_a_bad_npz_is_refused_and_never_unpickled():
+    ones = np.ones((1, 1))
+    np.savez("pickled.npz", user_factors=ones, item_factors=ones, item_ids=np.array([Trap()]))
+    np.savez("other.npz", weights=ones)
+    Path("cut.npz").write_bytes(Path("other.npz").read_bytes()[:-30])
+    for name, words in {"pickled": "pickled", "other": '"weights"', "cut": "truncated"}.items():
+        ran = rankgauge("evaluate", f"{name}.npz", "--truth", "test.csv", "--no-exclude-seen")
+        assert ran.code == 2
+        assert words in ran.err
+    assert not Path("unpickled").exists()
+
+
+def test_explain():
+    arguments = ("explain", *MAIN[1:], "-m", "mrr")
+    assert "0.7500: leaves out the 1 user without a list" in rankgauge(*arguments).out
+    assert json.loads(rankgauge(*arguments, "--format", "json").out)["values"]["ranx"] == 0.5
+
+
+def test_metrics_lists_all_and_describes_one():
+    assert [line.split()[0] for line in rankgauge("metrics").out.splitlines()[:-2]] == [
+        *rg.metrics()
+    ]
+    assert "gain=linear (binary|linear|exp)" in rankgauge("metrics", "nDCG@10").out
+
+
+def test_the_installed_command_reads_standard_input_and_shows_its_backend():
+    def run(*arguments, **more):
+        return subprocess.check_output([sys.executable, "-m", "rankgauge", *arguments], **more)
+
+    assert run("--version").decode() == f"rankgauge {rg.__version__} ({rg.backend()} backend)\n"
+    with open("recs.csv") as stream:
+        assert run("evaluate", "-", *MAIN[2:], "-m", "mrr", stdin=stream).startswith(b"mrr  0.5000")

@@ -1,0 +1,91 @@
+"""Fitted implicit models, against implicit's own evaluation and recommendations."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from implicit.cpu.als import AlternatingLeastSquares
+from implicit.cpu.bpr import BayesianPersonalizedRanking
+from implicit.cpu.lmf import LogisticMatrixFactorization
+from implicit.evaluation import ranking_metrics_at_k
+from implicit.nearest_neighbours import BM25Recommender, CosineRecommender
+from scipy.sparse import csr_matrix, random
+from support import real
+from threadpoolctl import threadpool_limits
+
+import rankgauge as rg
+
+pytestmark = pytest.mark.filterwarnings("ignore::implicit.utils.ParameterWarning")
+
+
+@pytest.fixture(autouse=True)
+def one_blas_thread():
+    with threadpool_limits(1, "blas"):  # implicit warns otherwise
+        yield
+
+
+@pytest.fixture(scope="module")
+def movies():
+    train, test = (pd.read_csv(real("movietweetings", f"{x}.csv")) for x in ("train", "test"))
+    users, items = pd.Index(train.user.unique()), pd.Index(train.item.unique())
+    test = test[test.user.isin(users) & test.item.isin(items)]
+
+    def matrix(rows):
+        at = users.get_indexer(rows.user), items.get_indexer(rows.item)
+        return csr_matrix((np.ones(len(rows), np.float32), at), (len(users), len(items)))
+
+    return matrix(train), matrix(test)
+
+
+@pytest.mark.parametrize(
+    "kind", [AlternatingLeastSquares, BayesianPersonalizedRanking, LogisticMatrixFactorization]
+)
+def test_factor_models_agree_with_implicit(kind, movies):
+    train, test = movies
+    model = kind(factors=16, iterations=3, random_state=0, num_threads=1)
+    model.fit(train, show_progress=False)
+    theirs = ranking_metrics_at_k(model, train, test, K=10, show_progress=False)
+    ours = rg.evaluate(model, truth=test, train=train, like="implicit")
+    assert theirs["ndcg"] > 0.001
+    for name in ("ndcg", "map", "precision"):
+        assert ours[f"{name}@10"] == pytest.approx(theirs[name], abs=1e-6)
+
+
+@pytest.mark.parametrize("kind", [CosineRecommender, BM25Recommender])
+@pytest.mark.parametrize("metrics", [["ndcg@3", "recall@5"], ["ndcg@500"], ["map", "precision"]])
+@pytest.mark.parametrize(
+    "options", [{}, {"exclude_seen": False}, {"ties": "average"}, {"candidates": range(0, 40, 3)}]
+)
+def test_neighbour_models_rank_all_that_has_a_score_and_no_padding(kind, metrics, options):
+    train = random(60, 40, 0.06, "csr", random_state=1, data_rvs=lambda n: np.arange(n) % 2 + 1.0)
+    test = random(60, 40, 0.2, "csr", random_state=2)
+    model = kind(K=8)
+    model.fit(train, show_progress=False)
+    scores = train @ model.similarity
+    lists = [
+        {
+            int(item): score
+            for item, score in zip(scores[user].indices, scores[user].data, strict=True)
+            if item in options.get("candidates", range(40))
+            and not (options.get("exclude_seen", True) and train[user, item])
+        }
+        for user in range(60)
+    ]
+    ours = rg.evaluate(model, truth=test, train=train, metrics=metrics, **options)
+    plain = rg.evaluate(lists, truth=test, metrics=metrics, ties=options.get("ties"))
+    assert dict(ours) == pytest.approx(dict(plain))
+    assert ours.notes["no_ranking"].count == plain.notes["no_ranking"].count
+
+
+@pytest.mark.parametrize("kind", [AlternatingLeastSquares, CosineRecommender])
+def test_a_model_that_is_not_fitted(kind):
+    with pytest.raises(rg.InputError, match="not fitted"):
+        rg.evaluate(kind(), truth=[[0]], train=[[1]])
+
+
+def test_the_file_that_implicit_saves(tmp_path):
+    train, test = (random(30, 20, 0.2, "csr", random_state=seed) for seed in (1, 2))
+    model = AlternatingLeastSquares(factors=4, iterations=2, random_state=0)
+    model.fit(train, show_progress=False)
+    model.save(tmp_path / "als.npz")
+    evaluator = rg.Evaluator(truth=test, train=train)
+    assert evaluator.evaluate(tmp_path / "als.npz") == evaluator.evaluate(model)

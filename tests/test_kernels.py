@@ -1,0 +1,194 @@
+"""Each compiled kernel against its NumPy twin."""
+
+import os
+
+import numpy as np
+import pytest
+from generated import HUGE, NUMBERS, TEXTS, WIDE
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import require
+
+import rankgauge as rg
+from rankgauge._ids import Ids
+from rankgauge._kernels import twins
+from rankgauge._kernels.layout import TieOrder
+from rankgauge._kernels.objects import Unreadable
+
+ALMOST = [
+    " 7",
+    "7.0",
+    "7 ",
+    "-1",
+    "-01",
+    "-0",
+    "00",
+    "",
+    ".0",
+    "É",
+    "ABCDEFGHIJ",
+    "abcdefghij",
+    "@",
+    "`",
+]
+ids = st.sampled_from([NUMBERS, WIDE, HUGE, TEXTS + ALMOST + WIDE + [None, -1]])
+many = settings(max_examples=150)
+
+
+@pytest.fixture(scope="module")
+def native():
+    try:
+        from rankgauge._kernels import native
+    except ImportError:
+        require(False, "the kernels were not compiled")
+    return native
+
+
+@st.composite
+def ragged(draw, longest=70):
+    """Draw two lists of lists of ids, equally many, and scores for the first."""
+    row = st.lists(st.sampled_from(draw(ids)), max_size=draw(st.sampled_from([5, longest])))
+    n = draw(st.integers(0, 4))
+    rows, others = (draw(st.lists(row, min_size=n, max_size=n)) for _ in range(2))
+    rng = np.random.default_rng(draw(st.integers(0, 99)))
+    return rows, others, rng.choice([-np.inf, -0.0, 0, 1, 2.5], sum(map(len, rows)))
+
+
+def read(kernels, rows):
+    walked = kernels.walk(iter(rows), 10**6, True, True)
+    return walked.offsets, Ids(walked.keys, walked.spans, walked.data)
+
+
+def same(native, work):
+    """Run the same work on both backends. Their hashes differ, so each reads the ids itself."""
+    for ours, theirs in zip(work(native), work(twins), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+
+
+def test_the_backend_is_the_one_asked_for(native):
+    assert rg.backend() == (os.environ.get("RANKGAUGE_BACKEND") or "compiled")
+
+
+@many
+@given(ragged(), st.sampled_from(list(TieOrder)), st.booleans())
+def test_find_and_place(native, data, ties, scored):
+    def work(kernels):
+        (offsets, items), (bounds, wanted) = read(kernels, data[0]), read(kernels, data[1])
+        scores = data[2] if scored else None
+        yield from kernels.find(offsets, items, scores, bounds, wanted)
+        everything = np.where(items.keys == -1, -1, np.arange(len(items)))
+        if not (items.keys == -1).any() or not scored:
+            yield from kernels.place(offsets, items, scores, ties, offsets, everything)
+
+    same(native, work)
+
+
+@many
+@given(ragged(), st.sampled_from([1, 2, 0.5]), st.booleans(), st.randoms())
+def test_contradicts(native, data, step, tied, rng):
+    rows, _, scores = data
+    ranks = [
+        rng.choices(range(4), k=len(r)) if tied else rng.sample(range(len(r)), len(r)) for r in rows
+    ]
+    ranks = np.array([rank * step for row in ranks for rank in row], float)
+    scores = scores if rng.random() < 0.5 else -ranks // 2
+    offsets = read(twins, rows)[0]
+    by_hand = [
+        any(ranks[i] < ranks[j] and scores[i] < scores[j] for i in range(a, b) for j in range(a, b))
+        for a, b in zip(offsets, offsets[1:], strict=False)  # noqa: RUF007
+    ]
+    for kernels in (native, twins):
+        assert kernels.contradicts(offsets, ranks, scores).tolist() == by_hand
+
+
+@many
+@given(ragged())
+def test_grouping(native, data):
+    def work(kernels):
+        items, others = read(kernels, data[0])[1], read(kernels, data[1])[1]
+        numbers, firsts = kernels.factorize(items)
+        yield from (numbers, firsts, kernels.runs(items), *kernels.bucket(numbers, len(firsts)))
+        yield kernels.Index(items[firsts]).find(others)
+        if items.spans is not None:
+            yield from kernels.compact(items.spans[::-1].copy(), items.data)
+
+    same(native, work)
+
+
+def test_factorize_outgrows_its_first_table(native):
+    keys = Ids.of_keys(np.random.default_rng(0).integers(0, 50_000, 100_000) << 20)
+    same(native, lambda kernels: kernels.factorize(keys))
+
+
+@many
+@given(st.lists(st.text("01.9- Aa\té", max_size=21) | st.integers().map(str), max_size=8))
+def test_parse(native, texts):
+    def work(kernels):
+        raw = [text.encode() for text in texts]
+        offsets = np.cumsum([0, *map(len, raw)])
+        keys, spans = kernels.parse(offsets, np.frombuffer(b"".join(raw), np.uint8))
+        spans = np.full(len(keys), -1) if spans is None else spans
+        return spans, keys[spans < 0], keys[:, None] == keys
+
+    same(native, work)
+
+
+anything = st.recursive(
+    st.sampled_from([1, -1, 2**70, "a", "é", None, 2.0, 0.5, np.nan, True, b"x", np.int32(3)]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.tuples(inner, inner)
+        | st.dictionaries(st.sampled_from([1, -1, "a", None]), inner, max_size=3)
+        | st.sampled_from([np.arange(3), np.ones((1, 2)), np.array(["a"]), {1}, range(2)])
+    ),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=400)
+@given(anything, st.booleans())
+def test_walk_reads_or_refuses_any_object_alike(native, row, ordered):
+    def work(kernels):
+        try:
+            walked = kernels.walk(iter([[5], row]), 100, ordered, True)
+        except Unreadable as error:
+            return [error.row]
+        items = Ids(walked.keys, walked.spans, walked.data)
+        values = walked.values[1:] if walked.valued[1] else []
+        return [
+            list(map(repr, items.values())),
+            walked.offsets,
+            walked.valued,
+            values,
+            walked.textual,
+        ]
+
+    same(native, work)
+
+
+def test_walk_grows_its_buffers(native):
+    rows = [[f"item {i}" * 3 for i in range(3000)], dict.fromkeys(range(9000), 1.0), list(range(9))]
+    walked = native.walk(iter(rows), 10, True, True), native.walk(iter(rows), 13_000, True, True)
+    assert [len(one.valued) for one in walked] == [1, 3]
+    items = Ids(walked[1].keys, walked[1].spans, walked[1].data)
+    assert items.values() == [item for row in rows for item in row]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@given(seed=st.integers(0, 999), width=st.integers(1, 100), k=st.integers(1, 12))
+def test_scan_and_count(native, dtype, seed, width, k):
+    rng = np.random.default_rng(seed)
+    block = rng.choice([np.nan, -np.inf, -1, 0, 1, 2, np.inf], (4, width)).astype(dtype)
+    priority, users = rng.permutation(2 * width), rng.permutation(5)[:4]
+    hidden = rng.integers(-1, 7, 9), rng.integers(0, width, 9)
+
+    def work(kernels):
+        best, priorities = np.full((5, k), -np.inf, dtype), np.full((5, k), 10**6)
+        for half in (priority[:width], priority[width:]):
+            kernels.scan(block.copy(), users, half, *hidden, 1, best, priorities)
+        yield from (best[:, 0], priorities[:, 0], np.sort(best), np.sort(priorities))
+        rows, columns = np.nonzero(~np.isnan(block))
+        offsets = np.searchsorted(rows, np.arange(5))
+        yield from kernels.count(block, offsets, columns.copy(), priority[:width])
+
+    same(native, work)

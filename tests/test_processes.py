@@ -1,0 +1,75 @@
+"""Evaluating from worker processes and from several threads."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info
+
+import rankgauge as rg
+
+PROGRAM = """
+import multiprocessing, os, sys
+import numpy as np, pandas as pd, polars as pl
+import rankgauge as rg
+
+def work(evaluator, form):
+    rankings = {
+        "dict": lambda: {"ann": ["x", "a"]},
+        "pandas": lambda: pd.DataFrame({"user": "ann", "item": ["a", "x"], "score": [1, 2]}),
+        "model": lambda: rg.Factors([[1.0]], [[1.0], [2.0]], user_ids=["ann"], item_ids=["a", "x"]),
+        "parquet": lambda: sys.argv[2],
+    }[form]()
+    try:
+        return evaluator.evaluate(rankings)["mrr@10"]
+    except rg.Error as error:
+        return "refused" if "fork" in str(error) else error
+
+if __name__ == "__main__":
+    pl.DataFrame({"user": "ann", "item": ["x", "a"]}).write_parquet(sys.argv[2])
+    evaluator = rg.Evaluator(truth={"ann": ["a"]}, exclude_seen=False)
+    forms = ["dict", "pandas", "model", "parquet"]
+    assert [work(evaluator, form) for form in forms] == [0.5] * 4
+    os.environ["RANKGAUGE_BACKEND"] = "numpy"  # a spawned worker then hashes ids in its own way
+    with multiprocessing.get_context(sys.argv[1]).Pool(1) as pool:
+        print(pool.starmap(work, [(evaluator, form) for form in forms]))
+"""
+
+
+@pytest.mark.parametrize(("method", "last"), [("spawn", "0.5"), ("fork", "'refused'")])
+def test_worker_processes(method, last, tmp_path):
+    if method == "fork" and not hasattr(os, "fork"):
+        pytest.skip("this system cannot fork")
+    (script := tmp_path / "workers.py").write_text(PROGRAM)
+    command = [sys.executable, script, method, tmp_path / "recs.parquet"]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+    assert run.stdout.strip() == f"[0.5, 0.5, 0.5, {last}]"
+
+
+def test_threads_share_an_evaluator_and_leave_blas_as_it_was():
+    rng = np.random.default_rng(0)
+    evaluator = rg.Evaluator(truth=rng.integers(1, 900, (200, 5)), exclude_seen=False)
+    models = [rg.Factors(rng.normal(size=(200, 4)), rng.normal(size=(900, 4))) for _ in range(8)]
+    before = threadpool_info()
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(evaluator.evaluate, models))
+    assert together == [evaluator.evaluate(model) for model in models]
+    assert threadpool_info() == before
+
+
+def test_threads_share_an_accumulator():
+    accumulator = rg.Evaluator(truth=[[1]] * 40, metrics="mrr").accumulator()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda user: accumulator.update({user: [0, 1]}), range(40)))
+    assert accumulator.result()["mrr"] == 0.5
+
+
+def test_nothing_heavy_is_imported_for_objects_in_memory():
+    program = (
+        "import sys, rankgauge as rg; rg.evaluate([[1]], truth=[[1]]);"
+        "print(*{'polars', 'scipy', 'pandas', 'click', 'tqdm', 'matplotlib'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
