@@ -15,6 +15,7 @@ from rankgauge._gate import could_miss, fails, share_of
 from rankgauge._notes import Note
 from rankgauge._panel import Panel, Summary
 from rankgauge._record import Column
+from rankgauge._render.data import finite
 from rankgauge._render.differences import comparison_sheet
 from rankgauge._render.sheet import Findings, Gate, Scope, Sheet
 from rankgauge._render.writers import as_html, as_latex, as_markdown, as_text
@@ -202,10 +203,7 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         return columns[metric]
 
     def _numbers(self) -> dict[str, Any]:
-        differences = [
-            {name: None if x in (math.inf, -math.inf) else x for name, x in vars(one).items()}
-            for one in self.values()
-        ]
+        differences = [finite(vars(one)) for one in self.values()]
         return {"users": self._summary.n_users, "means": self.means, "differences": differences}
 
     def _scope(self, name: str = "") -> Scope:

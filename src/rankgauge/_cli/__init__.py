@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import click
 
+from rankgauge._cli.compare import compare
 from rankgauge._cli.evaluate import evaluate
 from rankgauge._cli.explain import explain
 from rankgauge._cli.metrics import metrics
@@ -17,7 +18,7 @@ from rankgauge._version import __version__
 
 
 @click.group(
-    commands=[evaluate, explain, metrics],
+    commands=[evaluate, compare, explain, metrics],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message=f"rankgauge %(version)s ({backend()} backend)")

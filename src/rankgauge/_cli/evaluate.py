@@ -9,13 +9,15 @@ import click
 from rankgauge import _evaluate
 from rankgauge._cli.flags import Inputs, format_flag, pair, shared_flags
 from rankgauge._cli.output import check_outputs, chosen_format, emit, table_file, warn
+from rankgauge._cli.showing import by_flag, check_format, segments_of, system_name
 from rankgauge._errors import ConfigError, printable, quoted
 from rankgauge._measures import DEFAULT_METRICS, Metrics, measures_of
 from rankgauge._options import checked
 from rankgauge._render.data import csv_text, json_text, trec_text
 from rankgauge._result import Result
+from rankgauge._saving import is_saved
 
-_FORMATS = ("table", "json", "csv", "trec")
+_FORMATS = ("table", "json", "csv", "markdown", "latex", "html", "trec")
 
 
 @click.command()
@@ -34,6 +36,8 @@ _FORMATS = ("table", "json", "csv", "trec")
     metavar="FILE",
     help="Write each user's values: .csv, .tsv, .json, .jsonl or .parquet.",
 )
+@click.option("--save", metavar="FILE", help="Save the result, as a baseline for compare.")
+@by_flag
 @click.option(
     "--min",
     "floors",
@@ -48,6 +52,8 @@ def evaluate(
     metrics: tuple[str, ...],
     form: str | None,
     per_user: str | None,
+    save: str | None,
+    by: str | None,
     floors: tuple[str, ...],
     strict: bool,
     output: str | None,
@@ -58,27 +64,44 @@ def evaluate(
     \b
     Example:
       rankgauge evaluate recs.csv --truth test.csv -m ndcg@10 -m recall@20
+      rankgauge evaluate recs.csv --truth test.csv --train train.csv -o report.html
     """
     inputs = Inputs([rankings], truth, flags)
-    check_outputs([output, per_user], inputs.files)
-    form = chosen_format(form, output, _FORMATS)
+    segments = segments_of(by, inputs)
+    check_outputs([output, per_user, save], inputs.files)
+    form = check_format(chosen_format(form, output, _FORMATS))
+    if form == "trec" and by is not None:
+        raise ConfigError("trec_eval's lines have no place for segments. Choose another --format.")
+    if save == "-":
+        raise ConfigError("--save writes a binary file, so give it a name.")
+    if is_saved(rankings):
+        raise ConfigError(
+            f"{printable(rankings)} is a saved result, not rankings. Give it to rankgauge compare."
+        )
     lowest = dict(map(_floor, floors))
     wanted: Metrics = metrics or DEFAULT_METRICS
     if lowest:
         wanted = [*(one.key for one in measures_of(wanted, checked(inputs.options))), *lowest]
-    result = _evaluate.evaluate(
-        inputs.rankings[0], truth=inputs.truth, metrics=wanted, **inputs.options
+    evaluator = _evaluate.Evaluator(truth=inputs.truth, metrics=wanted, **inputs.options)
+    plan = evaluator._plan
+    if form == "html" or save is not None:
+        plan = plan.with_exposure()
+    result = _evaluate.announced(
+        _evaluate.evaluate_plan(plan, inputs.rankings[0], evaluator._users)
     )
     if strict:
         warn(result.notes.values(), strict)
 
+    shown = _shown(result, form, segments, system_name(rankings))  # it may fail: write nothing yet
     as_trec = (
         form == "trec" and per_user is not None and Path(per_user).suffix in ("", ".txt", ".trec")
     )
     if per_user is not None:
         emit(_trec(result, True) if as_trec else table_file(result.per_user(), per_user), per_user)
     if per_user != "-" or output is not None:
-        emit(_shown(result, form), output)
+        emit(shown, output)
+    if save is not None:
+        result.save(save)
     warn(result.notes.values(), strict)
     failed = [key for key, floor in lowest.items() if result[key] < floor]
     for key in failed:
@@ -88,14 +111,28 @@ def evaluate(
     return int(bool(failed))
 
 
-def _shown(result: Result, form: str) -> str:
-    if form == "json":
-        return json_text(result.to_dict())
-    if form == "csv":
-        return csv_text(["metric", "value"], result.items())
+def _shown(result: Result, form: str, by: Any, name: str) -> str:
+    if form == "html":
+        return result._page(by, name)
+    if form in ("markdown", "latex"):
+        return result.to_markdown(by=by) if form == "markdown" else result.to_latex(by=by)
     if form == "trec":
         return _trec(result, False)
-    return result._text(note for note in result.notes.values() if not note.warns)
+    parts = {} if by is None else result.by(by)
+    if form == "json":
+        segments = {str(label): part.to_dict() for label, part in parts.items()}
+        return json_text(result.to_dict() | ({"segments": segments} if parts else {}))
+    if form == "csv" and parts:
+        rows = [
+            [key, value, str(label), len(part._record.users)]
+            for label, part in [("", result), *parts.items()]
+            for key, value in part.items()
+        ]
+        return csv_text(["metric", "value", "segment", "users"], rows)
+    if form == "csv":
+        return csv_text(["metric", "value"], result.items())
+    text = result._text(note for note in result.notes.values() if not note.warns)
+    return f"{text}\n\n{parts!r}" if parts else text
 
 
 def _trec(result: Result, each: bool) -> str:

@@ -1,12 +1,15 @@
-"""The small files beside rankings and truth: a list of ids, and a catalogue."""
+"""The small files beside rankings and truth: a list of ids, segments, and a catalogue."""
 
 import os
 from typing import Any
 
 from rankgauge._errors import InputError, printable
+from rankgauge._inputs.column_names import is_index, plain
 from rankgauge._inputs.files import File, read_cells
+from rankgauge._inputs.side_columns import id_column
 
 Source = str | os.PathLike[str] | File
+_LABELS = ("segment", "label", "group", "cohort")
 
 
 def read_id_list(source: Source, name: str) -> list[str]:
@@ -21,10 +24,23 @@ def read_id_list(source: Source, name: str) -> list[str]:
 def read_segments(source: Source) -> tuple[list[str], list[str]]:
     """Read users and their labels."""
     file = source if isinstance(source, File) else File(source)
-    rows = read_cells(file)[1]
-    return [row[0] for row in rows], [row[1] for row in rows]
+    header, rows = read_cells(file)
+    user = id_column(file, header, len(rows[0]), "user")
+    others = [at for at in range(len(rows[0])) if at != user]
+    if header is not None and len(others) > 1:
+        others = [at for at in others if not is_index(header[at])]
+        others = [at for at in others if plain(header[at]) in _LABELS] or others
+    if len(others) != 1:
+        raise InputError(
+            f"{printable(file.path)}, given as segments, has {len(rows[0])} column"
+            f"{'s' * (len(rows[0]) > 1)}. It needs two, user and label; among more, name one "
+            '"segment".'
+        )
+    return [row[user] for row in rows], [row[others[0]] for row in rows]
 
 
-def read_catalog(source: Source) -> tuple[list[str], Any, Any]:
+def read_catalog(source: Source) -> tuple[Any, Any, Any]:
     """Read a catalogue's items, with their vectors and categories where it has them."""
-    return read_id_list(source, "catalog"), None, None
+    from rankgauge._inputs.catalog_file import read
+
+    return read(source if isinstance(source, File) else File(source))

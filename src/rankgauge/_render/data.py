@@ -29,6 +29,11 @@ def json_text(data: Any) -> str:
     return json.dumps(data, indent=2, allow_nan=False) + "\n"
 
 
+def finite(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Put None for infinity, which JSON lacks."""
+    return {name: None if x in (math.inf, -math.inf) else x for name, x in row.items()}
+
+
 def records(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Turn columns into a dict per row, with None for NaN."""
     cells = ([None if x != x else x for x in column.tolist()] for column in columns.values())

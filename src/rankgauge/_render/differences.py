@@ -10,11 +10,12 @@ from rankgauge._render.text import number, percent
 from rankgauge._stats import Difference
 
 
-def comparison_sheet(findings: Findings) -> Sheet:
+def comparison_sheet(findings: Findings, warnings: bool = True) -> Sheet:
     scopes = [*findings.scopes, *findings.segments]
     grids = metric_grids(findings, scopes) + whole_grids(findings) + evidence_grids(findings)
-    lead = [] if findings.gate is None else gate_lines(findings, findings.gate)
-    return Sheet(grids, lead, method_lines(findings), findings.notes)
+    lead = [] if findings.gate is None else gate_lines(findings.systems[0], findings.gate)
+    notes = [note for note in findings.notes if warnings or not note.warns]
+    return Sheet(grids, lead, method_lines(findings), notes)
 
 
 def metric_grids(findings: Findings, scopes: Sequence[Scope]) -> list[Grid]:
@@ -32,7 +33,7 @@ def metric_grid(findings: Findings, scopes: Sequence[Scope], column: Column) -> 
         if (others[0], column.key) not in scope.differences:
             continue
         ones = [scope.differences[system, column.key] for system in others]
-        label, base = scope_label(scope, ones[0].users), number(ones[0].baseline_mean)
+        label, base = scope.label_for(ones[0].users), number(ones[0].baseline_mean)
         if len(ones) == 1:
             rows.append(
                 [label, base, number(ones[0].mean), with_interval(ones[0]), ones[0].verdict]
@@ -90,17 +91,16 @@ def method_lines(findings: Findings) -> list[str]:
     return [text + "."] * bool(n_tests)
 
 
-def gate_lines(findings: Findings, gate: Gate) -> list[str]:
+def gate_lines(baseline: str, gate: Gate) -> list[str]:
     """Say whether the gate holds, and always what it could have missed."""
     past = f" by more than {percent(gate.share)}" if gate.share else ""
-    baseline = findings.systems[0]
     lines = [f"Gate passed: no clear drop{past} from {baseline}."]
     if gate.failed:
         lines = [f"Gate failed: {counted(len(gate.failed), 'clear drop')}{past} from {baseline}."]
     for one, size in gate.could_miss:
         line = f"{one.system}, {one.metric}: "
         if one in gate.failed:
-            line += f"fails by {number(abs(one.difference))}{_share(one, one.difference)}; "
+            line += f"worse by {number(abs(one.difference))}{_share(one, one.difference)}; "
         if math.isinf(size):
             line += "with one user, a drop of any size could have been missed."
         elif not size:
@@ -109,14 +109,6 @@ def gate_lines(findings: Findings, gate: Gate) -> list[str]:
             line += f"a drop under {number(size)}{_share(one, size)} could have been missed."
         lines.append(line)
     return lines
-
-
-def scope_label(scope: Scope, n: int) -> str:
-    """Name a group of users, of whom `n` have a value."""
-    label = scope.label.format(n=f"{n:,}", users=counted(n, "user"))
-    if n < scope.n_users:
-        label = label.removeprefix("all ") + " with a value"
-    return f"{scope.name}: {label}" if scope.name else label
 
 
 def metric_title(column: Column) -> str:

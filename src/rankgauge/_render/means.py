@@ -23,14 +23,14 @@ class Means:
     values: Mapping[str, float]
     intervals: Mapping[str, Interval]  # at 95%
 
+    def interval_text(self, key: str) -> str:
+        return f"[{', '.join(map(number, self.intervals[key]))}]" if key in self.intervals else ""
+
 
 def result_sheet(
     means: Means, users: str, notes: Iterable[Note], segments: Sequence[Means] = ()
 ) -> Sheet:
-    rows = []
-    for key, value in means.values.items():
-        ends = means.intervals.get(key)
-        rows.append([key, number(value), f"[{', '.join(map(number, ends))}]" if ends else ""])
+    rows = [[key, number(value), means.interval_text(key)] for key, value in means.values.items()]
     grids = [Grid(["metric", "mean", "95% interval"], rows, "lrr")]
     if segments:
         grids += segments_sheet(segments).grids

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from rankgauge._errors import counted
 from rankgauge._notes import Note
 from rankgauge._record import Column
 from rankgauge._stats import Difference, Method
@@ -29,11 +30,18 @@ class Sheet:
 class Scope:
     """The differences among one group of users."""
 
-    label: str  # with "{n}" for their number, which may differ by metric
+    label: str  # with "{n}" or "{users}" for their number, which may differ by metric
     name: str  # of a segment, which is the user's text and so no template
     n_users: int
     differences: Mapping[tuple[str, str], Difference]
     wholes: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+
+    def label_for(self, n: int) -> str:
+        """Name the group, of whom `n` have a value."""
+        label = self.label.format(n=f"{n:,}", users=counted(n, "user"))
+        if n < self.n_users:
+            label = label.removeprefix("all ") + " with a value"
+        return f"{self.name}: {label}" if self.name else label
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,186 @@
+"""A catalogue's file: its items, with whatever is plainly a vector or a category.
+
+A year or a price is a number too, so columns make a vector only where their names say so.
+"""
+
+import re
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rankgauge._errors import InputError, printable, quoted
+from rankgauge._inputs.column_names import plain
+from rankgauge._inputs.files import File, read_cells
+from rankgauge._inputs.side_columns import id_column
+from rankgauge._kernels.layout import Floats
+
+# In order of preference. A cell under a plural may part its labels by commas.
+_CATEGORIES = ("genres", "genre", "categories", "category", "tags", "tag")
+_VECTOR = re.compile("(?:item)?(?:vector|vec|embedding|emb|factor|feature)s?")
+_NUMBERED = re.compile(
+    r"(|[a-z]|.*(?:vector|vec|embedding|embed|emb|factor|feature|feat|dimension|dim|latent|"
+    r"component|pca?|svd|umap)s?)(\d+)"
+)
+_NO_LABEL = {"", "(no genres listed)", r"\N"}  # as MovieLens and IMDb write it
+_MAX_EXPANSION, _ALWAYS_FINE = 200, 1 << 28
+_FEWEST_UNNAMED = 8  # columns of fractions that are a vector even without a header
+
+
+def read(file: File) -> tuple[Any, Any, Any]:
+    name = printable(file.path)
+    if file.format is None and (arrays := _npz(Path(file.path).expanduser(), name)) is not None:
+        return arrays
+    header, rows = read_cells(file)
+    columns = list(zip(*rows, strict=True))
+    items = list(columns.pop(at := id_column(file, header, len(columns), "item")))
+    if "" in items:
+        raise InputError(
+            f"{name}: row {items.index('') + 1:,} has no item id. Drop it or fill it in."
+        )
+    if header is None:
+        vectors, categories = _unnamed(columns, items, name)
+    else:
+        named = dict(zip(map(plain, header[:at] + header[at + 1 :]), columns, strict=True))
+        vectors, categories = _named(named, items, name)
+    return _merged(items, vectors, categories, name)
+
+
+def _named(columns: dict[str, Any], items: list[str], name: str) -> tuple[Any, Any]:
+    kind = next((kind for kind in _CATEGORIES if kind in columns), None)
+    categories = None if kind is None else _labels(columns[kind], kind.endswith("s"))
+    families: dict[str, dict[int, str]] = {}
+    for column in columns:
+        if found := _NUMBERED.fullmatch(column):
+            families.setdefault(found[1], {})[int(found[2])] = column
+    groups = [
+        [family[n] for n in sorted(family)]
+        for family in families.values()
+        if len(family) > 1
+        and min(family) in (0, 1)
+        and max(family) - min(family) == len(family) - 1
+    ]
+    if {"x", "y"} <= columns.keys():
+        groups.append([axis for axis in "xyz" if axis in columns])
+    lists = [[column] for column in columns if _VECTOR.fullmatch(column)]
+    # Columns such as "features" or "c1, c2" may as well hold words.
+    groups = [group for group in lists + groups if _opens_with_number(columns[group[0]])]
+    if len(groups) > 1:
+        raise InputError(
+            f"{name} has two sets of vectors, in the columns {quoted(groups[0][0])} and "
+            f"{quoted(groups[1][0])}. Keep one, or pass rankgauge.Catalog(items, vectors=...)."
+        )
+    if not groups:
+        return None, categories
+    cells = zip(*(columns[column] for column in groups[0]), strict=True)
+    rows = [_parts(row[0]) for row in cells] if groups[0] in lists else list(cells)
+    return _numbers(rows, items, name), categories
+
+
+def _unnamed(columns: list[Any], items: list[str], name: str) -> tuple[Any, Any]:
+    """Without a header: MovieLens' id, title and genres, or the rows of an embedding."""
+    if len(columns) >= _FEWEST_UNNAMED and all(
+        _opens_with_number(column) and any("." in cell for cell in column) for column in columns
+    ):
+        return _numbers(list(zip(*columns, strict=True)), items, name), None
+    if len(columns) in (1, 2) and (
+        any("|" in cell for cell in columns[-1])
+        or (len(columns) == 2 and ".dat" in name and not _opens_with_number(columns[-1]))
+    ):
+        return None, _labels(columns[-1], False)
+    return None, None
+
+
+def _labels(cells: Any, plural: bool) -> list[set[str]]:
+    piped = any("|" in cell for cell in cells)
+    labels = []
+    for cell in cells:
+        if cell[:1] + cell[-1:] == "[]":  # a list, as JSON, Python or NumPy print it
+            parts = [a or b for a, b in re.findall(r"\"([^\"]*)\"|'([^']*)'", cell)]
+            parts = parts or cell[1:-1].split(",")
+        else:
+            parts = re.split("[,;]" if plural and not piped else r"\|", cell)
+        labels.append({part.strip() for part in parts} - _NO_LABEL)
+    return labels
+
+
+def _parts(cell: str) -> list[str]:
+    return re.findall(r"[^\s,;|\[\]()]+", cell)
+
+
+def _opens_with_number(cells: Any) -> bool:
+    first = next((parts[0] for parts in map(_parts, cells) if parts), "")
+    return re.fullmatch(r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|nan|inf)", first.lower()) is not None
+
+
+def _numbers(rows: list[Any], items: list[str], name: str) -> Floats:
+    """An item whose cells are all empty has no vector, which a row of zeros stands for."""
+    size = next(len(row) for row in rows if any(row))
+    matrix = np.zeros((len(rows), size))
+    for at, row in enumerate(rows):
+        try:
+            if any(row):
+                matrix[at] = np.array(row, np.float64).reshape(size)
+        except ValueError:
+            raise InputError(
+                f"{name}: the vector of item {quoted(items[at])} is {quoted(' '.join(row))}, and "
+                f"must be {size:,} numbers like the first. Leave it all empty if it has none."
+            ) from None
+    return matrix
+
+
+def _merged(items: list[str], vectors: Any, categories: Any, name: str) -> tuple[Any, Any, Any]:
+    """Join the rows of an item that has one for each of its categories."""
+    firsts: dict[str, int] = {}
+    for at, item in enumerate(items):
+        if (first := firsts.setdefault(item, at)) == at:
+            continue
+        if vectors is not None and not np.array_equal(vectors[first], vectors[at]):
+            raise InputError(f"{name} has two different vectors for item {quoted(item)}. Keep one.")
+        if categories is not None:
+            categories[first] |= categories[at]
+    kept = list(firsts.values())
+    return (
+        list(firsts),
+        None if vectors is None else vectors[kept],
+        None if categories is None else [categories[at] for at in kept],
+    )
+
+
+def _npz(path: Path, name: str) -> tuple[Any, Any, Any] | None:
+    try:
+        if not path.is_file():
+            return None
+        with path.open("rb") as stream:
+            magic = stream.read(64)
+    except OSError:
+        return None  # the general reader explains what is wrong with a path
+    if not (magic.startswith(b"PK\x03\x04") and b".npy" in magic[30:]):
+        return None
+    try:
+        with path.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
+            expanded = sum(member.file_size for member in archive.zip.infolist())
+            if expanded > max(_ALWAYS_FINE, _MAX_EXPANSION * path.stat().st_size):
+                raise InputError(
+                    f"{name} expands to {expanded:,} bytes, over {_MAX_EXPANSION} times its size. "
+                    "If that is right, save it uncompressed."
+                )
+            if "item_ids" not in archive:
+                raise InputError(
+                    f"{name} holds {', '.join(map(quoted, archive.files[:12]))}. A catalogue needs "
+                    "item_ids, and may have vectors and categories: np.savez(path, item_ids=...)."
+                )
+            vectors = archive.get("vectors" if "vectors" in archive else "item_factors")
+            categories = archive.get("categories")
+            if categories is not None and categories.ndim == 1 and categories.dtype.kind == "U":
+                categories = _labels(categories.tolist(), False)
+            return archive["item_ids"], vectors, categories
+    except InputError:
+        raise
+    except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(
+            f"{name} is damaged, or holds pickled objects, which are never loaded: "
+            f"{printable(str(error))}. Save text ids as np.array(ids, dtype=str)."
+        ) from None

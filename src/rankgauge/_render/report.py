@@ -1,0 +1,246 @@
+"""What a report holds, and in which order. `page` writes it as HTML, and `figures` draws it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from rankgauge._errors import counted
+from rankgauge._metrics import BUILTIN
+from rankgauge._notes import Note
+from rankgauge._record import Column, Record
+from rankgauge._render import charts, differences
+from rankgauge._render.means import Means, segments_sheet
+from rankgauge._render.sheet import Findings, Grid, Scope
+from rankgauge._render.text import number
+from rankgauge._rules import grade_text
+from rankgauge._stats import Difference
+
+
+@dataclass(frozen=True)
+class Card:
+    chart: charts.Chart | None = None
+    grid: Grid | None = None
+    folded: bool = False  # the table shows on request
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str
+    cards: Sequence[Card]
+
+
+@dataclass(frozen=True)
+class Tile:
+    metric: str
+    value: str
+    detail: str
+    verdict: str = ""
+
+
+@dataclass(frozen=True)
+class Headline:
+    text: str
+    tiles: Sequence[Tile]
+    after: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    subtitle: str
+    systems: Sequence[str]
+    headlines: Sequence[Headline]
+    sections: Sequence[Section]
+    notes: Sequence[Note]
+    definitions: Grid
+    gate: Sequence[str] = ()
+    gate_failed: bool = False
+
+
+def comparison_report(findings: Findings, records: Mapping[str, Record]) -> Report:
+    """`records` may be empty, and the charts that need per-user values are then left out."""
+    baseline, *others = findings.systems
+    method = " ".join(differences.method_lines(findings))
+    sections = [
+        Section(
+            "Differences",
+            f"Each system minus {baseline}, user by user. {method}",
+            [
+                *_difference_cards(findings, findings.scopes, folded=False),
+                *(Card(grid=grid) for grid in differences.whole_grids(findings)),
+            ],
+        ),
+        Section(
+            "Evidence",
+            "Wins and losses count users. Detectable is the smallest true difference that would be "
+            "called clear four times in five; a smaller one could well be missed.",
+            [Card(grid=grid) for grid in differences.evidence_grids(findings)],
+        ),
+        _over_k(records),
+        _segments(
+            list(_difference_cards(findings, findings.segments, folded=True)),
+            len(findings.segments),
+            "Each segment is tested on its own, so among many, a few stand out by chance.",
+        ),
+        *_spread_and_exposure(records),
+    ]
+    gate = findings.gate
+    return Report(
+        f"{_listed(others) if len(others) < 4 else counted(len(others), 'system')} against {baseline}",
+        f"{counted(findings.scopes[0].n_users, 'user')}, {counted(len(findings.columns), 'metric')}",
+        findings.systems,
+        [_headline(findings, system) for system in others],
+        [section for section in sections if section.cards],
+        findings.notes,
+        _definitions(findings.columns),
+        () if gate is None else differences.gate_lines(baseline, gate),
+        gate is not None and bool(gate.failed),
+    )
+
+
+def result_report(
+    means: Means, users: str, notes: Sequence[Note], segments: Sequence[Means], record: Record
+) -> Report:
+    records = {means.name: record}
+    tiles = [
+        Tile(key, number(value), means.interval_text(key)) for key, value in means.values.items()
+    ]
+    cards = [
+        Card(charts.means_chart(segments, column))
+        for column in record.columns
+        if any(column.key in one.intervals for one in segments)
+    ]
+    table = [Card(grid=segments_sheet(segments).grids[0])] if segments else []
+    sections = [
+        _over_k(records),
+        _segments(table + cards, len(segments), ""),
+        *_spread_and_exposure(records),
+    ]
+    return Report(
+        f"Evaluation of {means.name}" if means.name else "Evaluation",
+        users,
+        [means.name],
+        [Headline("Means, with their 95% intervals", tiles)],
+        [section for section in sections if section.cards],
+        notes,
+        _definitions(record.columns),
+    )
+
+
+def _headline(findings: Findings, system: str) -> Headline:
+    everyone, *shared = findings.scopes
+    ones = _of(everyone, system)
+    tiles = [
+        Tile(
+            one.metric,
+            _change(one),
+            f"{number(one.baseline_mean)} → {number(one.mean)}",
+            one.verdict,
+        )
+        for one in ones
+    ]
+    after = ""
+    if shared and (again := _of(shared[0], system)):
+        after = f"Among the {shared[0].label_for(shared[0].n_users)}, it {_verdicts(again)}."
+    return Headline(f"{system} {_verdicts(ones)}.", tiles, after)
+
+
+def _verdicts(ones: Sequence[Difference]) -> str:
+    """Finish a sentence that starts with a system."""
+    parts = []
+    for verdict in ("better", "worse"):
+        if keys := [one.metric for one in ones if one.verdict == verdict]:
+            where = _listed(keys) if len(keys) < 4 else f"{len(keys)} of {len(ones)} metrics"
+            parts.append(f"{verdict} in {where}")
+    if not parts:
+        return "shows no clear difference" if ones else "has no metric that can be tested"
+    return "is " + ", but ".join(parts)
+
+
+def _of(scope: Scope, system: str) -> list[Difference]:
+    return [one for one in scope.differences.values() if one.system == system]
+
+
+def _change(one: Difference) -> str:
+    if not one.baseline_mean:
+        return differences.signed(one.difference)
+    return f"{one.difference / abs(one.baseline_mean):+,.1%}"
+
+
+def _difference_cards(findings: Findings, scopes: Sequence[Scope], folded: bool) -> Iterator[Card]:
+    for column in findings.columns:
+        grid = differences.metric_grid(findings, scopes, column)
+        if grid.rows:
+            grid = replace(grid, header=["", *grid.header[1:]])  # the chart names the metric
+            yield Card(charts.differences_chart(findings, scopes, column), grid, folded)
+
+
+def _over_k(records: Mapping[str, Record]) -> Section:
+    return Section(
+        "Metrics over k",
+        "How the mean moves with the cutoff. Dots mark the cutoffs that were asked for.",
+        [Card(chart) for chart in charts.cutoff_charts(records)] if records else [],
+    )
+
+
+def _segments(cards: Sequence[Card], n: int, caution: str) -> Section:
+    text = f"The same metrics in {counted(n, 'group')} of users. {caution}"
+    if n > charts.MAX_ROWS:
+        text += f" The charts show the {charts.MAX_ROWS} largest."
+    return Section("Segments", text, cards)
+
+
+def _spread_and_exposure(records: Mapping[str, Record]) -> Iterator[Section]:
+    if not records:
+        return
+    first = next(iter(records.values()))
+    yield Section(
+        "Spread over users",
+        "A mean can hide that most users get nothing: a line that starts at 20% leaves 80% of the "
+        "users at the lowest value.",
+        [Card(charts.spread_chart(records, column)) for column in first.columns if column.per_user],
+    )
+    cards = []
+    for k in sorted(first.exposures, key=lambda k: (k is None, k)):
+        if all(k in record.exposures for record in records.values()):
+            exposures = {name: record.exposures[k] for name, record in records.items()}
+            rows = [
+                [name, f"{len(one.counts):,}"]
+                + (
+                    [
+                        f"{BUILTIN['coverage'].formula(one):.1%} of {one.catalog_size:,}",
+                        number(BUILTIN["gini"].formula(one)),
+                    ]
+                    if one.catalog_size
+                    else ["-", "-"]
+                )
+                for name, one in exposures.items()
+            ]
+            grid = Grid(["", "items shown", "coverage", "gini"], rows, "lrrr")
+            cards.append(Card(charts.exposure_chart(exposures, k), grid))
+    text = "The sooner a line reaches the top, the fewer items everyone is shown."
+    yield Section("Catalogue exposure", text, cards)
+
+
+def _definitions(columns: Iterable[Column]) -> Grid:
+    rows = []
+    for column in columns:
+        rules = column.rules
+        named = [
+            f"{name}={getattr(rules, name)}"
+            for name in ("ties", "no_ranking", "no_relevant", "no_truth")
+        ]
+        named.append(f"min_grade={grade_text(rules.min_grade)}")
+        named += (name for name in ("float32", "binary", "matrix_grades") if getattr(rules, name))
+        rows.append(
+            [
+                differences.metric_title(column),
+                column.definition.replace(",", ", "),
+                ", ".join(named),
+            ]
+        )
+    return Grid(["metric", "definition", "rules"], rows, "lll")
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
