@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import cached_property, partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -116,21 +116,8 @@ class Comparison(Mapping[tuple[str, str], Difference]):
 
         A metric without a test, such as coverage, has NaN and the verdict "not tested".
         """
-        rows, means = [], self.means
-        for key, before in means[self.baseline].items():
-            for system in self._panel.systems[1:]:
-                after = means[system][key]
-                untested = {
-                    "system": system,
-                    "metric": key,
-                    "users": self._summary.n_counted.get(system, 0),
-                    "baseline_mean": before,
-                    "mean": after,
-                    "difference": after - before,
-                    "verdict": "not tested",
-                }
-                rows.append(vars(self[system, key]) if (system, key) in self else untested)
-        columns = {f.name: [row.get(f.name, math.nan) for row in rows] for f in fields(Difference)}
+        rows = self._rows()
+        columns = {f.name: [row[f.name] for row in rows] for f in fields(Difference)}
         texts = ("system", "metric", "verdict")
         return Table({k: np.array(v, object if k in texts else None) for k, v in columns.items()})
 
@@ -202,6 +189,23 @@ class Comparison(Mapping[tuple[str, str], Difference]):
             )
         return columns[metric]
 
+    def _rows(self) -> list[dict[str, Any]]:
+        rows, means = [], self.means
+        blank = {field.name: math.nan for field in fields(Difference)}
+        for key, before in means[self.baseline].items():
+            for system in self._panel.systems[1:]:
+                untested = blank | {
+                    "system": system,
+                    "metric": key,
+                    "users": self._summary.n_counted.get(system, 0),
+                    "baseline_mean": before,
+                    "mean": means[system][key],
+                    "difference": means[system][key] - before,
+                    "verdict": "not tested",
+                }
+                rows.append(vars(self[system, key]) if (system, key) in self else untested)
+        return rows
+
     def _numbers(self) -> dict[str, Any]:
         differences = [finite(vars(one)) for one in self.values()]
         return {"users": self._summary.n_users, "means": self.means, "differences": differences}
@@ -213,9 +217,7 @@ class Comparison(Mapping[tuple[str, str], Difference]):
     def _findings(self, by: Any = None, tolerance: float | None = None) -> Findings:
         scopes = [self._scope()]
         if self._shared is not None and self._shared is not self:
-            # A metric of lists already leaves out the others, and would show the same row twice.
-            fewer = {at: x for at, x in self._shared.items() if x.users < self[at].users}
-            scopes.append(replace(self._shared._scope(), differences=fewer))
+            scopes.append(self._shared._scope())
         segments = [] if by is None else _segment_scopes(label_prefix(by), self.by(by))
         gate = None if tolerance is None else self._gate(tolerance)
         panel = self._panel

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._errors import InputError, quoted
+from rankgauge._errors import InputError, counted, printable, quoted
 from rankgauge._ids import Ids, Lookup, id_order
 from rankgauge._kernels.layout import Bools
+from rankgauge._metrics import BUILTIN
 from rankgauge._notes import Note
 from rankgauge._panel import Summary
 from rankgauge._permutation import permutation_p, swap_effects
@@ -42,6 +43,7 @@ class LocalPanel:
                 'With no_ranking="zero", users without a list are counted too.'
             )
         aligned = {name: record.take(rows[name][common]) for name, record in records.items()}
+        notes = {name: {**own, **_other_train(name, aligned)} for name, own in notes.items()}
         return cls(aligned, notes, {name: len(record.users) for name, record in records.items()})
 
     @property
@@ -131,6 +133,20 @@ class LocalPanel:
         return LocalPanel(
             {name: replace(r.take(at), exposures={}) for name, r in self.aligned.items()}
         )
+
+
+def _other_train(name: str, aligned: Mapping[str, Record]) -> dict[str, Note]:
+    """Saved results keep no fingerprint of train, but the lengths of histories give a change away."""
+    baseline, record = next(iter(aligned.values())), aligned[name]
+    keys = [c.key for c in record.columns if c.name in BUILTIN and "train" in BUILTIN[c.name].needs]
+    if not keys or "history" not in baseline.facts.keys() & record.facts.keys():
+        return {}
+    n = int(np.count_nonzero(baseline.facts["history"] != record.facts["history"]))
+    message = (
+        f"Its train is not the baseline's (for {counted(n, 'user')}), and that alone moves "
+        f"{printable(', '.join(keys))}. Evaluate every system with the same train."
+    )
+    return {"other_train": Note(n, message, True)} if n else {}
 
 
 def _rows(users: Ids, among: Ids) -> NDArray[Any]:

@@ -16,7 +16,7 @@ from rankgauge._comparison import Comparison
 from rankgauge._errors import ConfigError, printable, quoted
 from rankgauge._gate import share_of
 from rankgauge._inputs.files import File, paths_of
-from rankgauge._render.data import csv_text, finite, json_text, records
+from rankgauge._render.data import csv_text, finite, json_text
 from rankgauge._render.differences import comparison_sheet, gate_lines
 from rankgauge._render.writers import as_latex, as_markdown, as_text
 from rankgauge._stats import CORRECTIONS, TESTS
@@ -157,7 +157,7 @@ def _csv(comparison: Comparison, by: Any) -> str:
         parts.append(("shared", "", comparison._shared))
     if by is not None:
         parts += (("segment", str(label), part) for label, part in comparison.by(by).items())
-    rows = [[*row.values(), *where] for *where, part in parts for row in records(part.table())]
+    rows = [[*row.values(), *where] for *where, part in parts for row in part._rows()]
     return csv_text([*comparison.table(), "scope", "segment"], rows)
 
 

@@ -11,7 +11,7 @@ from rankgauge._stats import Difference
 
 
 def comparison_sheet(findings: Findings, warnings: bool = True) -> Sheet:
-    scopes = [*findings.scopes, *findings.segments]
+    scopes = [*findings.distinct_scopes, *findings.segments]
     grids = metric_grids(findings, scopes) + whole_grids(findings) + evidence_grids(findings)
     lead = [] if findings.gate is None else gate_lines(findings.systems[0], findings.gate)
     notes = [note for note in findings.notes if warnings or not note.warns]

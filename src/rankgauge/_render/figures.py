@@ -83,7 +83,9 @@ def figure(chart: Chart, systems: Sequence[str]) -> Figure:
         _lines(axes, chart, styles)
     title: dict[str, Any] = _TEXT | {"fontsize": 10, "fontweight": "bold"}
     drawing.text(0.1 / _WIDTH, 1 - 0.22 / whole, _short(chart.title, 50), **title)
-    drawing.text(1 - 0.25 / _WIDTH, 0.08 / whole, chart.x_label, ha="right", **_TEXT)
+    axes.set_xlabel(
+        chart.x_label, loc="right" if isinstance(chart, Intervals) else "center", **_TEXT
+    )
     if names:
         _legend(drawing, names, styles, per_line, 1 - 0.28 / whole)
     return drawing
@@ -126,7 +128,7 @@ def _intervals(axes: Axes, chart: Intervals, styles: list[dict[str, Any]]) -> No
     axes.autoscale_view()
     axes.set_yticks(range(len(chart.rows)), [_short(row, 24) for row in chart.rows], **_TEXT)
     axes.set_ylim(len(chart.rows) - 0.5, -0.5)
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     axes.xaxis.set_major_formatter(FuncFormatter(_tick))
     axes.grid(axis="x", color=_FAINT)
 
@@ -143,7 +145,7 @@ def _lines(axes: Axes, chart: Lines, styles: list[dict[str, Any]]) -> None:
     else:
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=not chart.steps))
     axes.set_ylim(bottom=min([0, *(y.min() for _, y in chart.series.values())]))
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     axes.xaxis.set_major_formatter(FuncFormatter(_tick))
     axes.yaxis.set_major_formatter(FuncFormatter(_share if chart.shares else _tick))
     axes.grid(axis="y", color=_FAINT)

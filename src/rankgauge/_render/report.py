@@ -1,17 +1,18 @@
 """What a report holds, and in which order. `page` writes it as HTML, and `figures` draws it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rankgauge._errors import counted
 from rankgauge._metrics import BUILTIN
+from rankgauge._metrics.reference import entry
 from rankgauge._notes import Note
 from rankgauge._record import Column, Record
 from rankgauge._render import charts, differences
 from rankgauge._render.means import Means, segments_sheet
 from rankgauge._render.sheet import Findings, Grid, Scope
 from rankgauge._render.text import number
-from rankgauge._rules import grade_text
+from rankgauge._rules import Rules, grade_text
 from rankgauge._stats import Difference
 
 
@@ -52,7 +53,7 @@ class Report:
     headlines: Sequence[Headline]
     sections: Sequence[Section]
     notes: Sequence[Note]
-    definitions: Grid
+    definitions: Sequence[Grid]
     gate: Sequence[str] = ()
     gate_failed: bool = False
 
@@ -66,7 +67,7 @@ def comparison_report(findings: Findings, records: Mapping[str, Record]) -> Repo
             "Differences",
             f"Each system minus {baseline}, user by user. {method}",
             [
-                *_difference_cards(findings, findings.scopes, folded=False),
+                *_difference_cards(findings, findings.distinct_scopes, folded=False),
                 *(Card(grid=grid) for grid in differences.whole_grids(findings)),
             ],
         ),
@@ -79,7 +80,7 @@ def comparison_report(findings: Findings, records: Mapping[str, Record]) -> Repo
         _over_k(records),
         _segments(
             list(_difference_cards(findings, findings.segments, folded=True)),
-            len(findings.segments),
+            findings.segments,
             "Each segment is tested on its own, so among many, a few stand out by chance.",
         ),
         *_spread_and_exposure(records),
@@ -113,7 +114,7 @@ def result_report(
     table = [Card(grid=segments_sheet(segments).grids[0])] if segments else []
     sections = [
         _over_k(records),
-        _segments(table + cards, len(segments), ""),
+        _segments(table + cards, segments, ""),
         *_spread_and_exposure(records),
     ]
     return Report(
@@ -129,20 +130,32 @@ def result_report(
 
 def _headline(findings: Findings, system: str) -> Headline:
     everyone, *shared = findings.scopes
-    ones = _of(everyone, system)
-    tiles = [
-        Tile(
-            one.metric,
-            _change(one),
-            f"{number(one.baseline_mean)} → {number(one.mean)}",
-            one.verdict,
-        )
-        for one in ones
+    ones, before = _of(everyone, system), everyone.wholes.get(findings.systems[0], {})
+    tiles = [_tile(one.metric, one.baseline_mean, one.mean, one.verdict) for one in ones]
+    tiles += (
+        _tile(key, x, everyone.wholes[system][key], "not tested") for key, x in before.items()
+    )
+    after = [
+        f"Among the {scope.label_for(scope.n_users)}, it {_verdicts(_of(scope, system))}."
+        for scope in shared
     ]
-    after = ""
-    if shared and (again := _of(shared[0], system)):
-        after = f"Among the {shared[0].label_for(shared[0].n_users)}, it {_verdicts(again)}."
-    return Headline(f"{system} {_verdicts(ones)}.", tiles, after)
+    known = {one.metric for one in ones if one.verdict == "worse"}
+    losers = [
+        scope.name
+        for scope in findings.segments
+        if any(x.verdict == "worse" and x.metric not in known for x in _of(scope, system))
+    ]
+    if losers:
+        where = _listed(losers) if len(losers) < 4 else counted(len(losers), "segment")
+        after.append(f"The means hide a loss for {where}.")
+    return Headline(f"{system} {_verdicts(ones)}.", tiles, " ".join(after))
+
+
+def _tile(metric: str, before: float, after: float, verdict: str) -> Tile:
+    change = differences.signed(after - before)
+    if before:
+        change = f"{(after - before) / abs(before):+,.{int(abs(after) < 10 * abs(before))}%}"
+    return Tile(metric, change, f"{number(before)} → {number(after)}", verdict)
 
 
 def _verdicts(ones: Sequence[Difference]) -> str:
@@ -161,12 +174,6 @@ def _of(scope: Scope, system: str) -> list[Difference]:
     return [one for one in scope.differences.values() if one.system == system]
 
 
-def _change(one: Difference) -> str:
-    if not one.baseline_mean:
-        return differences.signed(one.difference)
-    return f"{one.difference / abs(one.baseline_mean):+,.1%}"
-
-
 def _difference_cards(findings: Findings, scopes: Sequence[Scope], folded: bool) -> Iterator[Card]:
     for column in findings.columns:
         grid = differences.metric_grid(findings, scopes, column)
@@ -183,9 +190,12 @@ def _over_k(records: Mapping[str, Record]) -> Section:
     )
 
 
-def _segments(cards: Sequence[Card], n: int, caution: str) -> Section:
-    text = f"The same metrics in {counted(n, 'group')} of users. {caution}"
-    if n > charts.MAX_ROWS:
+def _segments(cards: Sequence[Card], groups: Sequence[Scope | Means], caution: str) -> Section:
+    text = f"The same metrics in {counted(len(groups), 'group')} of users"
+    if all(group.name.startswith("history ") for group in groups):
+        text += ", by their number of rows in train"
+    text += f". {caution}"
+    if len(groups) > charts.MAX_ROWS:
         text += f" The charts show the {charts.MAX_ROWS} largest."
     return Section("Segments", text, cards)
 
@@ -194,11 +204,13 @@ def _spread_and_exposure(records: Mapping[str, Record]) -> Iterator[Section]:
     if not records:
         return
     first = next(iter(records.values()))
+    columns = [column for column in first.columns if column.per_user]
+    varied = [column for column in columns if column.name != "hit_rate"]  # that is only 0 or 1
     yield Section(
         "Spread over users",
         "A mean can hide that most users get nothing: a line that starts at 20% leaves 80% of the "
         "users at the lowest value.",
-        [Card(charts.spread_chart(records, column)) for column in first.columns if column.per_user],
+        [Card(charts.spread_chart(records, column)) for column in varied or columns],
     )
     cards = []
     for k in sorted(first.exposures, key=lambda k: (k is None, k)):
@@ -222,24 +234,24 @@ def _spread_and_exposure(records: Mapping[str, Record]) -> Iterator[Section]:
     yield Section("Catalogue exposure", text, cards)
 
 
-def _definitions(columns: Iterable[Column]) -> Grid:
-    rows = []
+def _definitions(columns: Sequence[Column]) -> list[Grid]:
+    metrics = []
+    keys: dict[Rules, list[str]] = {}
     for column in columns:
-        rules = column.rules
-        named = [
-            f"{name}={getattr(rules, name)}"
-            for name in ("ties", "no_ranking", "no_relevant", "no_truth")
-        ]
-        named.append(f"min_grade={grade_text(rules.min_grade)}")
-        named += (name for name in ("float32", "binary", "matrix_grades") if getattr(rules, name))
-        rows.append(
-            [
-                differences.metric_title(column),
-                column.definition.replace(",", ", "),
-                ", ".join(named),
-            ]
+        about = entry(BUILTIN[column.name]).summary if column.name in BUILTIN else ""
+        metrics.append(
+            [differences.metric_title(column), about, column.definition.replace(",", ", ")]
         )
-    return Grid(["metric", "definition", "rules"], rows, "lll")
+        keys.setdefault(column.rules, []).append(column.key)
+    rules = []
+    for own, among in keys.items():
+        named = vars(own) | {"min_grade": grade_text(own.min_grade)}
+        text = ", ".join(f"{name}={value}" for name, value in named.items() if value is not False)
+        rules.append(["every metric" if len(keys) == 1 else ", ".join(among), text])
+    return [
+        Grid(["metric", "meaning", "definition"], metrics, "lll"),
+        Grid(["for", "rules"], rules, "ll"),
+    ]
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -1,7 +1,7 @@
 """What is shown, apart from the format that it is written in. All text here is unescaped."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rankgauge._errors import counted
 from rankgauge._notes import Note
@@ -62,3 +62,13 @@ class Findings:
     segments: Sequence[Scope] = ()
     notes: Sequence[Note] = ()
     gate: Gate | None = None
+
+    @property
+    def distinct_scopes(self) -> list[Scope]:
+        """The scopes without repeats: a metric of lists leaves out unserved users in the first too."""
+        scopes = list(self.scopes[:1])
+        for scope in self.scopes[1:]:
+            before = scopes[0].differences
+            fewer = {at: x for at, x in scope.differences.items() if x.users < before[at].users}
+            scopes.append(replace(scope, differences=fewer))
+        return scopes

@@ -10,14 +10,14 @@ from rankgauge._notes import Note
 from rankgauge._render.sheet import Grid, Sheet
 from rankgauge._render.text import note_lines, padded, width
 
-# Besides markup, what GitHub would turn into a link, a mention, an emoji or a formula. An
-# underscore inside a word does nothing, so most names stay as they are.
+# Markup, and what GitHub would make a link or a formula of. An underscore inside a word does
+# nothing, so most names stay as they are.
 _MARKDOWN = re.compile(
-    r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?![\d.])|^#|(?<=^\d)[.)](?= )"
+    r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?![\d.])|^#|:(?=//)|(?<=www)\."
 )
-_LINKS = re.compile(
-    r"(?<![^\W_])@(?=\w)|(?<=\w)@(?=[\w-]+\.\w)|#(?=\d)|:(?=//|[\w+-]+:)|(?<=www)\."
-)
+_NUMBERED = re.compile(r"^(\d+)([.)] )")  # it would start a list
+_MENTIONS = re.compile(r"(?<![^\W_])@(?=\w)|#(?=\d)")  # no backslash stops these, but a gap does
+_OUR_BRACKETS = re.compile(r"([-+\d.e]+ )?\[[-+\d.einf, ]+\]|difference \[[\d.]+% interval\]")
 _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -25,7 +25,7 @@ _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    '"': r"\textquotedbl{}",
+    '"': r"\texttt{\char34}",
     "`": r"\textasciigrave{}",
 }
 
@@ -121,11 +121,10 @@ def _html(text: str) -> str:
 
 
 def _markdown(text: str) -> str:
-    if re.fullmatch(r"[-+\d.e]+ \[[-+\d.einf, ]+\]|difference \[[\d.]+% interval\]", text):
-        return text  # our own brackets, which are no link
-    text = _MARKDOWN.sub(lambda found: "\\" + found[0], printable(text).strip())
-    text = escape(text, quote=False)
-    return _LINKS.sub(lambda found: found[0] + "&#8203;", text)
+    if _OUR_BRACKETS.fullmatch(text):
+        return text
+    text = _NUMBERED.sub(r"\1\\\2", _MARKDOWN.sub(r"\\\g<0>", printable(text).strip()))
+    return _MENTIONS.sub(r"\g<0>&#8203;", escape(text, quote=False))
 
 
 def _latex(text: str) -> str:
