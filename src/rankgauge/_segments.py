@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rankgauge._errors import ConfigError, InputError, quoted
 from rankgauge._ids import Ids, Lookup
 from rankgauge._inputs.cells import library
+from rankgauge._inputs.column_names import fit
 from rankgauge._inputs.files import File
 from rankgauge._inputs.frames import is_frame
 from rankgauge._inputs.side_tables import read_segments
@@ -148,7 +149,8 @@ def _pairs(segments: Any, users: Ids | None) -> tuple[Any, Any]:
     if is_frame(segments):
         names = list(getattr(segments, "column_names", None) or getattr(segments, "columns", ()))
         if len(names) == 2:
-            return segments[names[0]], _listed(segments[names[1]])
+            user, label = sorted(names, key=lambda name: -fit(str(name), "user"))
+            return segments[user], _listed(segments[label])
     elif library(segments) == "pandas" and hasattr(segments, "index"):
         return segments.index, _listed(segments)
     elif callable(segments) and users is not None:

@@ -13,13 +13,13 @@ import numpy as np
 
 from rankgauge._errors import InputError, printable, quoted
 from rankgauge._inputs.column_names import plain
-from rankgauge._inputs.files import File, read_cells
-from rankgauge._inputs.side_columns import id_column
+from rankgauge._inputs.files import File
+from rankgauge._inputs.side_columns import read_keyed
 from rankgauge._kernels.layout import Floats
 
 # In order of preference. A cell under a plural may part its labels by commas.
 _CATEGORIES = ("genres", "genre", "categories", "category", "tags", "tag")
-_VECTOR = re.compile("(?:item)?(?:vector|vec|embedding|emb|factor|feature)s?")
+_VECTOR = re.compile(".*(?:vector|embedding)s?|(?:item)?(?:vec|emb|factors|features)")
 _NUMBERED = re.compile(
     r"(|[a-z]|.*(?:vector|vec|embedding|embed|emb|factor|feature|feat|dimension|dim|latent|"
     r"component|pca?|svd|umap)s?)(\d+)"
@@ -33,9 +33,9 @@ def read(file: File) -> tuple[Any, Any, Any]:
     name = printable(file.path)
     if file.format is None and (arrays := _npz(Path(file.path).expanduser(), name)) is not None:
         return arrays
-    header, rows = read_cells(file)
+    header, rows, at = read_keyed(file, "item")
     columns = list(zip(*rows, strict=True))
-    items = list(columns.pop(at := id_column(file, header, len(columns), "item")))
+    items = list(columns.pop(at))
     if "" in items:
         raise InputError(
             f"{name}: row {items.index('') + 1:,} has no item id. Drop it or fill it in."

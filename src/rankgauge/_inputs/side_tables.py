@@ -6,7 +6,7 @@ from typing import Any
 from rankgauge._errors import InputError, printable
 from rankgauge._inputs.column_names import is_index, plain
 from rankgauge._inputs.files import File, read_cells
-from rankgauge._inputs.side_columns import id_column
+from rankgauge._inputs.side_columns import read_keyed
 
 Source = str | os.PathLike[str] | File
 _LABELS = ("segment", "label", "group", "cohort")
@@ -24,8 +24,7 @@ def read_id_list(source: Source, name: str) -> list[str]:
 def read_segments(source: Source) -> tuple[list[str], list[str]]:
     """Read users and their labels."""
     file = source if isinstance(source, File) else File(source)
-    header, rows = read_cells(file)
-    user = id_column(file, header, len(rows[0]), "user")
+    header, rows, user = read_keyed(file, "user")
     others = [at for at in range(len(rows[0])) if at != user]
     if header is not None and len(others) > 1:
         others = [at for at in others if not is_index(header[at])]
