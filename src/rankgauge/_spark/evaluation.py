@@ -1,0 +1,174 @@
+"""One system against one truth: prepared on the driver, and scored shard by shard."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rankgauge._background import Popularity
+from rankgauge._errors import ConfigError, InputError, quoted
+from rankgauge._exposure import Exposure
+from rankgauge._fingerprint import Fingerprint
+from rankgauge._ids import Lookup
+from rankgauge._ledger import Ledger, Scored
+from rankgauge._lists import Lists
+from rankgauge._matching import look_up, match
+from rankgauge._measures import Measure, Metrics, measures_of
+from rankgauge._options import checked
+from rankgauge._plan import Plan, plan_around
+from rankgauge._record import Record
+from rankgauge._scoring import score
+from rankgauge._spark import inputs
+from rankgauge._spark.census import Census
+from rankgauge._spark.inputs import Frame, Input
+from rankgauge._spark.launching import merged
+from rankgauge._spark.shards import Shard, read_column
+from rankgauge._tallies import Tallies
+
+_NOT_ON_SPARK = {
+    "users": "rows have no positions there. Give the DataFrame a user column, or see only=",
+    "candidates": "it says what a model may rank, and lists are never altered. Filter the lists",
+    "exclude_seen": "it is for models, and lists are never altered. Drop seen items with an anti join",
+    "threads": "the session decides how many tasks run at once. Leave it out",
+    "progress": "Spark shows the progress of its own jobs. Leave it out",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    """What systems are scored against."""
+
+    plan: Plan  # without users: each shard brings its own truth and train
+    truth: Input
+    train: Input | None
+    only: Input | None
+
+    @property
+    def inputs(self) -> list[Input]:
+        return [one for one in (self.truth, self.train, self.only) if one]
+
+    def plan_for(self, shard: Shard) -> Plan:
+        only = self.plan.only if self.only is None else Lookup(shard.users(self.only).distinct())
+        train = None if self.train is None else shard.held(self.train)
+        return replace(self.plan, truth=shard.held(self.truth), train=train, only=only)
+
+    def fingerprint(self, shard: Shard) -> Fingerprint:
+        return Fingerprint(int(Fingerprint(Ledger(self.plan_for(shard)).truth)))
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    rankings: Input
+    ground: Ground
+
+    @property
+    def inputs(self) -> list[Input]:
+        return [self.rankings, *self.ground.inputs]
+
+    @property
+    def by_place(self) -> bool:
+        """Whether users are rows that are still numbered by partition and place."""
+        return not self.rankings.has_users and self.rankings.starts is None
+
+    @property
+    def user_type(self) -> str:
+        """The Spark type that holds the id of every user who can be counted."""
+        strangers = any(column.rules.no_truth == "zero" for column in self.ground.plan.columns)
+        types = {one.user_type for one in [self.ground.truth, *[self.rankings] * strangers]}
+        return min(types, key=inputs.USER_TYPES.index)
+
+    def numbered(self, starts: tuple[int, ...]) -> "Evaluation":
+        rankings, truth = (
+            replace(one, starts=starts) for one in (self.rankings, self.ground.truth)
+        )
+        return Evaluation(rankings, replace(self.ground, truth=truth))
+
+    def score(self, shard: Shard) -> tuple[Record, Census]:
+        """A shard has all the rows of its users, so those without a list are settled here."""
+        plan, lists = self.ground.plan_for(shard), shard.lists(self.rankings)
+        census = Census.of(lists.users, plan)
+        if self.by_place:
+            census = census.with_places(shard.lists(self.ground.truth))
+        due = np.ones(len(plan.truth.users), bool)
+        if plan.only is not None:
+            due = plan.only.find(plan.truth.users.ids) >= 0
+            lists = lists.take(np.flatnonzero(plan.only.find(lists.users) >= 0))
+        record, rows, _ = Scored.of(match(lists, look_up(lists.users, plan)), plan)
+        due[rows] = False
+        if due.any():
+            rest = plan.truth.users.ids[due]
+            settled = score(match(Lists.empty(rest), look_up(rest, plan), checks=False), plan)
+            record = Record.concat([record, settled])
+        remarks = Tallies()
+        remarks.remark("assumed", *self.rankings.picked.guesses)
+        if plan.train is not None:
+            remarks.remark("train", "given")
+        held = [one.remarks for one in (plan.truth, plan.train) if one is not None]
+        tallies = Tallies.merge([record.tallies, remarks, *held])
+        users = replace(record.users, textual=self.user_type == "string")
+        return replace(record, users=users, tallies=tallies), census
+
+
+def prepare(
+    systems: Mapping[str, Frame], truth: Frame, metrics: Metrics, options: Mapping[str, Any]
+) -> tuple[Ground, list[Evaluation]]:
+    """Check a request, and read what every shard needs whole. `systems` are named as in errors."""
+    given = checked(options)
+    for name in given.keys() & _NOT_ON_SPARK:
+        raise ConfigError(f"{name}= does not apply on Spark: {_NOT_ON_SPARK[name]}.")
+    measures, columns = measures_of(metrics, given), given.get("columns", {})
+    rankings = [inputs.table(frame, name, "rankings", given) for name, frame in systems.items()]
+    judged = inputs.table(truth, "truth", "truth", given)
+    train = inputs.table(given["train"], "train", "train", given) if "train" in given else None
+    only = None
+    if inputs.is_frame(given.get("only")):
+        only = inputs.ids(given.pop("only"), "only", "user", columns)
+    for one in rankings:
+        _check_measures(measures, one)
+    _check_users([*rankings, judged, *filter(None, [train, only])], "only" in given)
+    if inputs.is_frame(given.get("catalog")):
+        catalog = inputs.ids(given["catalog"], "catalog", "item", columns)
+        given["catalog"] = read_column(inputs.collected(catalog, "item"), "catalog", "item")
+    popularity = None if train is None else _popularity(train)
+    plan = plan_around(Shard({}).held(judged), measures, given, popularity)
+    ground = Ground(plan, judged, train, only)
+    return ground, [Evaluation(one, ground) for one in rankings]
+
+
+def _check_measures(measures: Sequence[Measure], rankings: Input) -> None:
+    for measure in measures:
+        if "every score" in measure.metric.needs:
+            raise ConfigError(
+                f"{quoted(measure.key)} compares each relevant item with every other item, so it "
+                "needs a model and not lists. Pass one to rankgauge.evaluate."
+            )
+        if measure.rules.ties == "input" and not rankings.has_lists:
+            raise ConfigError(
+                f'ties="input", which some presets imply, goes by the order of the rows of '
+                f'{rankings.name}, and a Spark DataFrame has none. Pass ties="id", or give each '
+                "user a list."
+            )
+
+
+def _check_users(tables: Sequence[Input], only: bool) -> None:
+    nameless = [one for one in tables if not one.has_users]
+    paired = len(nameless) == len(tables) and all(one.frame is tables[0].frame for one in tables)
+    if nameless and (only or not paired):
+        raise InputError(
+            f"{nameless[0].name} has no user column, and Spark's rows have no positions to pair or "
+            'choose them by. Name one with columns={"user": "NAME"}. Only a DataFrame that is both '
+            "rankings and truth can do without, and then without train= and only=."
+        )
+
+
+def _popularity(train: Input) -> Popularity:
+    """Count each item's users over all of train, in a pass of its own."""
+    seen = merged([train], partial(_seen, train), Exposure.merge, per_item=True)
+    return Popularity(Lookup(seen.items), seen.counts, seen.n_users)
+
+
+def _seen(train: Input, shard: Shard) -> Exposure:
+    lists = shard.held(train).lists
+    return Exposure.of(lists.items, int(np.count_nonzero(lists.lengths)), None)

@@ -1,0 +1,126 @@
+"""A DataFrame as an input: which of its columns holds what. Only its schema is read here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pyspark.sql import types
+
+from rankgauge._errors import InputError, quoted
+from rankgauge._inputs.columns import Picked, pick_columns
+from rankgauge._inputs.tabular import Request, Role
+
+Frame = Any  # a DataFrame of either kind: classic, or of Spark Connect
+USER_TYPES = ("string", "decimal(38, 0)", "long")  # each holds the ids of those after it
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """The columns to read of one DataFrame. It is pickled without the DataFrame."""
+
+    frame: Frame
+    name: str
+    request: Request
+    picked: Picked
+    kinds: Mapping[str, Any] = field(repr=False)  # the Spark type of each field
+    user_type: str  # among USER_TYPES
+    starts: tuple[int, ...] | None = None  # without a user column: each partition's first row
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"frame": None, "kinds": {}}
+
+    @property
+    def has_lists(self) -> bool:
+        return _is_list(self.kinds.get("item"))
+
+    @property
+    def has_users(self) -> bool:
+        return "user" in self.picked.fields
+
+
+def is_frame(source: Any) -> bool:
+    return hasattr(type(source), "mapInArrow")
+
+
+def table(frame: Frame, name: str, role: Role, options: Mapping[str, Any]) -> Input:
+    """Describe rankings, truth or train."""
+    schema = _schema(frame, name)
+    grades = options.get("grades") if role == "truth" else None
+    request = Request(role, options.get("columns", {}), grades)
+    lists = [column.name for column in schema if _is_list(column.dataType)]
+    text = [column.name for column in schema if is_text(column.dataType)]
+    picked = pick_columns(schema.names, request, name, lists, text)
+    fields = picked.fields
+    if role == "rankings" and fields["item"] in lists:  # a list is in the order given
+        fields = {what: fields[what] for what in ("user", "item") if what in fields}
+    elif role == "rankings" and not {"score", "rank"} & set(fields):
+        raise InputError(
+            f"{name} has neither a score nor a rank column, and the rows of a Spark DataFrame have "
+            f"no order. Its columns are {', '.join(map(quoted, schema.names))}. Name one with "
+            'columns={"score": "NAME"} or columns={"rank": "NAME"}, or give each user a list.'
+        )
+    return _input(frame, name, request, Picked(fields, picked.unused, picked.guesses))
+
+
+def ids(frame: Frame, name: str, what: str, columns: Mapping[str, str]) -> Input:
+    """Describe a DataFrame that stands for a set of users or of items."""
+    names = _schema(frame, name).names
+    chosen = names[0] if len(names) == 1 else _named(names, name, what, columns)
+    return _input(frame, name, Request("train", columns), Picked({what: chosen}))
+
+
+def labels(frame: Frame, name: str, columns: Mapping[str, str]) -> Input:
+    """Describe a DataFrame with a label for each user."""
+    names = _schema(frame, name).names
+    if len(set(names)) != 2 or len(names) != 2:
+        raise InputError(
+            f"{name} has the columns {', '.join(map(quoted, names))}, and must have two: the user "
+            "and a label. Choose them with .select()."
+        )
+    user = _named(names, name, "user", columns)
+    fields = {"user": user, "label": names[1 - names.index(user)]}
+    return _input(frame, name, Request("train", columns), Picked(fields))
+
+
+def collected(one: Input, field: str) -> Any:
+    """Bring a column's distinct values to the driver, as an Arrow column."""
+    name = one.picked.fields[field].replace("`", "``")
+    return one.frame.select(f"`{name}`").distinct().toArrow().column(0)
+
+
+def is_text(kind: Any) -> bool:
+    return isinstance(
+        kind, types.StringType | types.CharType | types.VarcharType | types.BinaryType
+    )
+
+
+def _is_list(kind: Any) -> bool:
+    return isinstance(kind, types.ArrayType | types.MapType)
+
+
+def _named(names: list[str], name: str, what: str, columns: Mapping[str, str]) -> str:
+    """Pick one id column as any table's is picked, by standing in for the other one."""
+    other = "item" if what == "user" else "user"
+    request = Request("train", {**columns, other: f"({other})"})
+    return pick_columns([f"({other})", *names], request, name).fields[what]
+
+
+def _input(frame: Frame, name: str, request: Request, picked: Picked) -> Input:
+    kinds = {what: frame.schema[column].dataType for what, column in picked.fields.items()}
+    user = kinds.get("user")
+    is_long = isinstance(user, types.DecimalType) and user.precision - user.scale > 18
+    user_type = USER_TYPES[0 if is_text(user) else 1 if is_long else 2]
+    return Input(frame, name, request, picked, kinds, user_type)
+
+
+def _schema(frame: Frame, name: str) -> Any:
+    if not is_frame(frame):
+        fix = "Make one with spark.createDataFrame() or spark.read, or use rankgauge.evaluate."
+        if hasattr(type(frame), "to_spark"):
+            fix = "Convert it with .to_spark()."
+        kind = type(frame)
+        library = kind.__module__.partition(".")[0].replace("builtins", "Python")
+        raise InputError(f"{name} is a {library} {kind.__name__}, not a Spark DataFrame. {fix}")
+    if frame.isStreaming:
+        raise InputError(f"{name} is a stream, which has no end. Evaluate inside foreachBatch.")
+    return frame.schema

@@ -1,0 +1,118 @@
+"""The users behind a result: all of an evaluation's, or a segment of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rankgauge._kernels.layout import Ints
+from rankgauge._record import Record
+from rankgauge._segments import subset
+from rankgauge._spark.census import Census
+from rankgauge._spark.dealing import check_once
+from rankgauge._spark.evaluation import Evaluation
+from rankgauge._spark.inputs import USER_TYPES, Frame, Input
+from rankgauge._spark.launching import merged, rows_of
+from rankgauge._spark.segments import Segment, Splitter
+from rankgauge._spark.shards import ROW_BITS, Shard
+from rankgauge._spark.sums import Sums, merge_each
+
+_ARROW = dict(zip(USER_TYPES, (pa.string(), pa.decimal128(38, 0), pa.int64()), strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """It holds no values. Each question is one more pass over the inputs."""
+
+    evaluation: Evaluation
+    segments: tuple[Segment, ...] = ()
+
+    @property
+    def inputs(self) -> list[Input]:
+        labels = [one for segment in self.segments for one in segment.splitter.inputs]
+        return [*self.evaluation.inputs, *labels]
+
+    def record(self, shard: Shard) -> Record:
+        record = self.evaluation.score(shard)[0]
+        for segment in self.segments:
+            record = _cut(record, segment.rows(shard, record))
+        return record
+
+    def by(self, segments: Any) -> dict[Any, tuple["Population", Sums]]:
+        splitter = Splitter.of(segments, self.evaluation.ground)
+        parts = merged(
+            [*self.inputs, *splitter.inputs],
+            partial(self._split, splitter),
+            partial(merge_each, merge=Sums.merge),
+        )
+        return {
+            label: (
+                replace(self, segments=(*self.segments, Segment(splitter, label))),
+                sums.valued(),
+            )
+            for label, sums in splitter.in_order(parts).items()
+        }
+
+    def per_user(self, keys: Sequence[str]) -> Frame:
+        values = "".join(f", value_{at} double" for at in range(len(keys)))
+        schema = f"user {self.evaluation.user_type}{values}"
+        return rows_of(self.inputs, partial(self._values, keys), schema).toDF("user", *keys)
+
+    def _split(self, splitter: Splitter, shard: Shard) -> dict[Any, Sums]:
+        record = self.record(shard)
+        return {
+            label: Sums.of(_cut(record, at)) for label, at in splitter.split(shard, record).items()
+        }
+
+    def _values(self, keys: Sequence[str], shard: Shard) -> Any:
+        record = self.record(shard)
+        ids = record.users
+        users = ids.keys if ids.spans is None else [str(value) for value in ids.values()]
+        columns = {"user": pa.array(users).cast(_ARROW[self.evaluation.user_type])}
+        for at, key in enumerate(keys):
+            values = record.values[key]
+            columns[f"value_{at}"] = pa.array(values, mask=np.isnan(values))
+        return pa.record_batch(columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What the first pass over an evaluation gives."""
+
+    sums: Sums
+    census: Census
+
+    @classmethod
+    def merge(cls, parts: Sequence["Outcome"]) -> "Outcome":
+        return cls(Sums.merge([p.sums for p in parts]), Census.merge([p.census for p in parts]))
+
+    def check(self, evaluation: Evaluation) -> None:
+        name, tallies = evaluation.rankings.name, self.sums.record.tallies
+        self.census.check(evaluation.ground.plan, name, self.sums.n_users, tallies)
+
+
+def evaluated(evaluation: Evaluation) -> tuple[Population, Sums]:
+    check_once(evaluation.inputs)
+    per_item = bool(evaluation.ground.plan.exposure_cutoffs)
+    outcome = merged(evaluation.inputs, partial(_outcome, evaluation), Outcome.merge, per_item)
+    outcome.check(evaluation)
+    if evaluation.by_place:  # now that the partitions' sizes are known, rows become users 0, 1, ...
+        starts, examples = outcome.census.starts, outcome.sums.record.tallies.examples
+        for code, (user, *item) in examples.items():
+            partition, place = divmod(int(user), 1 << ROW_BITS)
+            examples[code] = (starts[partition] + place, *item)
+        evaluation = evaluation.numbered(starts)
+    return Population(evaluation), outcome.sums
+
+
+def _outcome(evaluation: Evaluation, shard: Shard) -> Outcome:
+    record, census = evaluation.score(shard)
+    return Outcome(Sums.of(record), census)
+
+
+def _cut(record: Record, at: Ints) -> Record:
+    """Keep every metric, since other shards may have values for it."""
+    return replace(record.take(at), exposures={}, tallies=subset(record, at).tallies)

@@ -1,0 +1,118 @@
+"""On an executor: from Arrow batches to shards of whole users, which the core's readers read."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rankgauge._errors import InputError, quoted
+from rankgauge._ids import Ids
+from rankgauge._inputs.cells import ids_of
+from rankgauge._inputs.grouping import whole_table
+from rankgauge._inputs.reading import Reading, RowUsers
+from rankgauge._inputs.tabular import Chunk, Tabular
+from rankgauge._kernels.objects import Unreadable
+from rankgauge._lists import Lists
+from rankgauge._spark.inputs import Input
+from rankgauge._truth import Held, hold
+from rankgauge._workers import Workers
+
+KEY, BRANCH = "key", "branch"
+ROW_BITS = 33  # monotonically_increasing_id puts the partition above these
+_SHARD_BYTES = 1 << 21  # enough to hide the fixed cost of a shard
+
+
+def column_name(branch: int, nth: int | None, field: str) -> str:
+    """Name a field of a branch's nth input. The inputs of a branch share their user."""
+    return f"user_{branch}" if field == "user" else f"{field}_{branch}_{nth}"
+
+
+class Shard:
+    """All the rows that the inputs have for some users. Without columns, it has no users."""
+
+    def __init__(self, columns: Mapping[Input, Mapping[str, Any]]) -> None:
+        self._columns = columns
+        self._held: dict[Input, Held] = {}
+
+    def column(self, one: Input, field: str) -> Any:
+        return self._columns[one][field] if one in self._columns else pa.array([], pa.int64())
+
+    def users(self, one: Input) -> Ids:
+        return read_column(self.column(one, "user"), one.name, "user")
+
+    def lists(self, one: Input) -> Lists:
+        parts = whole_table(self._tabular(one), _reading(one))
+        return parts[0] if parts else Lists.empty(Ids.of_range(0, 0))
+
+    def held(self, one: Input) -> Held:
+        if one not in self._held:
+            self._held[one] = hold(self._tabular(one), _reading(one))
+        return self._held[one]
+
+    def _tabular(self, one: Input) -> Tabular:
+        users = self.column(one, "user")
+        jobs = (
+            [partial(Chunk, self._columns[one], partial(_where, one, users))] if len(users) else []
+        )
+        return Tabular(one.name, lambda: jobs, unused=one.picked.unused, guesses=one.picked.guesses)
+
+
+def read_column(column: Any, name: str, field: str) -> Ids:
+    try:
+        return ids_of(column)
+    except Unreadable as error:
+        raise InputError(f"{name}, {field}: {error}") from None
+
+
+def shards(batches: Iterable[Any], branches: Sequence[Sequence[Input]]) -> Iterator[Shard]:
+    for table in _whole_users(batches):
+        columns = {}
+        for at, branch in enumerate(branches):
+            own = {
+                one: {field: column_name(at, nth, field) for field in ("user", *one.picked.fields)}
+                for nth, one in enumerate(branch)
+            }
+            rows = table.select(sorted({name for names in own.values() for name in names.values()}))
+            if len(branches) > 1:
+                rows = rows.filter(table[BRANCH].to_numpy() == at)
+            for one, names in own.items():
+                columns[one] = {field: rows[name] for field, name in names.items()}
+        yield Shard(columns)
+
+
+def _whole_users(batches: Iterable[Any]) -> Iterator[Any]:
+    """Join batches into tables, and hold back the last key, whose rows may go on in the next."""
+    held: list[Any] = []
+    size = 0
+    for batch in filter(len, batches):
+        size += batch.nbytes
+        if size >= _SHARD_BYTES and (end := _last_cut(batch, held)) is not None:
+            yield pa.Table.from_batches([*held, batch.slice(0, end)])
+            held, size, batch = [], 0, batch.slice(end)
+        if len(batch):
+            held.append(batch)
+    if held:
+        yield pa.Table.from_batches(held)
+
+
+def _last_cut(batch: Any, before: Sequence[Any]) -> int | None:
+    """Return the last place in a batch that is known to lie between two users."""
+    if KEY not in batch.schema.names:
+        return len(batch)
+    keys = batch[KEY].to_numpy()
+    end = int(np.searchsorted(keys, keys[-1]))
+    return end if end or (before and before[-1][KEY][-1].as_py() != keys[0]) else None
+
+
+def _reading(one: Input) -> Reading:
+    return Reading(one.request, Workers(1), RowUsers(one.name))  # Spark gives each task one core
+
+
+def _where(one: Input, users: Any, row: int) -> str:
+    """Rows have no numbers in Spark, so a bad one is found by its user."""
+    user = users[row].as_py()
+    if not one.has_users and one.starts is None:
+        return f"{one.name}, row {user % (1 << ROW_BITS)} of partition {user >> ROW_BITS}"
+    return one.name if user is None else f"{one.name}, user {quoted(user)}"

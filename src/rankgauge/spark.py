@@ -1,0 +1,90 @@
+"""Evaluate and compare rankings that live in Spark. It needs the "spark" extra.
+
+The executors run the same kernels as `rankgauge.evaluate`, and give the same numbers and notes.
+Only sums, counts and counts per item come to the driver. Spark Connect works too.
+"""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any, Unpack
+
+from rankgauge._compare import in_order, warn_of
+from rankgauge._comparison import Comparison
+from rankgauge._errors import ConfigError, DataWarning, missing_extra
+from rankgauge._measures import DEFAULT_METRICS, Metrics
+from rankgauge._options import Options
+from rankgauge._stats import Method
+
+try:
+    import pyarrow  # noqa: F401
+    from pyspark.sql import DataFrame
+except ImportError as error:
+
+    class _MissingExtraError(ConfigError, ImportError):
+        """Programs try an optional import with `except ImportError`."""
+
+    raise _MissingExtraError(str(missing_extra("rankgauge.spark", "spark"))) from error
+
+from rankgauge._spark.comparing import panel_of
+from rankgauge._spark.evaluation import prepare
+from rankgauge._spark.population import evaluated
+from rankgauge._spark.result import SparkResult
+
+__all__ = ["SparkResult", "compare", "evaluate"]
+
+
+def evaluate(
+    rankings: DataFrame,
+    /,
+    *,
+    truth: DataFrame,
+    metrics: Metrics = DEFAULT_METRICS,
+    **options: Unpack[Options],
+) -> SparkResult:
+    """Score rankings against what users really chose, with all metrics in one pass.
+
+    `rankings`, `truth` and `train` are Spark DataFrames: long, with a list or a map for each user,
+    or as `ALS.recommendForAllUsers` returns them. Long rankings need a rank or a score. A DataFrame
+    with a list of predictions and one of labels in each row may be passed as both `rankings` and
+    `truth`; its lists are then not shuffled, and it needs no user column.
+
+    The options are those of `rankgauge.evaluate`: `columns`, `only`, `grades`, `min_grade`, `ties`,
+    `no_ranking`, `no_relevant`, `no_truth`, `like`, `train` and `catalog`. `only` and `catalog` may
+    be DataFrames too.
+
+    Raises `InputError` for bad data and `ConfigError` for a bad request, or for executors that lack
+    this package. Notes that warn raise one `DataWarning`.
+    """
+    _, (evaluation,) = prepare({"rankings": rankings}, truth, metrics, options)
+    result = SparkResult(*evaluated(evaluation))
+    if messages := [note.message for note in result.notes.values() if note.warns]:
+        warnings.warn("\n".join(messages), DataWarning, stacklevel=2)
+    return result
+
+
+def compare(
+    systems: Mapping[str, Any],
+    /,
+    *,
+    truth: DataFrame | None = None,
+    metrics: Metrics | None = None,
+    baseline: str | None = None,
+    test: str = "t",
+    correction: str | None = "holm",
+    confidence: float = 0.95,
+    **options: Unpack[Options],
+) -> Comparison:
+    """Say whether each system is really better than a baseline, without collecting users.
+
+    It is `rankgauge.compare` with the t-test alone. `systems` maps names to DataFrames that
+    `evaluate` takes, or to its results. All are scored and paired in one pass; the comparison's
+    `by` and `worst` each make one more.
+    """
+    method = Method(test, correction, confidence)
+    if method.test != "t":
+        raise ConfigError(
+            f'test="{method.test}" needs every user\'s values in one place, so Spark has test="t" '
+            "alone. With many users the two agree."
+        )
+    ordered = {name: systems[name] for name in in_order(systems, baseline)}
+    return warn_of(Comparison(panel_of(ordered, truth, metrics, options), method))
