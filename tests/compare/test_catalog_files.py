@@ -18,6 +18,7 @@ def measured(path, metrics=("diversity@2", "coverage@2")):
     ("name", "text"),
     [
         ("movies.dat", "1::Amélie, Le (2001)::A|B\n2::2001: Odyssey (1968)::B|C\n3::X (1990)::\n"),
+        ("movies.txt", "1::Title::News|B\n2::Film::B|C\n3::X::B\n"),
         ("a.csv", 'movieId,title,genres\n1,"X, The",A|B\n2,Y,B|C\n3,Z,(no genres listed)\n'),
         ("a.csv", 'year,price,item_id,tags\n1999,5.5,1,"A, B"\n2005,1.5,2,"B,C"\n2001,2.5,3,A\n'),
         ("a.csv", "id,movie,genres\n1,X,\"['A', 'B']\"\n2,Y,\"['B', 'C']\"\n3,Z,[]\n"),
@@ -42,6 +43,12 @@ def test_binary_files(tmp_path):
     pl.DataFrame({"item": [1, 2, 3], "vector": VECTORS}).write_parquet(tmp_path / "b.parquet")
     fixed = {"item": [1, 2, 3], "text_embedding": np.array(VECTORS, np.float32)}
     pl.DataFrame(fixed).write_parquet(tmp_path / "c.parquet")
+    gap = {"item": ["1", "2", "3"], "vector": [*VECTORS[:2], None]}
+    pl.DataFrame(gap).write_parquet(tmp_path / "d.parquet")
+    wide = pl.DataFrame(np.array(VECTORS), schema=["f0", "f1", "f2"])
+    wide = wide.with_columns(item=pl.Series([1, 2, 3]), genres=pl.Series(genres), year=2001)
+    wide.write_parquet(tmp_path / "e.parquet")
+    assert measured(tmp_path / "e.parquet", "diversity@2:using=categories") == pytest.approx([0.5])
     np.savez(tmp_path / "a.npz", item_ids=["1", "2", "3"], vectors=VECTORS)
     np.savez(tmp_path / "b.npz", item_ids=[1, 2, 3], categories=["A|B", "B|C", ""])
     for path in tmp_path.iterdir():
@@ -86,6 +93,9 @@ def test_bad_archives(tmp_path):
     np.savez(tmp_path / "a.npz", vectors=VECTORS)
     np.savez(tmp_path / "b.npz", item_ids=np.array([1, "a"], object))
     (tmp_path / "c.npz").write_bytes((tmp_path / "a.npz").read_bytes()[:-30])
+    pl.DataFrame({"item": [1, 2], "vector": [[1], [1, 2]]}).write_parquet(tmp_path / "ragged")
+    with pytest.raises(rg.InputError, match='item "2"'):
+        measured(tmp_path / "ragged")
     for name, message in ("a", "needs item_ids"), ("b", "pickled"), ("c", "damaged"):
         with pytest.raises(rg.InputError, match=message):
             measured(tmp_path / f"{name}.npz")

@@ -196,6 +196,13 @@ def test_segments_by_labels(tmp_path):
         assert found == {"a": ([0, 1], 0.5), "b": ([2], 1), "(no label)": ([3], 1)}
 
 
+@pytest.mark.parametrize("label", ["customer", "target", "group"])
+def test_a_label_is_not_taken_for_a_header(tmp_path, label):
+    (tmp_path / "labels").write_text(f"u1,{label}\nu2,other\n")
+    lists = {"u1": [1], "u2": [1]}
+    assert set(rg.evaluate(lists, truth=lists).by(tmp_path / "labels")) == {label, "other"}
+
+
 def test_bad_segments(tmp_path):
     result = rg.evaluate([[1], [2]], truth=[[1]] * 2)
     (tmp_path / "twice.csv").write_text("user,label\n0,a\n0,b\n")

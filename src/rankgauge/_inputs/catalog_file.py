@@ -6,6 +6,7 @@ A year or a price is a number too, so columns make a vector only where their nam
 import re
 import zipfile
 import zlib
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,8 @@ import numpy as np
 from rankgauge._errors import InputError, printable, quoted
 from rankgauge._inputs.column_names import plain
 from rankgauge._inputs.files import File
-from rankgauge._inputs.side_columns import read_keyed
+from rankgauge._inputs.polars_guard import require_polars
+from rankgauge._inputs.side_columns import id_column, read_keyed
 from rankgauge._kernels.layout import Floats
 
 # In order of preference. A cell under a plural may part its labels by commas.
@@ -30,53 +32,88 @@ _FEWEST_UNNAMED = 8  # columns of fractions that are a vector even without a hea
 
 
 def read(file: File) -> tuple[Any, Any, Any]:
-    name = printable(file.path)
-    if file.format is None and (arrays := _npz(Path(file.path).expanduser(), name)) is not None:
-        return arrays
+    name, path = printable(file.path), Path(file.path).expanduser()
+    magic = _magic(path)
+    if file.format is None and magic.startswith(b"PK\x03\x04") and b".npy" in magic[30:]:
+        return _npz(path, name)
+    if magic.startswith(b"PAR1") and (found := _parquet(file, path, name)) is not None:
+        return found
     header, rows, at = read_keyed(file, "item")
     columns = list(zip(*rows, strict=True))
     items = list(columns.pop(at))
-    if "" in items:
-        raise InputError(
-            f"{name}: row {items.index('') + 1:,} has no item id. Drop it or fill it in."
-        )
     if header is None:
-        vectors, categories = _unnamed(columns, items, name)
-    else:
-        named = dict(zip(map(plain, header[:at] + header[at + 1 :]), columns, strict=True))
-        vectors, categories = _named(named, items, name)
+        return _merged(items, *_unnamed(columns, items, name), name)
+    named = dict(zip(map(plain, header[:at] + header[at + 1 :]), columns, strict=True))
+    vectors = None
+    if group := _vector_columns(named, lambda column: _opens_with_number(named[column]), name):
+        cells = list(zip(*(named[column] for column in group), strict=True))
+        vectors = _numbers(cells if group[1:] else [_parts(row[0]) for row in cells], items, name)
+    return _merged(items, vectors, _categories(named, named.__getitem__), name)
+
+
+def _parquet(file: File, path: Path, name: str) -> tuple[Any, Any, Any] | None:
+    """Read whole vectors without making text of each number. All else is left to the general way."""
+    pl = require_polars(name)
+    try:
+        frame = pl.read_parquet(path, glob=False)
+        ids = frame.to_series(id_column(file, frame.columns, frame.width, "item"))
+        named = {plain(column.name): column for column in frame.drop(ids.name)}
+
+        def is_numeric(column: str) -> bool:
+            kind = named[column].dtype
+            return bool(getattr(kind, "inner", kind).is_numeric())
+
+        def written(column: str) -> list[str]:
+            cells = named[column]
+            cells = cells.cast(pl.List(str)).list.join("|") if cells.dtype.is_nested() else cells
+            return list(cells.cast(str).fill_null(""))
+
+        group = _vector_columns(named, is_numeric, name)
+        if not group or not len(frame) or ids.dtype.is_float():
+            return None
+        parts = [named[column] for column in group]
+        parts = [
+            x.list.to_array(len(x[0])) if x.dtype == pl.List else x
+            for x in parts
+            if not x.has_nulls()
+        ]
+        if len(parts) < len(group):
+            return None
+        vectors = np.column_stack([part.to_numpy() for part in parts])
+        items, categories = list(ids.cast(str).fill_null("")), _categories(named, written)
+    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return None
     return _merged(items, vectors, categories, name)
 
 
-def _named(columns: dict[str, Any], items: list[str], name: str) -> tuple[Any, Any]:
+def _categories(columns: Collection[str], cells: Callable[[str], Any]) -> list[set[str]] | None:
     kind = next((kind for kind in _CATEGORIES if kind in columns), None)
-    categories = None if kind is None else _labels(columns[kind], kind.endswith("s"))
+    return None if kind is None else _labels(cells(kind), kind.endswith("s"))
+
+
+def _vector_columns(
+    columns: Collection[str], is_numeric: Callable[[str], bool], name: str
+) -> list[str]:
+    """Return the one column of lists, or the columns of numbers in order, or none."""
     families: dict[str, dict[int, str]] = {}
     for column in columns:
         if found := _NUMBERED.fullmatch(column):
             families.setdefault(found[1], {})[int(found[2])] = column
-    groups = [
-        [family[n] for n in sorted(family)]
-        for family in families.values()
-        if len(family) > 1
-        and min(family) in (0, 1)
-        and max(family) - min(family) == len(family) - 1
-    ]
-    if {"x", "y"} <= columns.keys():
+    groups = [[column] for column in columns if _VECTOR.fullmatch(column)]
+    for family in families.values():
+        numbers = sorted(family)
+        if numbers[1:] and numbers[0] < 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
+            groups.append([family[n] for n in numbers])
+    if "x" in columns and "y" in columns:
         groups.append([axis for axis in "xyz" if axis in columns])
-    lists = [[column] for column in columns if _VECTOR.fullmatch(column)]
     # Columns such as "features" or "c1, c2" may as well hold words.
-    groups = [group for group in lists + groups if _opens_with_number(columns[group[0]])]
+    groups = [group for group in groups if is_numeric(group[0])]
     if len(groups) > 1:
         raise InputError(
             f"{name} has two sets of vectors, in the columns {quoted(groups[0][0])} and "
             f"{quoted(groups[1][0])}. Keep one, or pass rankgauge.Catalog(items, vectors=...)."
         )
-    if not groups:
-        return None, categories
-    cells = zip(*(columns[column] for column in groups[0]), strict=True)
-    rows = [_parts(row[0]) for row in cells] if groups[0] in lists else list(cells)
-    return _numbers(rows, items, name), categories
+    return groups[0] if groups else []
 
 
 def _unnamed(columns: list[Any], items: list[str], name: str) -> tuple[Any, Any]:
@@ -133,6 +170,10 @@ def _numbers(rows: list[Any], items: list[str], name: str) -> Floats:
 
 def _merged(items: list[str], vectors: Any, categories: Any, name: str) -> tuple[Any, Any, Any]:
     """Join the rows of an item that has one for each of its categories."""
+    if "" in items:
+        raise InputError(
+            f"{name}: row {items.index('') + 1:,} has no item id. Drop it or fill it in."
+        )
     firsts: dict[str, int] = {}
     for at, item in enumerate(items):
         if (first := firsts.setdefault(item, at)) == at:
@@ -149,16 +190,17 @@ def _merged(items: list[str], vectors: Any, categories: Any, name: str) -> tuple
     )
 
 
-def _npz(path: Path, name: str) -> tuple[Any, Any, Any] | None:
+def _magic(path: Path) -> bytes:
     try:
         if not path.is_file():
-            return None
+            return b""
         with path.open("rb") as stream:
-            magic = stream.read(64)
+            return stream.read(64)
     except OSError:
-        return None  # the general reader explains what is wrong with a path
-    if not (magic.startswith(b"PK\x03\x04") and b".npy" in magic[30:]):
-        return None
+        return b""  # the general reader explains what is wrong with a path
+
+
+def _npz(path: Path, name: str) -> tuple[Any, Any, Any]:
     try:
         with path.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
             expanded = sum(member.file_size for member in archive.zip.infolist())

@@ -13,14 +13,30 @@ Kind = Literal["user", "item"]
 def read_keyed(file: File, kind: Kind) -> tuple[list[str] | None, list[list[str]], int]:
     """Return a table's header, if it has one, its rows, and where its ids are."""
     header, rows = read_cells(file)
-    # Beside names such as 0, 1, 2, the name of the ids is all that shows a header.
-    opening = next((cell for cell in rows[0] if not is_index(cell)), "")
-    if header is None and len(rows) > 1 and (fit(opening, kind) or plain(opening) == "id"):
-        header, *rows = rows
-    return header, rows, _id_column(file, header, len(rows[0]), kind)
+    # The general reader goes by any usual name, but a label or a title may be one ("customer"), and
+    # beside columns named 0, 1, 2 there is only one. So the name of the ids decides. Among users'
+    # labels, a header that is taken for a row does no harm: it labels a user who is not there.
+    if header is None:
+        if len(rows) > 1 and _names_ids(rows[0], kind):
+            header, *rows = rows
+    elif not (file.columns or _names_ids(header, kind)) and (
+        header[0].isdigit() or (kind == "user" and len(header) == 2)
+    ):
+        rows = [header, *rows]
+        header = None
+    return header, rows, id_column(file, header, len(rows[0]), kind)
 
 
-def _id_column(file: File, header: Sequence[str] | None, width: int, kind: Kind) -> int:
+def _names_ids(cells: Sequence[str], kind: Kind) -> bool:
+    opening = next((cell for cell in cells if not is_index(cell)), "")
+    sure = (
+        plain(cell) in (kind, "id") or (plain(cell).endswith("id") and fit(cell, kind))
+        for cell in cells
+    )
+    return bool(fit(opening, kind)) or any(sure)
+
+
+def id_column(file: File, header: Sequence[str] | None, width: int, kind: Kind) -> int:
     """Return the one that the file names, or else the one whose name fits best, or else the first."""
     names = [str(at + 1) for at in range(width)] if header is None else list(header)
     if (told := (file.columns or {}).get(kind)) is not None:
