@@ -6,11 +6,12 @@
 {'mrr': 0.5, 'recall@1': 0.0}
 """
 
+import typing as _typing
+from importlib import import_module as _import_module
+
 from rankgauge._batch import Batch
 from rankgauge._catalog import Catalog
 from rankgauge._classic import mean_average_precision, ndcg_at, precision_at
-from rankgauge._compare import compare
-from rankgauge._comparison import Comparison
 from rankgauge._errors import ConfigError, DataWarning, Error, InputError
 from rankgauge._evaluate import Accumulator, Evaluator, evaluate
 from rankgauge._explain import Explanation, explain
@@ -23,9 +24,30 @@ from rankgauge._models.factors import Factors
 from rankgauge._models.scores import Scores
 from rankgauge._notes import Note
 from rankgauge._result import Result
-from rankgauge._stats import Difference, Interval
 from rankgauge._table import Table
 from rankgauge._version import __version__
+
+if _typing.TYPE_CHECKING:
+    from rankgauge._compare import compare
+    from rankgauge._comparison import Comparison
+    from rankgauge._stats import Difference, Interval
+else:
+    # Loaded on first use, so that a plain evaluation starts sooner.
+    _LATER = {
+        "compare": "_compare",
+        "Comparison": "_comparison",
+        "Difference": "_stats",
+        "Interval": "_stats",
+    }
+
+    def __getattr__(name):
+        if name not in _LATER:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(_import_module(f"{__name__}.{_LATER[name]}"), name)
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "DEFAULT_METRICS",

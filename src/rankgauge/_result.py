@@ -1,4 +1,4 @@
-"""The outcome of an evaluation."""
+"""The outcome of an evaluation. What goes beyond its means is imported on use, for a quick start."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,19 +13,17 @@ from rankgauge._fingerprint import Fingerprint
 from rankgauge._inputs.files import File
 from rankgauge._notes import Note, write_notes
 from rankgauge._record import Record
-from rankgauge._render.means import Means, result_sheet, segments_sheet
-from rankgauge._render.sheet import Sheet
 from rankgauge._render.text import result_text, users_line
-from rankgauge._render.writers import as_html, as_latex, as_markdown
 from rankgauge._saving import load, save
-from rankgauge._segments import Segments, label_prefix, split, subset
-from rankgauge._stats import Interval, Sample
 from rankgauge._table import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from rankgauge._render.means import Means
     from rankgauge._render.report import Report
+    from rankgauge._render.sheet import Sheet
+    from rankgauge._stats import Interval
 
 
 class Result(Mapping[str, float]):
@@ -53,6 +51,8 @@ class Result(Mapping[str, float]):
         return result_text(self, self._users_line, notes)
 
     def _repr_html_(self) -> str:
+        from rankgauge._render.writers import as_html
+
         return as_html(self._sheet())
 
     @property
@@ -78,8 +78,10 @@ class Result(Mapping[str, float]):
         values = {key: column.copy() for key, column in self._record.values.items()}
         return Table({"user": self.users} | values)
 
-    def interval(self, metric: str, *, confidence: float = 0.95) -> Interval:
+    def interval(self, metric: str, *, confidence: float = 0.95) -> "Interval":
         """Return Student's t interval for a mean: how far it could move with other such users."""
+        from rankgauge._stats import Sample
+
         if metric not in self:
             raise ConfigError(f"This result has no {quoted(metric)}. {suggestion(metric, self)}")
         if metric not in self._record.values:
@@ -96,6 +98,8 @@ class Result(Mapping[str, float]):
         without one come under "(no label)". A segment has no metrics of the whole system, such as
         coverage, nor any metric for which none of its users has a value.
         """
+        from rankgauge._segments import Segments, label_prefix, split, subset
+
         record = self._record
         groups = split(record.users, record.facts.get("history"), segments).items()
         parts = {label: Result(subset(record, at), self._truth) for label, at in groups}
@@ -113,10 +117,14 @@ class Result(Mapping[str, float]):
 
     def to_markdown(self, *, by: Any = None) -> str:
         """Return the means with their intervals, and the notes. `by` adds a table of segments."""
+        from rankgauge._render.writers import as_markdown
+
         return as_markdown(self._sheet(by))
 
     def to_latex(self, *, by: Any = None) -> str:
         """Return tables for a paper, which need the package booktabs."""
+        from rankgauge._render.writers import as_latex
+
         return as_latex(self._sheet(by))
 
     def to_html(self, *, by: Any = None) -> str:
@@ -138,7 +146,7 @@ class Result(Mapping[str, float]):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] | File) -> "Result":
-        """Read what `save` wrote. Nothing in the file is run, so it is safe from any source."""
+        """Read what `save` wrote. Nothing in the file is unpickled or run."""
         record, truth, notes = load(path)
         result = cls(record, Fingerprint(truth))
         vars(result)["notes"] = notes  # in the words that they were saved with
@@ -166,21 +174,32 @@ class Result(Mapping[str, float]):
     def _users_line(self) -> str:
         return users_line(len(self._record.users), self.notes, vars(self._record.rules))
 
-    def _means(self, name: str = "") -> Means:
+    def _means(self, name: str = "") -> "Means":
+        from rankgauge._render.means import Means
+
         intervals = {key: self.interval(key) for key in self._record.values}
         return Means(name, len(self._record.users), dict(self), intervals)
 
-    def _sheet(self, by: Any = None) -> Sheet:
-        segments = [] if by is None else _segment_means(label_prefix(by), self.by(by))
-        return result_sheet(self._means(), self._users_line, self.notes.values(), segments)
+    def _segments(self, by: Any) -> list["Means"]:
+        from rankgauge._segments import label_prefix
+
+        return [] if by is None else _segment_means(label_prefix(by), self.by(by))
+
+    def _sheet(self, by: Any = None) -> "Sheet":
+        from rankgauge._render.means import result_sheet
+
+        return result_sheet(
+            self._means(), self._users_line, self.notes.values(), self._segments(by)
+        )
 
     def _report(self, by: Any, name: str) -> "Report":
         from rankgauge._render.report import result_report
 
         by = "history" if by is None and "history" in self._record.facts else by
-        segments = [] if by is None else _segment_means(label_prefix(by), self.by(by))
         notes = list(self.notes.values())
-        return result_report(self._means(name), self._users_line, notes, segments, self._record)
+        return result_report(
+            self._means(name), self._users_line, notes, self._segments(by), self._record
+        )
 
     def _page(self, by: Any, name: str) -> str:
         from rankgauge._render.page import page
@@ -188,9 +207,11 @@ class Result(Mapping[str, float]):
         return page(self._report(by, name))
 
 
-def _segment_means(prefix: str, parts: Mapping[Any, Result]) -> list[Means]:
+def _segment_means(prefix: str, parts: Mapping[Any, Result]) -> list["Means"]:
     return [part._means(f"{prefix}{label}") for label, part in parts.items()]
 
 
-def _segments_sheet(prefix: str, parts: Mapping[Any, Result]) -> Sheet:
+def _segments_sheet(prefix: str, parts: Mapping[Any, Result]) -> "Sheet":
+    from rankgauge._render.means import segments_sheet
+
     return segments_sheet(_segment_means(prefix, parts))

@@ -7,8 +7,6 @@ from numpy.typing import NDArray
 
 from rankgauge._errors import ConfigError
 from rankgauge._inputs.polars_guard import require_polars
-from rankgauge._render.means import table_sheet
-from rankgauge._render.writers import as_html, as_text
 
 
 class Table(Mapping[str, NDArray[Any]]):
@@ -27,10 +25,14 @@ class Table(Mapping[str, NDArray[Any]]):
         return len(self._columns)
 
     def __repr__(self) -> str:
-        return as_text(table_sheet(self._columns))
+        from rankgauge._render import means, writers  # on use, for a quick start
+
+        return writers.as_text(means.table_sheet(self._columns))
 
     def _repr_html_(self) -> str:
-        return as_html(table_sheet(self._columns))
+        from rankgauge._render import means, writers
+
+        return writers.as_html(means.table_sheet(self._columns))
 
     def to_pandas(self) -> Any:
         """Return a pandas DataFrame."""

@@ -154,6 +154,13 @@ def test_a_curve_says_when_it_is_not_the_metric_asked_for():
     }
 
 
+def test_the_verdict_says_whom_the_means_hide(by_hits):
+    comparison = by_hits([1] * 40, [0] * 10 + [4, 5] * 15)
+    page = comparison.to_html(by=lambda user: "new" if user < 10 else "known")
+    assert "new is better in hits." in page
+    assert "The means hide a loss in 1 segment: new." in page
+
+
 def test_reports_of_next_to_nothing(by_hits):
     assert "shows no clear difference" in by_hits([0], [0]).to_html()
     assert "no metric that can be tested" in by_hits([1], [2], "entropy@1").to_html()

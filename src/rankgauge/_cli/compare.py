@@ -8,18 +8,11 @@ from typing import Any
 
 import click
 
-from rankgauge import _compare
 from rankgauge._cli.flags import Inputs, format_flag, shared_flags
 from rankgauge._cli.output import check_outputs, chosen_format, emit, warn
 from rankgauge._cli.showing import by_flag, check_format, segments_of, system_name
-from rankgauge._comparison import Comparison
 from rankgauge._errors import ConfigError, printable, quoted
-from rankgauge._gate import share_of
 from rankgauge._inputs.files import File, paths_of
-from rankgauge._render.data import csv_text, finite, json_text
-from rankgauge._render.differences import comparison_sheet, gate_lines
-from rankgauge._render.writers import as_latex, as_markdown, as_text
-from rankgauge._stats import CORRECTIONS, TESTS
 
 _FORMATS = ("table", "json", "csv", "markdown", "latex", "html")
 
@@ -45,11 +38,15 @@ _FORMATS = ("table", "json", "csv", "markdown", "latex", "html")
     help="The drop that --gate allows, as a share of the baseline's mean: 2% or 0.02.  [default: 0]",
 )
 @click.option(
-    "--test", type=click.Choice(TESTS), default="t", show_default=True, help="The paired test."
+    "--test",
+    type=click.Choice(["t", "permutation"]),
+    default="t",
+    show_default=True,
+    help="The paired test.",
 )
 @click.option(
     "--correction",
-    type=click.Choice(CORRECTIONS),
+    type=click.Choice(["holm", "none"]),
     default="holm",
     show_default=True,
     help="For making many tests.",
@@ -84,6 +81,11 @@ def compare(
       rankgauge compare old.csv new.csv --truth test.csv -m ndcg@10
       rankgauge compare main.result new.csv --truth test.csv --gate --tolerance 2%
     """
+    # Imported here, so that the other commands start without them.
+    from rankgauge import _compare
+    from rankgauge._cli.comparison_output import shown
+    from rankgauge._render.differences import gate_lines
+
     if len(systems) < 2:
         raise click.UsageError("Give a baseline and at least one other system.")
     method = {
@@ -104,7 +106,7 @@ def compare(
     )
     if strict:
         warn(comparison.notes, strict)
-    emit(_shown(comparison, form, segments, share), output)
+    emit(shown(comparison, form, segments, share), output)
     warn(comparison.notes, strict)
     if share is None:
         return 0
@@ -115,53 +117,9 @@ def compare(
     return int(bool(outcome.failed))
 
 
-def _shown(comparison: Comparison, form: str, by: Any, share: float | None) -> str:
-    if form == "html":
-        return comparison._page(by, share)
-    if form == "json":
-        return json_text(_data(comparison, by, share))
-    if form == "csv":
-        return _csv(comparison, by)
-    findings = comparison._findings(by, share)
-    if form == "table":  # the warnings go to stderr
-        return as_text(comparison_sheet(findings, warnings=False))
-    return (as_markdown if form == "markdown" else as_latex)(comparison_sheet(findings))
-
-
-def _data(comparison: Comparison, by: Any, share: float | None) -> dict[str, Any]:
-    data = comparison.to_dict()
-    if by is not None:
-        data["segments"] = {
-            str(label): part._numbers() for label, part in comparison.by(by).items()
-        }
-    if share is not None:
-        gate = comparison._gate(share)
-        checks = [
-            finite(
-                {
-                    "system": x.system,
-                    "metric": x.metric,
-                    "failed": x in gate.failed,
-                    "could_miss": size,
-                }
-            )
-            for x, size in gate.could_miss
-        ]
-        data["gate"] = {"passed": not gate.failed, "tolerance": share, "checks": checks}
-    return data
-
-
-def _csv(comparison: Comparison, by: Any) -> str:
-    parts = [("all", "", comparison)]
-    if comparison._shared is not None and comparison._shared is not comparison:
-        parts.append(("shared", "", comparison._shared))
-    if by is not None:
-        parts += (("segment", str(label), part) for label, part in comparison.by(by).items())
-    rows = [[*row.values(), *where] for *where, part in parts for row in part._rows()]
-    return csv_text([*comparison.table(), "scope", "segment"], rows)
-
-
 def _tolerance(text: str | None, gate: bool) -> float | None:
+    from rankgauge._gate import share_of
+
     if not gate:
         if text is not None:
             raise ConfigError("--tolerance belongs to --gate. Add --gate, or leave it out.")

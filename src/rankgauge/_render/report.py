@@ -135,10 +135,12 @@ def _headline(findings: Findings, system: str) -> Headline:
     tiles += (
         _tile(key, x, everyone.wholes[system][key], "not tested") for key, x in before.items()
     )
-    after = [
-        f"Among the {scope.label_for(scope.n_users)}, it {_verdicts(_of(scope, system))}."
-        for scope in shared
-    ]
+    after = []
+    for scope in shared:
+        again = _of(scope, system)
+        same = [x.verdict for x in again] == [x.verdict for x in ones]
+        outcome = "the verdicts are the same" if same else f"it {_verdicts(again)}"
+        after.append(f"Among the {scope.label_for(scope.n_users)}, {outcome}.")
     known = {one.metric for one in ones if one.verdict == "worse"}
     losers = [
         scope.name
@@ -146,8 +148,8 @@ def _headline(findings: Findings, system: str) -> Headline:
         if any(x.verdict == "worse" and x.metric not in known for x in _of(scope, system))
     ]
     if losers:
-        where = _listed(losers) if len(losers) < 4 else counted(len(losers), "segment")
-        after.append(f"The means hide a loss for {where}.")
+        which = f": {_listed(losers)}" if len(losers) < 4 else ""
+        after.append(f"The means hide a loss in {counted(len(losers), 'segment')}{which}.")
     return Headline(f"{system} {_verdicts(ones)}.", tiles, " ".join(after))
 
 

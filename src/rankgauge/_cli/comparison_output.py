@@ -1,0 +1,54 @@
+"""What rankgauge compare writes, in each format."""
+
+from typing import Any
+
+from rankgauge._comparison import Comparison
+from rankgauge._render.data import csv_text, finite, json_text
+from rankgauge._render.differences import comparison_sheet
+from rankgauge._render.writers import as_latex, as_markdown, as_text
+
+
+def shown(comparison: Comparison, form: str, by: Any, share: float | None) -> str:
+    if form == "html":
+        return comparison._page(by, share)
+    if form == "json":
+        return json_text(_data(comparison, by, share))
+    if form == "csv":
+        return _csv(comparison, by)
+    findings = comparison._findings(by, share)
+    if form == "table":  # the warnings go to stderr
+        return as_text(comparison_sheet(findings, warnings=False))
+    return (as_markdown if form == "markdown" else as_latex)(comparison_sheet(findings))
+
+
+def _data(comparison: Comparison, by: Any, share: float | None) -> dict[str, Any]:
+    data = comparison.to_dict()
+    if by is not None:
+        data["segments"] = {
+            str(label): part._numbers() for label, part in comparison.by(by).items()
+        }
+    if share is not None:
+        gate = comparison._gate(share)
+        checks = [
+            finite(
+                {
+                    "system": x.system,
+                    "metric": x.metric,
+                    "failed": x in gate.failed,
+                    "could_miss": size,
+                }
+            )
+            for x, size in gate.could_miss
+        ]
+        data["gate"] = {"passed": not gate.failed, "tolerance": share, "checks": checks}
+    return data
+
+
+def _csv(comparison: Comparison, by: Any) -> str:
+    parts = [("all", "", comparison)]
+    if comparison._shared is not None and comparison._shared is not comparison:
+        parts.append(("shared", "", comparison._shared))
+    if by is not None:
+        parts += (("segment", str(label), part) for label, part in comparison.by(by).items())
+    rows = [[*row.values(), *where] for *where, part in parts for row in part._rows()]
+    return csv_text([*comparison.table(), "scope", "segment"], rows)
