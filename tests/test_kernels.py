@@ -108,6 +108,9 @@ def test_grouping(native, data):
         items, others = read(kernels, data[0])[1], read(kernels, data[1])[1]
         numbers, firsts = kernels.factorize(items)
         yield from (numbers, firsts, kernels.runs(items), *kernels.bucket(numbers, len(firsts)))
+        if len(items):
+            yield kernels.smallest(items)
+        yield kernels.scatter(numbers, kernels.bucket(numbers, len(firsts))[0])
         yield kernels.Index(items[firsts]).find(others)
         if items.spans is not None:
             yield from kernels.compact(items.spans[::-1].copy(), items.data)

@@ -106,6 +106,10 @@ class Ids:
         own = self.copy()
         return _rehashed, (own.keys, own.spans, own.data, own.textual)
 
+    def scattered(self, places: Ints) -> "Ids":
+        spans = None if self.spans is None else kernels.scatter(self.spans, places)
+        return Ids(kernels.scatter(self.keys, places), spans, self.data, self.textual)
+
     def copy(self) -> "Ids":
         """Let go of the buffers that these ids were cut from."""
         return Ids.concat([self])
@@ -136,10 +140,7 @@ class Ids:
 
     def smallest(self) -> int:
         """Return the position of the id that examples show, whatever the order of the rows."""
-        if self.spans is None:
-            return int(self.keys.argmin())
-        values = self.values()
-        return values.index(min(values, key=id_order))
+        return kernels.smallest(self)
 
     def sample(self, n: int = 3) -> str:
         """Show the first few ids in a message."""

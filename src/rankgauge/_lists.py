@@ -1,7 +1,7 @@
 """Ragged data: a list of items for each user. Every input is read into this shape."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -64,14 +64,17 @@ class Lists:
         """The row of each item."""
         return np.repeat(np.arange(len(self)), self.lengths)
 
-    def cut(self, start: int, stop: int) -> "Lists":
+    def cut(self, start: int, stop: int, users: Ids | None = None) -> "Lists":
         """Return consecutive rows, without copying their items."""
         offsets = self.offsets[start : stop + 1]
-        return self._at(self.users[start:stop], offsets - offsets[0], slice(*offsets[[0, -1]]))
+        users = self.users[start:stop] if users is None else users
+        return self._at(users, offsets - offsets[0], slice(offsets[0], offsets[-1]))
 
     def take(self, rows: Ints, users: Ids | None = None) -> "Lists":
         """Return these rows, with an empty one for each negative number, as `users`' lists."""
         users = self.users[rows] if users is None else users
+        if len(rows) and rows[0] >= 0 and (rows[1:] - rows[:-1] == 1).all():
+            return self.cut(rows[0], rows[-1] + 1, users)
         present = rows >= 0
         known = rows[present]
         if not len(known):
@@ -100,8 +103,10 @@ class Lists:
         numbers, firsts = kernels.factorize(self.users)
         if len(firsts) == len(self):
             return self
-        order, offsets = kernels.bucket(np.repeat(numbers, self.lengths), len(firsts))
-        return self._at(self.users[firsts], offsets, order)
+        places, offsets = kernels.bucket(np.repeat(numbers, self.lengths), len(firsts))
+        return self._at(
+            self.users[firsts], offsets, kernels.scatter(np.arange(len(places)), places)
+        )
 
     def find(self, wanted: "Lists", scores: Floats | None = None) -> tuple[Ints, Ints, Ints]:
         """Look up each row of `wanted` in the same row here; see the `find` kernel."""
@@ -114,14 +119,9 @@ class Lists:
         return first
 
     def _at(self, users: Ids, offsets: Ints, at: slice | Ints) -> "Lists":
-        return replace(
-            self,
-            users=users,
-            offsets=offsets,
-            items=self.items[at],
-            values=None if self.values is None else self.values[at],
-            ranks=None if self.ranks is None else self.ranks[at],
-        )
+        values = None if self.values is None else self.values[at]
+        ranks = None if self.ranks is None else self.ranks[at]
+        return Lists(users, offsets, self.items[at], values, ranks, self.by_score)
 
 
 def offsets_of(lengths: NDArray[Any]) -> Ints:

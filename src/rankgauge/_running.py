@@ -8,7 +8,7 @@ import numpy as np
 
 from rankgauge._errors import ConfigError, quoted
 from rankgauge._ids import Ids
-from rankgauge._inputs.reading import Jobs, Reading, RowUsers
+from rankgauge._inputs.reading import Jobs, NotGrouped, Reading, RowUsers
 from rankgauge._inputs.sources import opened, read_feed, read_ids
 from rankgauge._inputs.tabular import Request
 from rankgauge._ledger import GivenTwice, Ledger, Scored
@@ -82,7 +82,7 @@ def _run_lists(before: Ledger, source: Any, reading: Reading) -> Ledger:
 
     try:
         return attempt(feed.jobs)
-    except GivenTwice:
+    except (GivenTwice, NotGrouped):
         regrouped = None if feed.regrouped is None else feed.regrouped()
         if not regrouped:
             raise

@@ -166,7 +166,11 @@ class _Scoring:
         tallies.add("with_truth", int(np.count_nonzero(base.truth.lengths)))
         tallies.add("listed", int(listed.sum()))
         tallies.add("hits", len(base.hits.user))
-        tallies.add("not_relevant", int((base.n_judged - base.n_relevant).sum()))
+        if base.relevant is not None:
+            tallies.add("not_relevant", int((base.n_judged - base.n_relevant).sum()))
+        if self.matched.n_distinct is not None:
+            unjudged = self.matched.n_distinct - base.judged.sum()
+            tallies.per_user("unjudged", users, unjudged * ~classes["no_truth"])
         tallies.per_user("searched", users, self.served & (base.n_relevant > 0))
         tallies.per_user("short_lists", users, self.served & (listed < self.plan.largest_cutoff))
 

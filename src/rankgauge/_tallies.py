@@ -40,10 +40,14 @@ class Tallies:
         self, code: str, users: Ids, counts: NDArray[Any], items: Callable[[int], Ids] | None = None
     ) -> None:
         """Add a count or a mark for each user. `items` gives the items at fault in a row."""
-        if not counts.any():
+        n = np.count_nonzero(counts)
+        if not n:
             return
-        rows = np.flatnonzero(counts)
-        row = int(rows[users[rows].smallest()])
+        if n == len(users):
+            row = users.smallest()
+        else:
+            rows = np.flatnonzero(counts)
+            row = int(rows[users[rows].smallest()])
         example = users[row : row + 1].values()
         if items is not None and len(faulty := items(row)):
             at = faulty.smallest()

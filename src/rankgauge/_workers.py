@@ -44,10 +44,7 @@ class Workers:
 
     def run(self, jobs: Iterable[Callable[[], T]]) -> Iterator[T]:
         """Yield the jobs' results in order, drawing only a few jobs ahead, on the caller's thread."""
-        jobs = iter(jobs)
-        first = deque(islice(jobs, min(self.threads, 2)))
-        parallel = len(first) > 1
-        jobs = chain((first.popleft() for _ in range(len(first))), jobs)
+        jobs, parallel = has_several(jobs) if self.threads > 1 else (jobs, False)
         if not parallel:
             yield from (job() for job in jobs)
             return
@@ -62,6 +59,13 @@ class Workers:
                 yield _awaited(running.popleft())
         while running:
             yield _awaited(running.popleft())
+
+
+def has_several(things: Iterable[T]) -> tuple[Iterator[T], bool]:
+    """Look ahead for a second thing. Return all of them, none held longer than it is in use."""
+    rest = iter(things)
+    head = deque(islice(rest, 2))
+    return chain((head.popleft() for _ in range(len(head))), rest), len(head) > 1
 
 
 def _awaited(future: Any) -> Any:

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from rankgauge._errors import InputError
-from rankgauge._inputs.reading import BATCH_ITEMS, Feed, Jobs, Reading
+from rankgauge._inputs.reading import BATCH_ITEMS, Feed, Jobs, NotGrouped, Reading
 from rankgauge._inputs.tables import Rows, read_chunk
 from rankgauge._inputs.tabular import Tabular
 from rankgauge._kernels import kernels
 from rankgauge._lists import Lists
+from rankgauge._workers import has_several
 
 _HELD_ROWS = 1 << 25  # about 1 GiB; rows beyond these wait on disk while a table is regrouped
 _MAX_PARTS = 256
@@ -36,15 +37,18 @@ def feed_of(table: Tabular, reading: Reading) -> Feed:
             )
         return _partitioned(table, reading)
 
-    def grouped(job: Any) -> tuple[Lists, bool]:
+    def grouped(job: Any, is_one_of_many: bool) -> tuple[Lists, bool]:
         part = read_chunk(job, reading, table.by_score)
         if not isinstance(part, Rows):
             return part
         is_long[:] = [True]
+        if is_one_of_many and table.rereadable and part.looks_shuffled:
+            raise NotGrouped
         return part.grouped(), True
 
     def jobs() -> Jobs:
-        parts = reading.workers.run(partial(grouped, job) for job in table.chunks())
+        chunks, many = has_several(table.chunks())
+        parts = reading.workers.run(partial(grouped, job, many) for job in chunks)
         seams = _Seams()
         for lists, named in parts:
             if not named:
@@ -120,9 +124,9 @@ def _partitioned(table: Tabular, reading: Reading) -> Jobs:
         mixed >>= np.uint64(32)
         mixed *= np.uint64(n)
         mixed >>= np.uint64(32)
-        order, offsets = kernels.bucket(mixed.view(np.int64), n)
-        rows = rows[order]
-        return [rows[start:stop] for start, stop in pairwise(offsets.tolist())]
+        places, offsets = kernels.bucket(mixed.view(np.int64), n)
+        rows = rows.scattered(places)
+        return [rows.cut(start, stop) for start, stop in pairwise(offsets.tolist())]
 
     held: list[list[Rows]] = [[] for _ in range(n)]
     spilled: list[list[int]] = [[] for _ in range(n)]

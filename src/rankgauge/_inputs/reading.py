@@ -63,10 +63,11 @@ class Reading:
     request: Request
     workers: Workers
     rows: RowUsers
-    name: str = field(init=False)
+    name: str = field(init=False)  # the argument's
+    place: str = field(init=False)  # what a bad cell is said to be in: that, or the file
 
     def __post_init__(self) -> None:
-        self.name = self.rows.name
+        self.name = self.place = self.rows.name
 
     @property
     def ordered(self) -> bool:
@@ -79,6 +80,10 @@ class Reading:
             hint = " These look like scores: wrap them in rankgauge.Scores(matrix)."
             hint = hint if self.ordered else f" {INDICATOR}"
         return InputError(f"{place}: {error}{hint}")
+
+
+class NotGrouped(Exception):
+    """A feed has seen early that it must be regrouped."""
 
 
 @dataclass(frozen=True)

@@ -45,22 +45,33 @@ class Rows:
     def __len__(self) -> int:
         return len(self.users)
 
-    def __getitem__(self, at: slice | Ints) -> "Rows":
-        return Rows(self.users[at], *self._cells(at))
+    def cut(self, start: int, stop: int) -> "Rows":
+        at = slice(start, stop)
+        values, ranks = (None if x is None else x[at] for x in (self.values, self.ranks))
+        return Rows(self.users[at], self.items[at], values, ranks, self.by_score)
+
+    def scattered(self, places: Ints) -> "Rows":
+        return Rows(self.users.scattered(places), *self._scattered(places))
+
+    @property
+    def looks_shuffled(self) -> bool:
+        """Whether next to none of the first rows has the user of the row before."""
+        return len(kernels.runs(self.users[:1024])) > 1000
 
     def grouped(self) -> Lists:
         """Return each user's rows, in their order."""
-        head = self.users[:1024]
-        if len(kernels.runs(head)) < 1000:  # else the rows are shuffled, and runs would be wasted
-            offsets = kernels.runs(self.users)
-            return Lists(self.users[offsets[:-1]], offsets, *self._cells(slice(None))).merged()
-        numbers, firsts = kernels.factorize(self.users)
-        order, offsets = kernels.bucket(numbers, len(firsts))
-        return Lists(self.users[firsts], offsets, *self._cells(order))
+        if self.looks_shuffled:
+            numbers, firsts = kernels.factorize(self.users)
+            places, offsets = kernels.bucket(numbers, len(firsts))
+            return Lists(self.users[firsts], offsets, *self._scattered(places))
+        offsets = kernels.runs(self.users)
+        cells = self.items, self.values, self.ranks, self.by_score
+        return Lists(self.users[offsets[:-1]], offsets, *cells).merged()
 
-    def _cells(self, at: slice | Ints) -> tuple[Ids, Floats | None, Floats | None, bool]:
-        values = None if self.values is None else self.values[at]
-        return self.items[at], values, None if self.ranks is None else self.ranks[at], self.by_score
+    def _scattered(self, places: Ints) -> tuple[Ids, Floats | None, Floats | None, bool]:
+        values = None if self.values is None else kernels.scatter(self.values, places)
+        ranks = None if self.ranks is None else kernels.scatter(self.ranks, places)
+        return self.items.scattered(places), values, ranks, self.by_score
 
 
 def read_chunk(

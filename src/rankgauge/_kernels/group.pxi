@@ -3,10 +3,7 @@ cdef inline uint64_t slot_of(int64_t key, int bits) noexcept nogil:
 
 
 cdef inline int bits_for(int64_t size) noexcept nogil:
-    cdef int bits = 4
-    while (<int64_t>1 << bits) < size:
-        bits += 1
-    return bits
+    return bit_length(max(size, 16) - 1)
 
 
 cdef inline int64_t probe(
@@ -112,14 +109,25 @@ def runs(ids):
 
 def bucket(const int64_t[::1] numbers, int64_t n):
     cdef int64_t i
-    out_order, out_offsets = np.empty(numbers.shape[0], np.int64), np.zeros(n + 2, np.int64)
-    cdef int64_t[::1] order = out_order, offsets = out_offsets
+    out_places, out_offsets = np.empty(numbers.shape[0], np.int64), np.zeros(n + 2, np.int64)
+    cdef int64_t[::1] places = out_places, offsets = out_offsets
     with nogil:
         for i in range(numbers.shape[0]):
             offsets[numbers[i] + 2] += 1
         for i in range(n):
             offsets[i + 2] += offsets[i + 1]
         for i in range(numbers.shape[0]):
-            order[offsets[numbers[i] + 1]] = i
+            places[i] = offsets[numbers[i] + 1]
             offsets[numbers[i] + 1] += 1
-    return out_order, out_offsets[: n + 1]
+    return out_places, out_offsets[: n + 1]
+
+
+def scatter(column, const int64_t[::1] places):
+    cdef int64_t i
+    out = np.empty_like(column)
+    cdef const int64_t[::1] source = column.view(np.int64)
+    cdef int64_t[::1] target = out.view(np.int64)
+    with nogil:
+        for i in range(source.shape[0]):
+            target[places[i]] = source[i]
+    return out

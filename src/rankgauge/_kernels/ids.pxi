@@ -11,6 +11,9 @@ cdef enum:  # as in layout.py
 cdef extern from "loops.h" nogil:
     const uint64_t GOLDEN
     int64_t hash_without_case(const uint8_t* text, int64_t n)
+    int bit_length(uint64_t value)
+    void copy_short(uint8_t* target, const uint8_t* source, int64_t n)
+    bint equal_short(const uint8_t* a, const uint8_t* b, int64_t n)
     int digits_of(uint64_t value)
     uint64_t power_of_ten(int exponent)
 
@@ -42,7 +45,7 @@ cdef inline bint same_text(const Column* a, int64_t i, const Column* b, int64_t 
     cdef int64_t x = span_at(a, i), y = span_at(b, j)
     if x < 0 or y < 0:
         return x == y
-    return (x & MAX_ID_BYTES) == (y & MAX_ID_BYTES) and 0 == memcmp(
+    return (x & MAX_ID_BYTES) == (y & MAX_ID_BYTES) and equal_short(
         a.data + (x >> SPAN_BITS), b.data + (y >> SPAN_BITS), x & MAX_ID_BYTES
     )
 
@@ -155,6 +158,16 @@ def parse(const int64_t[::1] offsets, const uint8_t[::1] data):
     return out_keys, out_spans if any_text else None
 
 
+def smallest(ids):
+    cdef Column held = column(ids)
+    cdef int64_t i, least = 0
+    with nogil:
+        for i in range(1, held.n):
+            if wins_tie(&held, VALUE_ASCENDING, i, least):
+                least = i
+    return least
+
+
 def compact(const int64_t[::1] spans, const uint8_t[::1] data):
     cdef int64_t i, length, size = 0
     with nogil:
@@ -168,7 +181,7 @@ def compact(const int64_t[::1] spans, const uint8_t[::1] data):
         for i in range(spans.shape[0]):
             if spans[i] >= 0:
                 length = spans[i] & MAX_ID_BYTES
-                memcpy(&copy[size], &data[spans[i] >> SPAN_BITS], length)
+                copy_short(&copy[size], &data[spans[i] >> SPAN_BITS], length)
                 moved[i] = size << SPAN_BITS | length
                 size += length
     return out_spans, out_data

@@ -1,4 +1,5 @@
 /* Bit tricks, and the loops that are written so that the compiler vectorises them. */
+#pragma once
 #include <stdint.h>
 #include <string.h>
 
@@ -21,6 +22,32 @@
 #define GOLDEN 0x9E3779B97F4A7C15ULL
 #define EACH_BYTE(byte) (0x0101010101010101ULL * (byte))
 
+/* Most ids have 4 to 16 bytes. Four overlapping words cover those with no call and no branch on the
+   length, which would often be mispredicted. */
+#define IS_SHORT(n) ((uint64_t)(n) - 4 <= 12)
+#define WORD_AT(i, n) (4 * (i) < (n) - 4 ? 4 * (i) : (n) - 4)
+
+static inline uint32_t word_at(const uint8_t *text, int i, int64_t n) {
+    uint32_t word;
+    memcpy(&word, text + WORD_AT(i, n), 4);
+    return word;
+}
+
+static inline void copy_short(uint8_t *target, const uint8_t *source, int64_t n) {
+    if (!IS_SHORT(n)) {
+        memcpy(target, source, n);
+        return;
+    }
+    for (int i = 0; i < 4; i++) memcpy(target + WORD_AT(i, n), source + WORD_AT(i, n), 4);
+}
+
+static inline int equal_short(const uint8_t *a, const uint8_t *b, int64_t n) {
+    if (!IS_SHORT(n)) return !memcmp(a, b, n);
+    uint32_t differ = 0;
+    for (int i = 0; i < 4; i++) differ |= word_at(a, i, n) ^ word_at(b, i, n);
+    return !differ;
+}
+
 static inline uint64_t mix_without_case(uint64_t hash, uint64_t word) {
     uint64_t low = word & EACH_BYTE(0x7F);
     uint64_t upper = (low + EACH_BYTE(0x80 - 'A')) ^ (low + EACH_BYTE(0x7F - 'Z'));
@@ -31,17 +58,14 @@ static inline uint64_t mix_without_case(uint64_t hash, uint64_t word) {
 
 static inline int64_t hash_without_case(const uint8_t *text, int64_t n) {
     uint64_t hash = (uint64_t)(n + 1) * GOLDEN, word = 0;
-    if (n >= 8) {
+    if (n > 8) {
         for (int64_t i = 0; i + 8 < n; i += 8) {
             memcpy(&word, text + i, 8);
             hash = mix_without_case(hash, word);
         }
         memcpy(&word, text + n - 8, 8);
     } else if (n >= 4) {
-        uint32_t head, tail;
-        memcpy(&head, text, 4);
-        memcpy(&tail, text + n - 4, 4);
-        word = (uint64_t)head << 32 | tail;
+        word = (uint64_t)word_at(text, 0, n) << 32 | word_at(text, 1, n);
     } else if (n) {
         word = text[0] << 16 | text[n / 2] << 8 | text[n - 1];
     }
@@ -57,13 +81,18 @@ static inline uint64_t power_of_ten(int exponent) {
     return powers[exponent];
 }
 
-static inline int digits_of(uint64_t value) {
+static inline int bit_length(uint64_t value) {
 #ifdef __GNUC__
-    int digits = (64 - __builtin_clzll(value | 1)) * 1233 >> 12; /* 1233 / 4096 is log10(2) */
+    return 64 - __builtin_clzll(value | 1);
 #else
-    int digits = 0;
-    while (digits < 18 && value >= power_of_ten(digits + 1)) digits++;
+    int bits = 1;
+    while (value >>= 1) bits++;
+    return bits;
 #endif
+}
+
+static inline int digits_of(uint64_t value) {
+    int digits = bit_length(value) * 1233 >> 12; /* 1233 / 4096 is log10(2) */
     return digits + ((value | 1) >= power_of_ten(digits));
 }
 

@@ -19,33 +19,58 @@ cdef inline int bits_for_list(int64_t length) noexcept nogil:
     return bits_for(max(min(64 * length, 4096), min(16 * length, 65536), 3 * length))
 
 
+cdef inline int64_t enter_new(
+    uint32_t* table, int bits, const int64_t* keys, int64_t start, int64_t i, int64_t end
+) noexcept nogil:
+    """Enter items from `i` on while their slots are free, and return where that stops."""
+    cdef uint64_t slot
+    while i < end:
+        slot = slot_of(keys[i], bits)
+        if table[slot] > start or keys[i] == EMPTY:
+            break
+        i += 1
+        table[slot] = i
+    return i
+
+
+cdef void enter_crowded(
+    uint32_t* table, int bits, int64_t start, const Column* have, const double* scores, int64_t i,
+    int64_t* empty, int64_t* surplus,
+) noexcept nogil:
+    """Enter an item that is an empty slot, a repeat or a collision."""
+    cdef uint64_t slot
+    if have.keys[i] == EMPTY:
+        empty[0] += 1
+        return
+    cdef int64_t at = probe(table, bits, start, have, have, i, &slot)
+    surplus[0] += at >= 0
+    if at < 0 or (scores and scores[i] > scores[at]):
+        table[slot] = i + 1
+
+
 def find(
     const int64_t[::1] offsets, items, const double[::1] scores,
     const int64_t[::1] wanted_offsets, wanted,
 ):
     cdef Column have = column(items), want = column(wanted)
-    cdef int64_t row, i, at, start, n = offsets.shape[0] - 1
-    cdef bint scored = scores is not None
+    cdef int64_t row, i, start, end, n = offsets.shape[0] - 1
+    cdef const double* order = NULL
     cdef uint64_t slot
     cdef int bits
     cdef uint32_t[::1] slots = new_table(bits_for_list(longest(offsets)), have.n)
     cdef uint32_t* table = &slots[0]
+    if scores is not None:
+        order = &scores[0]
     out = np.empty(want.n, np.int64), np.zeros(n, np.int64), np.zeros(n, np.int64)
     cdef int64_t[::1] position = out[0], empty = out[1], surplus = out[2]
     with nogil:
         for row in range(n):
-            start = offsets[row]
-            bits = bits_for_list(offsets[row + 1] - start)
-            for i in range(start, offsets[row + 1]):
-                if have.keys[i] == EMPTY:
-                    empty[row] += 1
-                    continue
-                at = probe(table, bits, start, &have, &have, i, &slot)
-                if at >= 0:
-                    surplus[row] += 1
-                    if not scored or scores[i] <= scores[at]:
-                        continue
-                table[slot] = i + 1
+            start, end = offsets[row], offsets[row + 1]
+            bits = bits_for_list(end - start)
+            i = enter_new(table, bits, have.keys, start, start, end)
+            while i < end:
+                enter_crowded(table, bits, start, &have, order, i, &empty[row], &surplus[row])
+                i = enter_new(table, bits, have.keys, start, i + 1, end)
             for i in range(wanted_offsets[row], wanted_offsets[row + 1]):
                 position[i] = probe(table, bits, start, &have, &want, i, &slot)
     return out

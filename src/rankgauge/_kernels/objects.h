@@ -2,6 +2,8 @@
 #include <Python.h>
 #include <stdint.h>
 
+#include "loops.h"
+
 static inline int read_small_int(PyObject *object, int64_t *out) {
     if (!PyLong_CheckExact(object)) return 0;
 #if PY_VERSION_HEX >= 0x030C0000
@@ -18,6 +20,30 @@ static inline int read_small_int(PyObject *object, int64_t *out) {
     int overflow;
     *out = PyLong_AsLongLongAndOverflow(object, &overflow);
     return !overflow;
+}
+
+/* Read as far as the objects are such integers, and return how far that is. */
+static inline int64_t read_small_ints(PyObject **objects, int64_t n, int64_t *out) {
+    int64_t i = 0;
+    while (i < n && read_small_int(objects[i], out + i)) i++;
+    return i;
+}
+
+/* NumPy's float64 is a float too. */
+static inline int read_number(PyObject *object, double *out) {
+    int64_t whole;
+    if (PyFloat_CheckExact(object)) *out = PyFloat_AS_DOUBLE(object);
+    else if (read_small_int(object, &whole)) *out = (double)whole;
+    else if (PyFloat_Check(object)) *out = PyFloat_AS_DOUBLE(object);
+    else return 0;
+    return 1;
+}
+
+/* A dict's entries are otherwise fetched one cache miss after another. A prefetch never faults. */
+static inline void prefetch_entries(PyObject *dict) {
+    const char *table = (const char *)((PyDictObject *)dict)->ma_keys;
+    Py_ssize_t n = PyDict_GET_SIZE(dict) < 160 ? PyDict_GET_SIZE(dict) : 160;
+    for (Py_ssize_t at = 0; at < 64 + 20 * n; at += 64) prefetch(table + at);
 }
 
 static inline const uint8_t *read_ascii(PyObject *object, int64_t *length) {

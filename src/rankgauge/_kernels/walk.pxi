@@ -1,5 +1,4 @@
 from cpython.dict cimport PyDict_Next
-from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.object cimport PyObject
 from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
 
@@ -9,12 +8,15 @@ from rankgauge._kernels.objects import Unreadable, Walked, encoded, number, plai
 
 cdef extern from "objects.h":
     bint read_small_int(PyObject* value, int64_t* out)
+    int64_t read_small_ints(PyObject** values, int64_t n, int64_t* out)
+    void prefetch_entries(PyObject* row)
+    bint read_number(PyObject* value, double* out)
     const uint8_t* read_ascii(PyObject* value, int64_t* length)
 
 cdef extern from "loops.h" nogil:
     void prefetch(const void* address)
 
-cdef object ndarray = np.ndarray, int32 = np.int32, int64 = np.int64
+cdef object ndarray = np.ndarray, int32 = np.int32, int64 = np.int64, float32 = np.float32
 cdef object INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64)
 
 
@@ -55,7 +57,7 @@ cdef class Buffers:
         if key_of(text, length, &self.keys[self.n]):
             if self.n_bytes + length > self.data.shape[0]:
                 self.data = grown(self.data.base, self.n_bytes, 2 * (self.n_bytes + length))
-            memcpy(&self.data[self.n_bytes], text, length)
+            copy_short(&self.data[self.n_bytes], text, length)
             self.fill_spans()
             self.spans[self.n] = self.n_bytes << SPAN_BITS | length
             self.n_spans += 1
@@ -94,6 +96,9 @@ cdef class Buffers:
     cdef int put_sequence(self, row, bint slots) except -1:
         cdef int64_t i = 0, n = PySequence_Fast_GET_SIZE(row)
         self.reserve(n)
+        if slots:
+            i = read_small_ints(PySequence_Fast_ITEMS(row), n, &self.keys[self.n])
+            self.n += i
         while i < min(n, PySequence_Fast_GET_SIZE(row)):  # an id's own code could shrink the list
             if i + 8 < PySequence_Fast_GET_SIZE(row):
                 prefetch(PySequence_Fast_ITEMS(row)[i + 8])
@@ -101,18 +106,34 @@ cdef class Buffers:
             i += 1
         return 0
 
-    cdef int put_dict(self, dict row) except -1:
+    cdef bint put_plain_dict(self, dict row) except -1:
+        """Append a dict of plain ids and numbers, or else leave all as it was and say so.
+
+        The entries are drawn some at a time, so that their objects are fetched side by side. No
+        code of the user's runs meanwhile, so the references can stay borrowed.
+        """
         cdef Py_ssize_t at = 0
-        cdef PyObject* key
-        cdef PyObject* value
-        cdef int64_t end = self.n + len(row)
+        cdef PyObject* keys[64]
+        cdef PyObject* values[64]
+        cdef int64_t i, whole, n = 64, start = self.n
         self.reserve(len(row))
-        while self.n < end and PyDict_Next(row, &at, &key, &value):
-            item, score = <object>key, <object>value
-            self.values[self.n] = PyFloat_AS_DOUBLE(score) if type(score) is float else real(score)
-            self.put(<PyObject*>item, False)
+        prefetch_entries(<PyObject*>row)
+        while n == 64:
+            n = 0
+            while n < 64 and PyDict_Next(row, &at, &keys[n], &values[n]):
+                prefetch(keys[n])
+                prefetch(values[n])
+                n += 1
+            for i in range(n):
+                if not (
+                    read_number(values[i], &self.values[self.n])
+                    and (read_ascii(keys[i], &whole) or read_small_int(keys[i], &whole))
+                ):
+                    self.n, self.n_spans = start, min(self.n_spans, start)
+                    return False
+                self.put(keys[i], False)
         self.n_values = self.n
-        return 0
+        return True
 
     cdef int put_array(self, row) except -1:
         cdef const int[:] narrow
@@ -134,9 +155,11 @@ cdef class Buffers:
         """Append a row, and say whether it has values."""
         cdef int64_t i, start = self.n
         kind = type(row)
-        if kind is dict:
-            self.put_dict(row)
+        if kind is dict and self.put_plain_dict(row):
             return True
+        if kind is list and len(row) and type(row[0]) is int:
+            self.put_sequence(row, slots)
+            return False
         if kind is set and not ordered:
             row, kind = list(row), list
         if (kind is list or kind is tuple) and not (
@@ -152,18 +175,14 @@ cdef class Buffers:
         if values is None:
             return False
         for i, value in zip(range(start, self.n), values):
-            self.values[i] = real(value)
+            if not read_number(<PyObject*>value, &self.values[i]):
+                self.values[i] = value if type(value) is float32 else number(value)
         self.n_values = self.n
         return True
 
 
-cdef inline double real(value) except? -1:
-    cdef int64_t whole
-    return whole if read_small_int(<PyObject*>value, &whole) else <double>number(value)
-
-
 def walk(rows, int64_t budget, bint ordered, bint slots, split=plain_row):
-    cdef Buffers out = Buffers(min(budget, 1 << 17) + 2048)
+    cdef Buffers out = Buffers(min(budget, 1 << 19) + 2048)
     cdef list offsets = [0], valued = []
     for row in rows:
         try:

@@ -73,7 +73,8 @@ class Vectors:
         users, norms, n = self.of_users(rows), self._user_norms[rows], len(rows)
         best = Best(n, k, users.dtype)
         by_tile, bounds = kernels.bucket(seen.items.keys // TILE_ITEMS, len(self._reach))
-        seen_user, seen_column = seen.rows[by_tile], seen.items.keys[by_tile] % TILE_ITEMS
+        seen_user = kernels.scatter(seen.rows, by_tile)
+        seen_column = kernels.scatter(seen.items.keys % TILE_ITEMS, by_tile)
         active, slot = np.arange(n), np.arange(n)
         space = np.empty(TILE_USERS * TILE_ITEMS, users.dtype)
         for number, reach in enumerate(self._reach):

@@ -1,7 +1,7 @@
 """The kernels in NumPy: the fallback, and the statement of what each compiled loop must do."""
 
-from rankgauge._kernels.twins.group import Index, bucket, factorize, runs
-from rankgauge._kernels.twins.ids import compact, parse
+from rankgauge._kernels.twins.group import Index, bucket, factorize, runs, scatter
+from rankgauge._kernels.twins.ids import compact, parse, smallest
 from rankgauge._kernels.twins.match import contradicts, find, place
 from rankgauge._kernels.twins.scan import count, scan
 from rankgauge._kernels.twins.walk import walk
@@ -18,5 +18,7 @@ __all__ = [
     "place",
     "runs",
     "scan",
+    "scatter",
+    "smallest",
     "walk",
 ]

@@ -1,9 +1,13 @@
 """Looking ids up, and bringing equal ones together."""
 
+from typing import TypeVar
+
 import numpy as np
 
-from rankgauge._kernels.layout import ABSENT, ALMOST, Column, Ints
+from rankgauge._kernels.layout import ABSENT, ALMOST, Column, Floats, Ints
 from rankgauge._kernels.twins.ids import codes, values
+
+Wide = TypeVar("Wide", Ints, Floats)
 
 
 class Index:
@@ -52,7 +56,14 @@ def runs(ids: Column) -> Ints:
 
 
 def bucket(numbers: Ints, n: int) -> tuple[Ints, Ints]:
-    """Sort numbers from 0..n-1 stably. Return the order, and the offsets of each number in it."""
-    sizes = np.bincount(numbers, minlength=n)
+    """Sort numbers from 0..n-1 stably. Return where each goes, and the offsets of 0..n-1 then."""
     small = numbers.astype(np.min_scalar_type(n))  # NumPy sorts 8 and 16 bits by radix
-    return np.argsort(small, kind="stable"), np.concatenate(([0], np.cumsum(sizes)))
+    places = scatter(np.arange(len(numbers)), np.argsort(small, kind="stable"))
+    return places, np.concatenate(([0], np.cumsum(np.bincount(numbers, minlength=n))))
+
+
+def scatter(column: Wide, places: Ints) -> Wide:
+    """Move each entry to its place. Few places are open at once, so this stays in cache."""
+    out = np.empty_like(column)
+    out[places] = column
+    return out

@@ -42,6 +42,14 @@ def compact(spans: Ints, data: Bytes) -> tuple[Ints, Bytes]:
     return np.where(spans < 0, -1, starts << SPAN_BITS | lengths), data[source]
 
 
+def smallest(ids: Column) -> int:
+    """Return the position of the lowest integer or, if there is none, of the lowest text."""
+    if ids.spans is None:
+        return int(ids.keys.argmin())
+    found = values(ids)
+    return found.index(min(found, key=lambda value: (isinstance(value, bytes), value)))
+
+
 def values(ids: Column, at: Ints | slice = slice(None)) -> list[int | bytes]:
     """Return ids as Python objects that are equal just when the ids are the same."""
     keys: list[int | bytes] = ids.keys[at].tolist()
