@@ -55,7 +55,15 @@ def test_count_and_example(rankings, truth, options, code, count, example):
 
 @pytest.mark.parametrize(
     ("listed", "judged"),
-    [(7, "007"), ("7.0", 7), ("Doc-12345678", "doc-12345678"), (" a", "a\t"), ("0x", "x")],
+    [
+        (7, "007"),
+        ("7.0", 7),
+        ("Doc-12345678", "doc-12345678"),
+        (" a", "a\t"),
+        ("0x", "x"),
+        ("cafe\u0301", "café"),
+        ("ÉTÉ", "été"),
+    ],
 )
 def test_ids_that_almost_match_do_not_match(listed, judged):
     assert counts([[listed, 1]], [[judged]]) == {"ids_almost_match": 1, "no_hits": 1}
@@ -111,3 +119,11 @@ for n in (10, 1000, 1000):
     )
     said = [line for line in run.stderr.splitlines() if "Warning" in line]
     assert ["fallback" in line for line in said] == [False, True, False, False]
+
+
+def test_a_truth_that_looks_like_a_models_scores():
+    run = {user: {item: 1 / (7 * user + item + 2) for item in range(7)} for user in range(9)}
+    qrels = {user: {1: 1} for user in run}
+    assert "swapped" in notes(qrels, run)["assumed"].message
+    assert "assumed" not in notes(qrels, run, grades=True)
+    assert "assumed" not in notes(run, qrels)

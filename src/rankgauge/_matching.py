@@ -9,10 +9,11 @@ import numpy as np
 from rankgauge._batch import Found, Shown
 from rankgauge._ids import Ids
 from rankgauge._kernels import kernels
-from rankgauge._kernels.layout import ALMOST, EMPTY, Bools, Floats, Ints, TieOrder
+from rankgauge._kernels.layout import ABSENT, ALMOST, EMPTY, Bools, Floats, Ints, TieOrder
 from rankgauge._lists import Lists
 from rankgauge._plan import Plan
 from rankgauge._tallies import Tallies
+from rankgauge._truth import Held
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,7 @@ class Users:
     """A batch's users, with what is held about them."""
 
     ids: Ids
+    held: Held  # everyone's truth
     rows: Ints  # in the truth; negative for a user who is not there
     truth: Lists
     history: Lists | None
@@ -38,6 +40,7 @@ class Matched:
     n_listed: Ints
     found: Callable[[TieOrder, bool], Found]
     shown: Callable[[TieOrder, bool], Shown]
+    n_distinct: Ints | None = None  # of lists that were given, and not made by ranking a model
 
 
 def look_up(ids: Ids, plan: Plan) -> Users:
@@ -49,7 +52,7 @@ def look_up(ids: Ids, plan: Plan) -> Users:
         repeats = held.repeats.take(rows, ids)
         tally_items(tallies, "repeated_truth", repeats, np.ones(len(repeats.items), bool))
     if plan.train is None:
-        return Users(ids, rows, truth, None, None, tallies)
+        return Users(ids, held, rows, truth, None, None, tallies)
     train_rows, history = plan.train.of(ids)
     n_history = history.lengths
     if plan.train.repeats is not None:
@@ -58,7 +61,7 @@ def look_up(ids: Ids, plan: Plan) -> Users:
     tally_items(tallies, "truth_in_train", truth, history.find(truth)[0] >= 0)
     assert plan.background.popularity is not None
     tally_items(tallies, "new_items", truth, plan.background.popularity.items.find(truth.items) < 0)
-    return Users(ids, rows, truth, history, n_history, tallies)
+    return Users(ids, held, rows, truth, history, n_history, tallies)
 
 
 def match(lists: Lists, users: Users, checks: bool = True) -> Matched:
@@ -70,7 +73,7 @@ def match(lists: Lists, users: Users, checks: bool = True) -> Matched:
     position, empty, surplus = lists.find(truth, scores)
     n_listed = lists.lengths - empty
     if checks:
-        _check(lists, users, position, surplus, n_listed)
+        _check(lists, users, position, surplus)
 
     def rounded(float32: bool) -> Floats | None:
         if not float32 or scores is None or scores is not lists.values:
@@ -90,7 +93,7 @@ def match(lists: Lists, users: Users, checks: bool = True) -> Matched:
         first = lists.is_first(scores)[at] if surplus.any() else np.ones(len(at), bool)
         return Shown(user, rank, lists.items[at], first)
 
-    return Matched(users, n_listed, found, shown)
+    return Matched(users, n_listed, found, shown, n_listed - surplus if checks else None)
 
 
 def tally_items(tallies: Tallies, code: str, lists: Lists, marked: Bools) -> None:
@@ -104,7 +107,7 @@ def tally_items(tallies: Tallies, code: str, lists: Lists, marked: Bools) -> Non
         tallies.per_user(code, lists.users, lists.count(marked), items)
 
 
-def _check(lists: Lists, users: Users, position: Ints, surplus: Ints, n_listed: Ints) -> None:
+def _check(lists: Lists, users: Users, position: Ints, surplus: Ints) -> None:
     tallies, truth = users.tallies, users.truth
 
     def repeated(row: int) -> Ids:
@@ -113,7 +116,12 @@ def _check(lists: Lists, users: Users, position: Ints, surplus: Ints, n_listed: 
 
     tallies.per_user("repeated_item", users.ids, surplus, repeated)
     if lists.items.spans is not None or truth.items.spans is not None:
-        tally_items(tallies, "ids_almost_match", truth, position == ALMOST)
+        almost = position == ALMOST
+        for spelling in users.held.spellings:
+            almost |= (position < 0) & (
+                lists.find(spelling.take(users.rows, users.ids))[0] != ABSENT
+            )
+        tally_items(tallies, "ids_almost_match", truth, almost)
     if lists.ranks is not None and lists.values is not None:
         contradicts = kernels.contradicts(lists.offsets, lists.ranks, lists.values)
         tallies.per_user("rank_contradicts_score", users.ids, contradicts)
@@ -121,6 +129,3 @@ def _check(lists: Lists, users: Users, position: Ints, surplus: Ints, n_listed: 
         seen = lists.find(users.history)[0]
         tally_items(tallies, "seen_recommended", users.history, seen >= 0)
         tally_items(tallies, "ids_almost_match", users.history, seen == ALMOST)
-    judged = position >= 0 if truth.values is None else (position >= 0) & (truth.values >= 0)
-    unjudged = (n_listed - surplus - truth.count(judged)) * (truth.lengths > 0)
-    tallies.per_user("unjudged", users.ids, unjudged)

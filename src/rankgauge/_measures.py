@@ -114,7 +114,7 @@ def _overrides(asked: Asked, like: str | None) -> Mapping[str, Any]:
     offered = PRESETS[like].metrics
     if asked.metric.name not in offered:
         raise ConfigError(
-            f"{like} has no {asked.metric.name}, so there is no number to reproduce for "
-            f"{quoted(asked.key)}. It has: {', '.join(offered)}."
+            f"{like} has no {asked.metric.name} that its preset can reproduce. "
+            f"Leave out {quoted(asked.key)}, or choose from: {', '.join(offered)}."
         )
     return offered[asked.metric.name]

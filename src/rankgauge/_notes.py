@@ -44,7 +44,7 @@ _PLAIN = {
     "ids_almost_match": (
         True,
         "id",
-        'would match but for leading zeros, ".0", case or spaces, and do(es) not count as matching',
+        'would match but for leading zeros, ".0", case, spaces or Unicode form, and do(es) not count as matching',
         "Write ids the same way in every input; reading them as text keeps them so.",
     ),
     "seen_recommended": (

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from rankgauge._inputs.tabular import Request, Role
 from rankgauge._kernels.layout import EMPTY, Ints
 from rankgauge._kernels.objects import INDICATOR
 from rankgauge._lists import Lists
+from rankgauge._spellings import respelled
 from rankgauge._tallies import Tallies
 from rankgauge._workers import Workers
 
@@ -30,6 +32,10 @@ class Held:
     n_columns: int | None  # of a sparse matrix, whose values are grades only on request
     repeats: Lists | None  # the surplus rows that were taken out
     remarks: Tallies
+
+    @cached_property
+    def spellings(self) -> tuple[Lists, ...]:
+        return respelled(self.lists)
 
     def of(self, users: Ids) -> tuple[Ints, Lists]:
         """Return these users' rows, negative where there is none, and their items."""
@@ -64,7 +70,15 @@ def hold(source: Any, reading: Reading, matrix_values: bool = False) -> Held:
         )
     if request.grades is True and lists.values is None and len(lists.items):
         raise ConfigError(f"grades=True, but {name} holds items without grades.")
+    if lists.values is not None and (lists.values == 1).all():
+        lists = replace(lists, values=None)  # which says the same, and saves sorting by grade
     remarks = Tallies()
+    if request.role == "truth" and request.grades is None and _look_like_scores(whole):
+        remarks.remark(
+            "assumed",
+            f"The grades of {name} are fractions that hardly repeat, as a model's scores are. If "
+            "rankings and truth are not swapped, grades=True (--grades true) says so.",
+        )
     if whole.table is not None:
         remarks.remark("assumed", *whole.table.guesses)
         if whole.table.unused is not None and request.grades is None:
@@ -115,6 +129,14 @@ def no_user_in_common(name: str, users: Ids, other_name: str, others: Ids) -> In
             else "Check that they belong together, and that the right columns were read."
         )
     )
+
+
+def _look_like_scores(whole: Whole) -> bool:
+    grades = whole.lists.values
+    if grades is None or whole.n_columns is not None or len(grades) < 50:
+        return False
+    some = grades[:1000]
+    return bool((some % 1 != 0).mean() > 0.9) and len(np.unique(some)) > 0.5 * len(some)
 
 
 def _check_ids(whole: Whole, name: str) -> None:

@@ -56,7 +56,7 @@ def _rows(
     try:
         items = Ids.of_array(ids[rows].ravel(), slots=True)
     except Unreadable as error:
-        place = f"{reading.name}, row {start + error.at // width}"
+        place = f"{reading.place}, row {start + error.at // width}"
         raise reading.refusal(error, place, in_list=True) from None
     lists = Lists(users, np.arange(len(users) + 1) * width, items)
     if grades is None:
@@ -90,7 +90,7 @@ def _graded(lists: Lists, reading: Reading, start: int) -> Lists:
     def cell(at: int) -> tuple[str, Ids, Ids]:
         row = lists.rows[at]
         return (
-            f"{reading.name}, row {start + row}",
+            f"{reading.place}, row {start + row}",
             lists.users[row : row + 1],
             lists.items[at : at + 1],
         )

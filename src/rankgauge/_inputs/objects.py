@@ -23,7 +23,7 @@ def from_rows(rows: Iterable[Any], reading: Reading) -> Iterator[Lists]:
         reading.rows.expect(len(rows))
 
     def where(first: int, row: int) -> str:
-        return f"{reading.name}, row {first + row}"
+        return f"{reading.place}, row {first + row}"
 
     remaining, first = iter(rows), 0
     while len((walked := walk(remaining, reading, partial(where, first))).valued):
@@ -36,7 +36,7 @@ def from_mapping(lists: Mapping[Any, Any], reading: Reading) -> Iterator[Lists]:
     """Read `{user: items}`."""
 
     def where(first: int, row: int) -> str:
-        return f"{reading.name}, user {quoted(next(islice(lists, first + row, None)))}"
+        return f"{reading.place}, user {quoted(next(islice(lists, first + row, None)))}"
 
     keys, rows, first = iter(lists), iter(lists.values()), 0
     while len((walked := walk(rows, reading, partial(where, first))).valued):
@@ -55,9 +55,7 @@ def walk(
     budget: int | None = None,
 ) -> Walked:
     try:
-        return kernels.walk(
-            rows, budget or BATCH_ITEMS // 2, reading.ordered, True, splitter(reading)
-        )
+        return kernels.walk(rows, budget or BATCH_ITEMS, reading.ordered, True, splitter(reading))
     except Unreadable as error:
         raise reading.refusal(error, where(error.row), in_list=True) from None
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._errors import InputError, quoted
+from rankgauge._errors import InputError, printable, quoted
 from rankgauge._ids import Ids
 from rankgauge._inputs.arrays import as_array, from_array, from_sparse, is_array, is_sparse
 from rankgauge._inputs.cells import ids_of, library
@@ -42,6 +42,7 @@ def opened(source: Any, reading: Reading) -> Any:
     if not isinstance(source, File):
         return source
     path = Path(source.path)
+    reading.place = "standard input" if source.path == "-" else printable(source.path)
     if source.format is None and os.path.isfile(path):
         from rankgauge._inputs.npz import open_numpy
 

@@ -1,0 +1,40 @@
+"""Other ways to write ids that are not ASCII. Keys reveal only ASCII ids that almost match."""
+
+import unicodedata
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from rankgauge._ids import Ids
+from rankgauge._kernels import kernels
+from rankgauge._lists import Lists
+
+_RESPELLINGS = (
+    partial(unicodedata.normalize, "NFC"),
+    partial(unicodedata.normalize, "NFD"),
+    str.lower,
+    str.upper,
+    str.capitalize,
+    str.strip,
+)
+
+
+def respelled(lists: Lists) -> tuple[Lists, ...]:
+    """Return the lists in each spelling that changes an item, with empty slots for the others."""
+    if lists.items.spans is None or lists.items.data.max(initial=0) < 128:
+        return ()
+    numbers, firsts = kernels.factorize(lists.items)
+    items = lists.items[firsts].values()
+    texts = {
+        at: item for at, item in enumerate(items) if isinstance(item, str) and not item.isascii()
+    }
+    spellings = []
+    for respell in _RESPELLINGS:
+        changed = {at: other for at, text in texts.items() if (other := respell(text)) != text}
+        if changed:
+            place = np.full(len(items), len(changed))
+            place[list(changed)] = np.arange(len(changed))
+            others = Ids.of_objects([*changed.values(), None], slots=True)
+            spellings.append(replace(lists, items=others[place[numbers]], values=None))
+    return tuple(spellings)
