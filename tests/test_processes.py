@@ -73,3 +73,29 @@ def test_nothing_heavy_is_imported_for_objects_in_memory():
         "print(*{'polars', 'scipy', 'pandas', 'click', 'tqdm', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
+LATE = """
+import multiprocessing, sys, polars as pl
+
+def work():
+    import rankgauge as rg
+    try:
+        return rg.evaluate(pl.DataFrame({"user": ["u"], "item": ["a"]}), truth={"u": ["a"]})["mrr@10"]
+    except rg.Error:
+        return "refused"
+
+if "imported" in sys.argv:
+    import rankgauge
+if "used" in sys.argv:
+    pl.DataFrame({"a": [2, 1]}).sort("a")
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply(work))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, Polars' threads cannot be seen")
+@pytest.mark.parametrize(("before", "outcome"), [("used", "refused"), ("imported", "1.0")])
+def test_a_forked_child_is_refused_polars_just_where_it_would_hang(before, outcome):
+    printed = subprocess.check_output([sys.executable, "-c", LATE, before], text=True, timeout=60)
+    assert printed.strip() == outcome
