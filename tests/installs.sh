@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Install the package in each way that users do, outside the checkout, and run the main job there.
+# The one argument is a Python that has `build`.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+python="$(cd "$(dirname "$1")" && pwd)/$(basename "$1")"
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+unset RANKGAUGE_BACKEND
+
+git clone --quiet "$root" source  # what is committed, without anything built here
+"$python" -m build --outdir dist source >build.log 2>&1 || { cat build.log; exit 1; }
+"$python" -m venv env
+printf 'user,item,score\nann,a,0.9\nann,b,0.8\nbob,a,0.7\n' >recs.csv
+printf 'user,item\nann,b\nbob,a\ncy,a\n' >test.csv
+
+install() { env/bin/pip install --quiet --disable-pip-version-check "$@"; }
+reinstall() { install --force-reinstall --no-deps --no-cache-dir "$@"; }
+check() {
+    env/bin/rankgauge --version | grep -F "($2 backend)"
+    env/bin/rankgauge evaluate recs.csv --truth test.csv -m mrr 2>/dev/null | grep -Fx "mrr  0.5000"
+    echo "works: $1"
+}
+
+install --constraint "$root/requirements/dev.txt" dist/*.whl
+check "the wheel" compiled
+test -f env/lib/python*/site-packages/rankgauge/py.typed
+reinstall dist/*.tar.gz
+check "the sdist" compiled
+CC=/no/compiler reinstall dist/*.tar.gz
+check "the sdist, without a compiler" numpy
+reinstall "git+file://$root"
+check "a git URL" compiled
+
+install numpy==1.26.4 "$(grep -i '^pytest==' "$root/requirements/dev.txt")" \
+    "$(grep -i '^hypothesis==' "$root/requirements/dev.txt")" 'scipy<1.17' 'pandas<3' 'pyarrow<21'
+check "NumPy 1.26" compiled
+cd source
+for backend in compiled numpy; do
+    RANKGAUGE_BACKEND=$backend ../env/bin/python -m pytest --quiet \
+        tests/test_{cases,classic,inputs,kernels,metrics,models,notes,ties}.py
+done
