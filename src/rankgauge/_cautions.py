@@ -1,18 +1,21 @@
 """The notes of a comparison: its systems' own, and what could make its verdicts mislead."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from rankgauge._errors import counted, printable
 from rankgauge._notes import Note
 from rankgauge._panel import Summary
+from rankgauge._record import Column
 from rankgauge._stats import Difference, Method
 
 Differences = Mapping[tuple[str, str], Difference]
 
 
-def cautions(summary: Summary, differences: Differences, method: Method) -> tuple[Note, ...]:
-    return (*_of_systems(summary), *_of_pairing(summary), *_of_tests(differences, method))
+def cautions(
+    summary: Summary, columns: Sequence[Column], differences: Differences, method: Method
+) -> tuple[Note, ...]:
+    return (*_of_systems(summary), *_of_pairing(summary, columns), *_of_tests(differences, method))
 
 
 def _of_systems(summary: Summary) -> Iterator[Note]:
@@ -27,7 +30,15 @@ def _of_systems(summary: Summary) -> Iterator[Note]:
         yield note
 
 
-def _of_pairing(summary: Summary) -> Iterator[Note]:
+def _of_pairing(summary: Summary, columns: Sequence[Column]) -> Iterator[Note]:
+    compared = {key for _, key in summary.pairs}
+    if lost := [column.key for column in columns if column.per_user and column.key not in compared]:
+        yield Note(
+            len(lost),
+            f"Not compared, since no user has a value in every system: {printable(', '.join(lost))}. "
+            "A metric of lists needs a list, and calibration a history with categories.",
+            True,
+        )
     if (most := max(summary.n_counted.values(), default=0)) > summary.n_users:
         counts = ", ".join(f"{printable(name)} {n:,}" for name, n in summary.n_counted.items())
         yield Note(

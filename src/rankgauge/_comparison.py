@@ -78,7 +78,7 @@ class Comparison(Mapping[tuple[str, str], Difference]):
     @cached_property
     def notes(self) -> tuple[Note, ...]:
         """What a reader should know. A note on some systems alone starts with their names."""
-        return cautions(self._summary, self._differences, self._method)
+        return cautions(self._summary, self._panel.columns, self._differences, self._method)
 
     def on_shared_users(self) -> "Comparison":
         """Compare again, on only the users whom every system has a list for."""

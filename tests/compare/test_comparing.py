@@ -131,6 +131,8 @@ def test_systems_with_no_user_in_common():
     assert "all 2 users" in repr(comparison)
     with pytest.raises(rg.InputError, match="No user has a list from every system"):
         comparison.on_shared_users()
+    with pytest.warns(rg.DataWarning, match="Not compared.*novelty"):
+        rg.compare(systems, truth=truth, train={1: [6]}, metrics=["mrr", "novelty"])
     with pytest.raises(rg.InputError, match="nothing to pair"):
         rg.compare(systems, truth=truth, no_ranking="skip")
 

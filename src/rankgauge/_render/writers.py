@@ -18,6 +18,7 @@ _MARKDOWN = re.compile(
 _NUMBERED = re.compile(r"^(\d+)([.)] )")  # it would start a list
 _MENTIONS = re.compile(r"(?<![^\W_])@(?=\w)|#(?=\d)")  # no backslash stops these, but a gap does
 _OUR_BRACKETS = re.compile(r"([-+\d.e]+ )?\[[-+\d.einf, ]+\]|difference \[[\d.]+% interval\]")
+_LONG_WORD = 24
 _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -92,6 +93,8 @@ def html_table(grid: Grid) -> str:
         cells = []
         for cell, side in zip(row, grid.align, strict=True):
             kind = f' class="{cell}"' if side == "v" and cell in ("better", "worse") else ""
+            if max(map(len, cell.split()), default=0) > _LONG_WORD:
+                kind = ' class="long"'  # so that a page may break it
             style = f'style="text-align:{"right" if side == "r" else "left"}"'
             cells.append(f"<{tag}{kind} {style}>{_html(cell)}</{tag}>")
         return f"<tr>{''.join(cells)}</tr>"
