@@ -127,11 +127,12 @@ def test_factorize_outgrows_its_first_table(native):
 @given(st.lists(st.text("01.9- Aa\té", max_size=21) | st.integers().map(str), max_size=8))
 def test_parse(native, texts):
     def work(kernels):
-        raw = [text.encode() for text in texts]
+        raw = [text.encode() for text in texts for _ in range(1 + len(text) % 3)]
         offsets = np.cumsum([0, *map(len, raw)])
         keys, spans = kernels.parse(offsets, np.frombuffer(b"".join(raw), np.uint8))
         spans = np.full(len(keys), -1) if spans is None else spans
-        return spans, keys[spans < 0], keys[:, None] == keys
+        ids = Ids(keys, spans, np.frombuffer(b"".join(raw), np.uint8))
+        return list(map(repr, ids.values())), keys[:, None] == keys
 
     same(native, work)
 

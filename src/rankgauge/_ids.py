@@ -47,10 +47,11 @@ class Ids:
 
     @classmethod
     def of_text(cls, offsets: Ints, data: Bytes) -> "Ids":
-        lengths = np.diff(offsets)
-        if offsets[0] < 0 or offsets[-1] > len(data) or lengths.min(initial=0) < 0:
+        lengths = (offsets[1:] - offsets[:-1]).view(np.uint64)  # so that a negative one is huge
+        longest = lengths.max(initial=0)
+        if offsets[0] < 0 or offsets[-1] > len(data) or longest > len(data):
             raise Unreadable("the column's text offsets are damaged.")
-        if lengths.max(initial=0) > MAX_ID_BYTES:
+        if longest > MAX_ID_BYTES:
             error = Unreadable(f"the id is longer than {MAX_ID_BYTES:,} bytes.")
             error.at = int(lengths.argmax())
             raise error

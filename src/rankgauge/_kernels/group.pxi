@@ -100,7 +100,7 @@ def runs(ids):
             if (
                 i == held.n
                 or held.keys[i] != held.keys[i - 1]
-                or (held.spans and not same_text(&held, i, &held, i - 1))
+                or (span_at(&held, i) != span_at(&held, i - 1) and not same_text(&held, i, &held, i - 1))
             ):
                 offsets[n] = i
                 n += 1

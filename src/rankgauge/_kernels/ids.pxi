@@ -144,17 +144,23 @@ cdef inline bint wins_tie(const Column* ids, int ties, int64_t i, int64_t j) noe
 
 
 def parse(const int64_t[::1] offsets, const uint8_t[::1] data):
-    cdef int64_t i, length, n = offsets.shape[0] - 1
+    cdef int64_t i, length, key = 0, span = -1, previous = -1, n = offsets.shape[0] - 1
     cdef bint any_text = False
+    cdef const uint8_t* text
     out_keys, out_spans = np.empty(n, np.int64), np.empty(n, np.int64)
     cdef int64_t[::1] keys = out_keys, spans = out_spans
+    # In a column of users, most ids repeat the one before, and can share its key and its text.
+    cdef bint in_runs = True
+    cdef int64_t fresh = 0
     with nogil:
         for i in range(n):
-            length = offsets[i + 1] - offsets[i]
-            spans[i] = -1
-            if key_of(&data[offsets[i]], length, &keys[i]):
-                spans[i] = offsets[i] << SPAN_BITS | length
-                any_text = True
+            text, length = &data[offsets[i]], offsets[i + 1] - offsets[i]
+            if not (in_runs and length == previous and equal_short(text - length, text, length)):
+                span = offsets[i] << SPAN_BITS | length if key_of(text, length, &key) else -1
+                any_text |= span >= 0
+                fresh += 1
+                in_runs = 2 * fresh < i + 64
+            keys[i], spans[i], previous = key, span, length
     return out_keys, out_spans if any_text else None
 
 

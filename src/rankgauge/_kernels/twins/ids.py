@@ -12,7 +12,10 @@ _LOWEST = -(2**63)
 
 
 def parse(offsets: Ints, data: Bytes) -> tuple[Ints, Ints | None]:
-    """Return the keys and spans of the texts that lie between `offsets` in `data`."""
+    """Return the keys and spans of the texts that lie between `offsets` in `data`.
+
+    Equal texts may share a span.
+    """
     first = int(offsets[0])
     raw = data[first : offsets[-1]].tobytes()
     pieces = [raw[start:end] for start, end in pairwise((offsets - first).tolist())]
