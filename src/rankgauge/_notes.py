@@ -44,7 +44,8 @@ _PLAIN = {
     "ids_almost_match": (
         True,
         "id",
-        'would match but for leading zeros, ".0", case, spaces or Unicode form, and do(es) not count as matching',
+        'would match but for leading zeros, ".0", case, spaces or Unicode form, and do(es) not '
+        "count as matching",
         "Write ids the same way in every input; reading them as text keeps them so.",
     ),
     "seen_recommended": (
@@ -171,7 +172,8 @@ def _user_notes(
         if code == "no_ranking" and "train" in tallies.remarks:
             known = tallies["no_ranking_in_train"]
             message += (
-                f" {known:,} of them are in train." if known else " None of them is in train."
+                _agreeing(f" {known:,} of them is/are" if known else " None of them is", known)
+            message += " in train."
             )
         other, effect = ("skip", "leaves them out") if policy == "zero" else ("zero", "counts them")
         flag = code.replace("_", "-")

@@ -1,0 +1,162 @@
+"""The public surface, which later releases must keep. They may add to `surface.txt`, and no more.
+
+To see today's surface: python tests/test_surface.py
+"""
+
+import dataclasses
+import inspect
+import json
+from pathlib import Path
+
+import click
+import pytest
+from command import rankgauge
+
+import rankgauge as rg
+from rankgauge._cli import command
+from rankgauge._metrics import BUILTIN
+from rankgauge._options import CHOICES, Options
+
+PINNED = Path(__file__).with_name("surface.txt")
+# These are handed out and never made by hand, so their constructors are not public.
+GIVEN = {"Accumulator", "Comparison", "Explanation", "Result", "Table", "Difference", "Note"}
+BATCH = ["hits", "ideal", "judged", "shown", "n_relevant"]
+
+
+def signature(function):
+    bare = inspect.signature(function).replace(return_annotation=inspect.Signature.empty)
+    parameters = [one.replace(annotation=one.empty) for one in bare.parameters.values()]
+    return str(bare.replace(parameters=parameters))
+
+
+def members(kind):
+    if kind is rg.Batch:
+        return {name: vars(kind)[name] for name in BATCH}
+    return {name: member for name, member in vars(kind).items() if not name.startswith("_")}
+
+
+def python_surface(module, names):
+    for name in names:
+        value = getattr(module, name)
+        if inspect.isfunction(value):
+            yield name + signature(value)
+        elif not inspect.isclass(value):
+            yield name if name == "__version__" else f"{name} = {value}"
+        elif issubclass(value, BaseException):
+            yield f"{name}({', '.join(base.__name__ for base in value.__bases__)})"
+        else:
+            yield name + ("" if name in {*GIVEN, "Batch", "SparkResult"} else signature(value))
+            if dataclasses.is_dataclass(value) and value is not rg.Batch:
+                fields = (field.name for field in dataclasses.fields(value))
+                yield from (f"{name}.{field}" for field in fields if not field.startswith("_"))
+            for member in members(value):
+                bound = getattr(value, member)
+                is_method = inspect.isfunction(bound) or inspect.ismethod(bound)
+                yield f"{name}.{member}" + (signature(bound) if is_method else "")
+
+
+def commands():
+    context = click.Context(command)
+    return {name: command.get_command(context, name) for name in command.list_commands(context)}
+
+
+def surface():
+    yield from python_surface(rg, rg.__all__)
+    for name in Options.__annotations__:
+        yield f"option {name} {' '.join(CHOICES.get(name, ()))}".strip()
+    for name, metric in BUILTIN.items():
+        parameters = (f"{key}={one.default}" for key, one in metric.parameters.items())
+        yield " ".join(["metric", name, *parameters])
+    for name, one in commands().items():
+        for flag in one.params:
+            words = [*flag.opts, *flag.secondary_opts, *getattr(flag.type, "choices", ())]
+            yield " ".join(["rankgauge", name, *words])
+
+
+def test_names_signatures_and_flags():
+    assert list(surface()) == PINNED.read_text().splitlines()
+
+
+@pytest.mark.parametrize("name", [name for name in rg.__all__ if callable(getattr(rg, name))])
+def test_every_public_name_has_a_docstring(name):
+    value = getattr(rg, name)
+    assert value.__doc__
+    for member in members(value) if inspect.isclass(value) else ():
+        assert getattr(value, member).__doc__, member
+
+
+@pytest.mark.parametrize("name", ["", *commands()])
+def test_every_help_has_an_example(name):
+    ran = rankgauge(*name.split(), "--help")
+    assert ran.code == 0
+    assert f"rankgauge {name}" in ran.out.partition("Example")[2]
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, items in {"good": ["a"], "bad": ["b"]}.items():
+        Path(f"{name}.json").write_text(json.dumps({user: items for user in range(9)}))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        ("evaluate bad.json --truth good.json", 0),
+        ("evaluate bad.json --truth good.json --min mrr=0.5", 1),
+        ("compare good.json bad.json --truth good.json", 0),
+        ("compare good.json bad.json --truth good.json --gate", 1),
+        ("evaluate bad.json --truth good.json --strict", 2),
+        ("evaluate none.json --truth good.json", 2),
+        ("evaluate --no-such-flag", 2),
+    ],
+)
+def test_exit_codes(files, arguments, code):
+    assert rankgauge(*arguments.split()).code == code
+
+
+def shape(value):
+    if isinstance(value, dict):
+        return {key: shape(inner) for key, inner in value.items()}
+    return [shape(value[0])] if isinstance(value, list) else type(value).__name__
+
+
+def printed(arguments):
+    data = json.loads(rankgauge(*arguments.split(), "--truth=good.json", "--format=json").out)
+    assert data["schema"] == 1
+    return shape(data)
+
+
+NOTE = {"count": "int", "message": "str", "warns": "bool"}
+
+
+def test_the_json_of_evaluate(files):
+    assert printed("evaluate bad.json -m mrr") == {
+        "schema": "int",
+        "metrics": {"mrr": "float"},
+        "users": "int",
+        "notes": {"no_hits": NOTE},
+        "definitions": {"mrr": "str"},
+    }
+
+
+def test_the_json_of_explain(files):
+    data = printed("explain bad.json -m mrr")
+    assert list(data) == ["schema", "metric", "values", "groups", "lacking", "notes"]
+    assert list(data["groups"][0]) == ["tools", "value", "reasons"]
+
+
+def test_the_json_of_compare(files):
+    data = printed("compare good.json bad.json -m mrr --gate")
+    assert " ".join(data) == (
+        "schema baseline systems test correction confidence resamples seed users means "
+        "differences shared_users notes definitions gate"
+    )
+    assert list(data["differences"][0]) == [one.name for one in dataclasses.fields(rg.Difference)]
+    assert data["notes"] == [NOTE]
+    check = {"system": "str", "metric": "str", "failed": "bool", "could_miss": "float"}
+    assert data["gate"] == {"passed": "bool", "tolerance": "float", "checks": [check]}
+
+
+if __name__ == "__main__":
+    print("\n".join(surface()))
