@@ -96,7 +96,7 @@ def test_every_help_has_an_example(name):
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, items in {"good": ["a"], "bad": ["b"]}.items():
-        Path(f"{name}.json").write_text(json.dumps({user: items for user in range(9)}))
+        Path(f"{name}.json").write_text(json.dumps(dict.fromkeys(range(9), items)))
 
 
 @pytest.mark.parametrize(

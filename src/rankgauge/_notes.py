@@ -171,10 +171,8 @@ def _user_notes(
         )
         if code == "no_ranking" and "train" in tallies.remarks:
             known = tallies["no_ranking_in_train"]
-            message += (
-                _agreeing(f" {known:,} of them is/are" if known else " None of them is", known)
-            message += " in train."
-            )
+            who = _agreeing(f"{known:,} of them is/are", known) if known else "None of them is"
+            message += f" {who} in train."
         other, effect = ("skip", "leaves them out") if policy == "zero" else ("zero", "counts them")
         flag = code.replace("_", "-")
         message += f' {code}="{other}" (--{flag} {other}) {effect}.'
