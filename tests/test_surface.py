@@ -118,7 +118,7 @@ def test_exit_codes(files, arguments, code):
 def shape(value):
     if isinstance(value, dict):
         return {key: shape(inner) for key, inner in value.items()}
-    return [shape(value[0])] if isinstance(value, list) else type(value).__name__
+    return [*map(shape, value[:1])] if isinstance(value, list) else type(value).__name__
 
 
 def printed(arguments):

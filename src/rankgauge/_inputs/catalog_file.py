@@ -4,8 +4,6 @@ A year or a price is a number too, so columns make a vector only where their nam
 """
 
 import re
-import zipfile
-import zlib
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
@@ -15,6 +13,7 @@ import numpy as np
 from rankgauge._errors import InputError, printable, quoted
 from rankgauge._inputs.column_names import plain
 from rankgauge._inputs.files import File
+from rankgauge._inputs.npz import is_npz, magic_of, npz_archive
 from rankgauge._inputs.polars_guard import require_polars
 from rankgauge._inputs.side_columns import id_column, read_keyed
 from rankgauge._kernels.layout import Floats
@@ -27,14 +26,13 @@ _NUMBERED = re.compile(
     r"component|pca?|svd|umap)s?)(\d+)"
 )
 _NO_LABEL = {"", "(no genres listed)", r"\N"}  # as MovieLens and IMDb write it
-_MAX_EXPANSION, _ALWAYS_FINE = 200, 1 << 28
 _FEWEST_UNNAMED = 8  # columns of fractions that are a vector even without a header
 
 
 def read(file: File) -> tuple[Any, Any, Any]:
     name, path = printable(file.path), Path(file.path).expanduser()
-    magic = _magic(path)
-    if file.format is None and magic.startswith(b"PK\x03\x04") and b".npy" in magic[30:]:
+    magic = magic_of(path)
+    if file.format is None and is_npz(magic):
         return _npz(path, name)
     if magic.startswith(b"PAR1") and (found := _parquet(file, path, name)) is not None:
         return found
@@ -190,39 +188,15 @@ def _merged(items: list[str], vectors: Any, categories: Any, name: str) -> tuple
     )
 
 
-def _magic(path: Path) -> bytes:
-    try:
-        if not path.is_file():
-            return b""
-        with path.open("rb") as stream:
-            return stream.read(64)
-    except OSError:
-        return b""  # the general reader explains what is wrong with a path
-
-
 def _npz(path: Path, name: str) -> tuple[Any, Any, Any]:
-    try:
-        with path.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
-            expanded = sum(member.file_size for member in archive.zip.infolist())
-            if expanded > max(_ALWAYS_FINE, _MAX_EXPANSION * path.stat().st_size):
-                raise InputError(
-                    f"{name} expands to {expanded:,} bytes, over {_MAX_EXPANSION} times its size. "
-                    "If that is right, save it uncompressed."
-                )
-            if "item_ids" not in archive:
-                raise InputError(
-                    f"{name} holds {', '.join(map(quoted, archive.files[:12]))}. A catalogue needs "
-                    "item_ids, and may have vectors and categories: np.savez(path, item_ids=...)."
-                )
-            vectors = archive.get("vectors" if "vectors" in archive else "item_factors")
-            categories = archive.get("categories")
-            if categories is not None and categories.ndim == 1 and categories.dtype.kind == "U":
-                categories = _labels(categories.tolist(), False)
-            return archive["item_ids"], vectors, categories
-    except InputError:
-        raise
-    except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(
-            f"{name} is damaged, or holds pickled objects, which are never loaded: "
-            f"{printable(str(error))}. Save text ids as np.array(ids, dtype=str)."
-        ) from None
+    with npz_archive(path, name) as archive:
+        if "item_ids" not in archive:
+            raise InputError(
+                f"{name} holds {', '.join(map(quoted, archive.files[:12]))}. A catalogue needs "
+                "item_ids, and may have vectors and categories: np.savez(path, item_ids=...)."
+            )
+        vectors = archive.get("vectors" if "vectors" in archive else "item_factors")
+        categories = archive.get("categories")
+        if categories is not None and categories.ndim == 1 and categories.dtype.kind == "U":
+            categories = _labels(categories.tolist(), False)
+        return archive["item_ids"], vectors, categories

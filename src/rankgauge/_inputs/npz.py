@@ -1,7 +1,7 @@
 """NumPy's .npy and .npz files: sparse matrices, factors and arrays of ids. Nothing is unpickled."""
 
-import zipfile
-import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,37 +24,56 @@ class SavedModel:
 
 def open_numpy(path: Path) -> Any:
     """Return the file's matrix, array or model, or None if it is of another kind."""
-    name = printable(str(path))
-    try:
-        with path.open("rb") as stream:
-            magic = stream.read(64)
-    except OSError:
-        return None  # the general reader explains what is wrong with a path
-    try:
-        if magic.startswith(b"\x93NUMPY"):
+    name, magic = printable(str(path)), magic_of(path)
+    if magic.startswith(b"\x93NUMPY"):
+        with _faults(name):
             return np.load(path, mmap_mode="r", allow_pickle=False)
-        if magic.startswith(b"PK\x03\x04") and b".npy" in magic[30:]:
-            return _archive(path, name)
-    except InputError:
-        raise
-    except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error) as error:
-        if "pickle" in str(error).lower() or "Python objects" in str(error):
-            raise InputError(
-                f"{name} holds pickled objects, which are never loaded. Save text ids as "
-                "np.array(ids, dtype=str)."
-            ) from None
-        raise InputError(f"{name} is truncated or damaged: {printable(str(error))}.") from None
-    return None
+    return _contents(path, name) if is_npz(magic) else None
 
 
-def _archive(path: Path, name: str) -> Any:
-    with np.load(path, allow_pickle=False) as archive:
+def magic_of(path: Path) -> bytes:
+    """Return a regular file's first bytes. The general reader explains what is wrong with a path."""
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as stream:
+                return stream.read(64)
+    return b""
+
+
+def is_npz(magic: bytes) -> bool:
+    return magic.startswith(b"PK\x03\x04") and b".npy" in magic[30:]
+
+
+@contextmanager
+def npz_archive(path: Path, name: str) -> Iterator[Any]:
+    """Open an archive that is no bomb, and explain whatever goes wrong in reading from it."""
+    with _faults(name), path.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
         expanded = sum(member.file_size for member in archive.zip.infolist())
         if expanded > max(_ALWAYS_FINE, _MAX_EXPANSION * path.stat().st_size):
             raise InputError(
                 f"{name} expands to {expanded:,} bytes, over {_MAX_EXPANSION} times its size. "
                 "If that is right, save it uncompressed."
             )
+        yield archive
+
+
+@contextmanager
+def _faults(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # NumPy, zipfile, zlib and SciPy each have their own for damage
+        if "pickle" in str(error).lower() or "Python objects" in str(error):
+            raise InputError(
+                f"{name} holds pickled objects, which are never loaded. Save text ids as "
+                "np.array(ids, dtype=str)."
+            ) from None
+        raise InputError(f"{name} is truncated or damaged: {printable(str(error))}.") from None
+
+
+def _contents(path: Path, name: str) -> Any:
+    with npz_archive(path, name) as archive:
         members = set(archive.files)
         if {"format", "shape", "data"} <= members:
             from scipy.sparse import load_npz

@@ -5,20 +5,17 @@ from typing import Any
 
 from rankgauge._errors import InputError, printable
 from rankgauge._inputs.column_names import is_index, plain
-from rankgauge._inputs.files import File, read_cells
+from rankgauge._inputs.files import File
 from rankgauge._inputs.side_columns import read_keyed
 
 Source = str | os.PathLike[str] | File
 _LABELS = ("segment", "label", "group", "cohort")
 
 
-def read_id_list(source: Source, name: str) -> list[str]:
-    """Read the first column of a file."""
-    file = source if isinstance(source, File) else File(source)
-    ids = [row[0] for row in read_cells(file)[1]]
-    if not ids:
-        raise InputError(f"{printable(str(file.path))}, given as {name}, holds no ids.")
-    return ids
+def read_id_list(source: Source) -> list[str]:
+    """Read a file of users: one to a line, or a table's column of them."""
+    _, rows, user = read_keyed(source if isinstance(source, File) else File(source), "user")
+    return [row[user] for row in rows]
 
 
 def read_segments(source: Source) -> tuple[list[str], list[str]]:

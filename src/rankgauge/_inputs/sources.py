@@ -17,6 +17,7 @@ from rankgauge._inputs.cells import ids_of, library
 from rankgauge._inputs.files import File, open_file
 from rankgauge._inputs.frames import as_tabular, is_frame, of_frames
 from rankgauge._inputs.grouping import feed_of, whole_table
+from rankgauge._inputs.npz import open_numpy
 from rankgauge._inputs.objects import from_mapping, from_rows
 from rankgauge._inputs.reading import Feed, Reading
 from rankgauge._inputs.side_tables import read_id_list
@@ -41,13 +42,10 @@ def opened(source: Any, reading: Reading) -> Any:
         source = File(source)
     if not isinstance(source, File):
         return source
-    path = Path(source.path)
+    path = Path(os.path.expanduser(source.path))
     reading.place = "standard input" if source.path == "-" else printable(source.path)
-    if source.format is None and os.path.isfile(path):
-        from rankgauge._inputs.npz import open_numpy
-
-        if (found := open_numpy(path)) is not None:
-            return found
+    if source.format is None and (found := open_numpy(path)) is not None:
+        return found
     return open_file(source, reading.request)
 
 
@@ -83,7 +81,7 @@ def read_ids(source: Any, name: str) -> Ids:
     if isinstance(source, Ids):
         return source
     if isinstance(source, os.PathLike | File):
-        source = read_id_list(source, name)
+        source = read_id_list(source)
     if isinstance(source, str | bytes) or not (isinstance(source, Iterable) or is_array(source)):
         raise InputError(f"{name} is {quoted(source)}, and must be a list of ids.")
     if isinstance(source, range):
