@@ -5,10 +5,10 @@ import shutil
 import sys
 
 import pandas as pd
-import rankgauge.spark
 from pyspark.ml.evaluation import RankingEvaluator
 from pyspark.sql import SparkSession
 
+import rankgauge.spark
 from benchmarks.data import METRICS, workload
 from benchmarks.race import Faster, Race, Side, Unavailable
 
@@ -34,15 +34,28 @@ def evaluator(scale):
             finally:
                 pairs.unpersist(blocking=True)
 
-        def ours():
-            return rankgauge.spark.evaluate(rankings, truth=truth, metrics=METRICS, like="spark")
+        def ours(rankings, truth):
+            return Side(
+                lambda: rankgauge.spark.evaluate(
+                    rankings, truth=truth, metrics=METRICS, like="spark"
+                )
+            )
 
-        join_and_score(), ours()  # the JVM and the Python workers start slowly
-        title, side = "Spark tables with list columns", Side(ours)
-        yield Race(title, side, "RankingEvaluator", Side(join_and_score), Faster(2, 4))
-        ready = in_memory(joined())
-        theirs = Side(lambda: their_means(ready))
-        yield Race(title, side, "RankingEvaluator, already joined", theirs, Faster())
+        title, peer = "Spark tables with list columns", "RankingEvaluator"
+        yield warmed(Race(title, ours(rankings, truth), peer, Side(join_and_score), Faster(2, 4)))
+        pairs = in_memory(joined().drop("user"))
+        title, theirs = (
+            "one Spark table of predictions and labels",
+            Side(lambda: their_means(pairs)),
+        )
+        yield warmed(Race(title, ours(pairs, pairs), peer, theirs, Faster(2, 4)))
+
+
+def warmed(race):
+    """The JVM and the Python workers start slowly, and would use up the patience of a side."""
+    for side in [race.ours, race.other] * 2:
+        side.job()
+    return race
 
 
 def their_means(pairs):

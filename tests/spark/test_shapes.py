@@ -142,6 +142,26 @@ def test_one_long_table_with_scores_and_labels(spark):
     both(spark, table, truth=table, metrics=METRICS)
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"ansi.enabled": "false", "caseSensitive": "true", "adaptive.enabled": "true"},
+        {"execution.arrow.useLargeVarTypes": "true", "shuffle.partitions": None},
+    ],
+)
+def test_other_settings_of_the_session(spark, settings):
+    before = {f"spark.sql.{name}": spark.conf.get(f"spark.sql.{name}") for name in settings}
+    data = awkward(3, user="u{}".format, item="i{}".format)
+    try:
+        for name, value in zip(before, settings.values(), strict=True):
+            spark.conf.set(name, value) if value else spark.conf.unset(name)
+        metrics = ["ndcg@5", "entropy@5"]
+        assert_same_users(*both(spark, data["rankings"], truth=data["truth"], metrics=metrics))
+    finally:
+        for name, value in before.items():
+            spark.conf.set(name, value)
+
+
 def test_a_shard_never_splits_a_user(rs, monkeypatch):
     from rankgauge._spark import shards
 

@@ -1,5 +1,6 @@
 """One DataFrame in which the rows that all inputs have for a user lie together."""
 
+import re
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any
@@ -10,6 +11,7 @@ from pyspark.sql import types
 from rankgauge._errors import ConfigError, InputError, quoted
 from rankgauge._spark.inputs import Frame, Input, is_text
 from rankgauge._spark.shards import BRANCH, KEY, ROW_BITS, column_name
+from rankgauge._workers import usable_cores
 
 _LOOSE = " \t\n\v\f\r0."  # all that the ends of two ids that almost match can differ in
 
@@ -44,7 +46,7 @@ def dealt(branches: Sequence[Sequence[Input]]) -> Frame:
         key = F.coalesce(user.cast("long"), F.lit(0)) if integers else _key(user, kind)
         frames[at] = frames[at].withColumns({KEY: key, BRANCH: F.lit(at)})
     stacked = reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)
-    return stacked.repartition(KEY).sortWithinPartitions(KEY)
+    return _shuffled(stacked, KEY).sortWithinPartitions(KEY)
 
 
 def check_once(inputs: Sequence[Input]) -> None:
@@ -54,12 +56,21 @@ def check_once(inputs: Sequence[Input]) -> None:
         return
     user = F.col(column_name(0, None, "user"))
     exact = user.cast("string") if is_text(one.kinds["user"]) else user  # without its collation
-    counts = _selected([one], 0).where(user.isNotNull()).groupBy(exact).count()
-    for row in counts.where("count > 1").limit(1).collect():
+    users = _selected([one], 0).where(user.isNotNull()).select(exact.alias(KEY))
+    for row in _shuffled(users, KEY).groupBy(KEY).count().where("count > 1").limit(1).collect():
         raise InputError(
             f"{one.name} has two rows for the user {quoted(row[0])}. Give each user's list once, "
             'or pass columns={"user": ""} to score every row on its own.'
         )
+
+
+def _shuffled(frame: Frame, key: str) -> Frame:
+    """On one machine, Spark's default of 200 files per task can cost more than the scoring."""
+    conf = frame.sparkSession.conf
+    local = re.fullmatch(r"local(?:\[(\d+|\*).*)?", conf.get("spark.master", ""))
+    if local is None or conf.get("spark.sql.shuffle.partitions", None):
+        return frame.repartition(key)
+    return frame.repartition(usable_cores() if local[1] == "*" else int(local[1] or 1), key)
 
 
 def _selected(branch: Sequence[Input], at: int) -> Frame:

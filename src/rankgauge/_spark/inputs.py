@@ -69,17 +69,16 @@ def ids(frame: Frame, name: str, what: str, columns: Mapping[str, str]) -> Input
     return _input(frame, name, Request("train", columns), Picked({what: chosen}))
 
 
-def labels(frame: Frame, name: str, columns: Mapping[str, str]) -> Input:
-    """Describe a DataFrame with a label for each user."""
+def labels(frame: Frame, name: str, truth: Input) -> Input:
+    """Describe a DataFrame of users and then labels, unless the second is named as truth's user."""
     names = _schema(frame, name).names
     if len(set(names)) != 2 or len(names) != 2:
         raise InputError(
             f"{name} has the columns {', '.join(map(quoted, names))}, and must have two: the user "
             "and a label. Choose them with .select()."
         )
-    user = _named(names, name, "user", columns)
-    fields = {"user": user, "label": names[1 - names.index(user)]}
-    return _input(frame, name, Request("train", columns), Picked(fields))
+    user, label = names[::-1] if names[1] == truth.picked.fields.get("user") else names
+    return _input(frame, name, Request("train"), Picked({"user": user, "label": label}))
 
 
 def collected(one: Input, field: str) -> Any:

@@ -43,7 +43,7 @@ class Splitter:
                 split(Ids.of_range(0, 0), None, segments)  # raises, before any job runs
             return cls()
         if inputs.is_frame(segments):
-            return cls(table=inputs.labels(segments, "segments", ground.truth.request.columns))
+            return cls(table=inputs.labels(segments, "segments", ground.truth))
         if callable(segments) and not isinstance(segments, Mapping):
             return cls(function=segments)
         users, labels, codes = read_labels(segments)

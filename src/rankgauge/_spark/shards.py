@@ -21,7 +21,7 @@ from rankgauge._workers import Workers
 
 KEY, BRANCH = "key", "branch"
 ROW_BITS = 33  # monotonically_increasing_id puts the partition above these
-_SHARD_BYTES = 1 << 21  # enough to hide the fixed cost of a shard
+_SHARD_BYTES = 1 << 22  # enough to hide the fixed cost of a shard
 
 
 def column_name(branch: int, nth: int | None, field: str) -> str:
