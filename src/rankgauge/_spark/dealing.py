@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
-from pyspark.sql import functions as F
 from pyspark.sql import types
 
 from rankgauge._errors import ConfigError, InputError, quoted
@@ -13,7 +12,7 @@ from rankgauge._spark.inputs import Frame, Input, is_text
 from rankgauge._spark.shards import BRANCH, KEY, ROW_BITS, column_name
 from rankgauge._workers import usable_cores
 
-_LOOSE = " \t\n\v\f\r0."  # all that the ends of two ids that almost match can differ in
+_LOOSE = b" \t\n\v\f\r0."  # all that the ends of two ids that almost match can differ in
 
 
 def branches_of(inputs: Sequence[Input]) -> list[list[Input]]:
@@ -36,15 +35,15 @@ def is_whole(branches: Sequence[Sequence[Input]]) -> bool:
 
 def dealt(branches: Sequence[Sequence[Input]]) -> Frame:
     """Stack the branches, and sort them by a key that is equal for equal users."""
-    frames = [_selected(branch, at) for at, branch in enumerate(branches)]
     if is_whole(branches):
-        return frames[0]
+        return _selected(branches[0], 0)
     kinds = [branch[0].kinds.get("user", types.LongType()) for branch in branches]
     integers = all(isinstance(kind, types.IntegralType) for kind in kinds)
-    for at, kind in enumerate(kinds):
-        user = F.col(column_name(at, None, "user"))
-        key = F.coalesce(user.cast("long"), F.lit(0)) if integers else _key(user, kind)
-        frames[at] = frames[at].withColumns({KEY: key, BRANCH: F.lit(at)})
+    frames = []
+    for at, (branch, kind) in enumerate(zip(branches, kinds, strict=True)):
+        user = _user(branch[0])
+        key = f"coalesce(bigint({user}), 0)" if integers else _key(user, kind)
+        frames.append(_selected(branch, at, f"{key} as {KEY}", f"{at} as {BRANCH}"))
     stacked = reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)
     return _shuffled(stacked, KEY).sortWithinPartitions(KEY)
 
@@ -54,9 +53,9 @@ def check_once(inputs: Sequence[Input]) -> None:
     one = inputs[0]
     if not (one.has_users and is_whole(branches_of(inputs))):
         return
-    user = F.col(column_name(0, None, "user"))
-    exact = user.cast("string") if is_text(one.kinds["user"]) else user  # without its collation
-    users = _selected([one], 0).where(user.isNotNull()).select(exact.alias(KEY))
+    user = _user(one)
+    exact = f"string({user})" if is_text(one.kinds["user"]) else user  # without its collation
+    users = _by_position(one.frame).selectExpr(f"{exact} as {KEY}").where(f"{KEY} is not null")
     for row in _shuffled(users, KEY).groupBy(KEY).count().where("count > 1").limit(1).collect():
         raise InputError(
             f"{one.name} has two rows for the user {quoted(row[0])}. Give each user's list once, "
@@ -73,34 +72,40 @@ def _shuffled(frame: Frame, key: str) -> Frame:
     return frame.repartition(usable_cores() if local[1] == "*" else int(local[1] or 1), key)
 
 
-def _selected(branch: Sequence[Input], at: int) -> Frame:
-    # Columns go by position, since Spark would read dots and backticks in a name, and not its case.
-    names = branch[0].frame.columns
-    columns = {column_name(at, None, "user"): _row_number(branch[0].starts)}
+def _selected(branch: Sequence[Input], at: int, *more: str) -> Frame:
+    """Select in SQL: it takes one call to the JVM, where Column objects take several each."""
+    columns = {column_name(at, None, "user"): _user(branch[0])}
     for nth, one in enumerate(branch):
-        for field, name in one.picked.fields.items():
-            column = F.col(f"c{names.index(name)}")
-            if isinstance(one.kinds[field], types.MapType):
-                column = F.map_entries(column)  # which the core reads without Python objects
-            columns[column_name(at, nth, field)] = column
-    numbered = branch[0].frame.toDF(*(f"c{nth}" for nth in range(len(names))))
-    return numbered.select(*(column.alias(name) for name, column in columns.items()))
+        columns |= {column_name(at, nth, field): _column(one, field) for field in one.picked.fields}
+    named = (f"{column} as {name}" for name, column in columns.items())
+    return _by_position(branch[0].frame).selectExpr(*named, *more)
 
 
-def _row_number(starts: Sequence[int] | None) -> Any:
-    """Number rows by partition and place, or from 0 once the partitions' sizes are known."""
-    number = F.monotonically_increasing_id()
-    if starts is None:
+def _by_position(frame: Frame) -> Frame:
+    """Keep users' names out of SQL, which would read their dots and backticks, and not their case."""
+    return frame.toDF(*(f"c{nth}" for nth in range(len(frame.columns))))
+
+
+def _column(one: Input, field: str) -> str:
+    column = f"c{one.frame.columns.index(one.picked.fields[field])}"
+    # The core reads a map's entries without Python objects.
+    return f"map_entries({column})" if isinstance(one.kinds[field], types.MapType) else column
+
+
+def _user(one: Input) -> str:
+    """Without a user column, number rows by partition and place, or from 0 once that can be done."""
+    if one.has_users:
+        return _column(one, "user")
+    number = "monotonically_increasing_id()"
+    if one.starts is None:
         return number
-    shifts = [start - (partition << ROW_BITS) for partition, start in enumerate(starts)]
-    shift = F.array(*(F.lit(value).cast("long") for value in shifts))
-    return number + F.get(
-        shift, F.shiftright(F.monotonically_increasing_id(), ROW_BITS).cast("int")
-    )
+    shifts = ", ".join(f"{start - (at << ROW_BITS)}L" for at, start in enumerate(one.starts))
+    return f"{number} + array({shifts})[int(shiftright({number}, {ROW_BITS}))]"
 
 
-def _key(user: Any, kind: Any) -> Any:
+def _key(user: str, kind: Any) -> str:
     """Hash an id so that those which match, or almost do, meet. The core tells them apart."""
     if isinstance(kind, types.FractionalType):
-        user = user.try_cast("decimal(38, 0)" if isinstance(kind, types.DecimalType) else "long")
-    return F.xxhash64(F.lower(F.btrim(user.cast("string"), F.lit(_LOOSE))))
+        whole = "decimal(38, 0)" if isinstance(kind, types.DecimalType) else "bigint"
+        user = f"try_cast({user} as {whole})"
+    return f"xxhash64(lower(btrim(string({user}), string(X'{_LOOSE.hex()}'))))"

@@ -13,6 +13,7 @@ from rankgauge._inputs.cells import ids_of
 from rankgauge._inputs.grouping import whole_table
 from rankgauge._inputs.reading import Reading, RowUsers
 from rankgauge._inputs.tabular import Chunk, Tabular
+from rankgauge._kernels.layout import Ints
 from rankgauge._kernels.objects import Unreadable
 from rankgauge._lists import Lists
 from rankgauge._spark.inputs import Input
@@ -74,12 +75,23 @@ def shards(batches: Iterable[Any], branches: Sequence[Sequence[Input]]) -> Itera
                 one: {field: column_name(at, nth, field) for field in ("user", *one.picked.fields)}
                 for nth, one in enumerate(branch)
             }
-            rows = table.select(sorted({name for names in own.values() for name in names.values()}))
+            rows = {name: table[name] for names in own.values() for name in names.values()}
             if len(branches) > 1:
-                rows = rows.filter(table[BRANCH].to_numpy() == at)
+                kept = np.flatnonzero(table[BRANCH].to_numpy() == at)
+                rows = {name: _taken(column, kept) for name, column in rows.items()}
             for one, names in own.items():
                 columns[one] = {field: rows[name] for field, name in names.items()}
         yield Shard(columns)
+
+
+def _taken(column: Any, rows: Ints) -> Any:
+    """Take a branch's rows. The other rows hold no items, so lists need only new offsets."""
+    cells = column.combine_chunks()
+    if pa.types.is_list(cells.type):
+        offsets = cells.offsets.to_numpy()
+        if np.diff(offsets)[rows].sum() == offsets[-1] - offsets[0]:
+            return pa.ListArray.from_arrays(np.append(offsets[rows], offsets[-1]), cells.values)
+    return cells.take(rows)
 
 
 def _whole_users(batches: Iterable[Any]) -> Iterator[Any]:
