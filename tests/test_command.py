@@ -96,6 +96,9 @@ def test_strict_refuses_what_warns_and_writes_nothing():
         ([*MAIN, "--min", "mrr=high"], "must end in a number"),
         ([*MAIN, "-o", "nowhere/out.txt"], "folder does not exist"),
         ([*MAIN, "-o", "x.csv", "--per-user", "./x.csv"], "two outputs"),
+        ([*MAIN, "-o", "out.parquet"], "does not write .parquet"),
+        ([*MAIN, "--per-user", "out.xlsx"], "does not write .xlsx"),
+        (["explain", *MAIN[1:], "-m", "mrr", "-m", "map"], "one metric at a time"),
         (["metrics", "nope"], "Unknown metric"),
         (["explain", *MAIN[1:], "-m", "mrr", "--like", "ranx"], "takes no like"),
     ],
@@ -189,6 +192,7 @@ def test_explain():
     arguments = ("explain", *MAIN[1:], "-m", "mrr")
     assert "0.7500: leaves out the 1 user without a list" in rankgauge(*arguments).out
     assert json.loads(rankgauge(*arguments, "--format", "json").out)["values"]["ranx"] == 0.5
+    assert "| 0.7500 | leaves out the 1 user" in rankgauge(*arguments, "--format", "markdown").out
 
 
 def test_metrics_lists_all_and_describes_one():
@@ -205,3 +209,15 @@ def test_the_installed_command_reads_standard_input_and_shows_its_backend():
     assert run("--version").decode() == f"rankgauge {rg.__version__} ({rg.backend()} backend)\n"
     with open("recs.csv") as stream:
         assert run("evaluate", "-", *MAIN[2:], "-m", "mrr", stdin=stream).startswith(b"mrr  0.5000")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_behind_stdout_is_no_bug():
+    with open("/dev/full", "w") as full:
+        run = subprocess.run(
+            [sys.executable, "-m", "rankgauge", *MAIN], stdout=full, stderr=subprocess.PIPE
+        )
+    assert (run.returncode, run.stderr) == (
+        2,
+        b"Error: Cannot write to stdout: No space left on device.\n",
+    )

@@ -14,7 +14,6 @@ from rankgauge._catalog import Catalog
 from rankgauge._classic import mean_average_precision, ndcg_at, precision_at
 from rankgauge._errors import ConfigError, DataWarning, Error, InputError
 from rankgauge._evaluate import Accumulator, Evaluator, evaluate
-from rankgauge._explain import Explanation, explain
 from rankgauge._inputs.files import File
 from rankgauge._kernels import backend
 from rankgauge._measures import DEFAULT_METRICS
@@ -30,12 +29,15 @@ from rankgauge._version import __version__
 if _typing.TYPE_CHECKING:
     from rankgauge._compare import compare
     from rankgauge._comparison import Comparison
+    from rankgauge._explain import Explanation, explain
     from rankgauge._stats import Difference, Interval
 else:
     # Loaded on first use, so that a plain evaluation starts sooner.
     _LATER = {
         "compare": "_compare",
         "Comparison": "_comparison",
+        "explain": "_explain",
+        "Explanation": "_explain",
         "Difference": "_stats",
         "Interval": "_stats",
     }

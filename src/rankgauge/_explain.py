@@ -14,6 +14,8 @@ from rankgauge._options import Options, checked
 from rankgauge._plan import check_relevance, make_plan
 from rankgauge._presets import PRESETS
 from rankgauge._render.reasons import reason
+from rankgauge._render.sheet import Grid, Sheet
+from rankgauge._render.writers import as_html
 from rankgauge._result import Result
 from rankgauge._rules import Rules
 
@@ -53,11 +55,19 @@ class Explanation(Mapping[str, float]):
     def __repr__(self) -> str:
         lines = [f"{printable(self._metric)} over {counted(len(self._ours.users), 'user')}", ""]
         for tools, value, reasons in self._groups:
-            why = "; ".join(f"{text} ({_effect(effect)})" for text, effect in reasons)
+            why = _why(reasons)
             lines.append(f"{', '.join(tools)} {value:.4f}" + (f": {why}" if why else ""))
         if self._lacking:
             lines += ["", f"Without this metric: {', '.join(self._lacking)}"]
         return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        return as_html(self._sheet())
+
+    def _sheet(self) -> Sheet:
+        rows = [(", ".join(tools), f"{value:.4f}", _why(why)) for tools, value, why in self._groups]
+        lacking = [f"Without this metric: {', '.join(self._lacking)}"] * bool(self._lacking)
+        return Sheet([Grid(("tools", self._metric, "why"), rows, "lrl")], remarks=lacking)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `rankgauge explain --format json` prints."""
@@ -169,6 +179,10 @@ def _join(groups: list[_Group], new: _Group) -> None:
             group.tools.extend(new.tools)
             return
     groups.append(new)
+
+
+def _why(reasons: tuple[tuple[str, float], ...]) -> str:
+    return "; ".join(f"{text} ({_effect(effect)})" for text, effect in reasons)
 
 
 def _effect(effect: float) -> str:

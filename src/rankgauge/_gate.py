@@ -24,6 +24,11 @@ def share_of(tolerance: Any) -> float:
             f"tolerance is {quoted(tolerance)}, and must be a share of the baseline's mean from 0 "
             'up, such as "2%" or 0.02.'
         )
+    if share >= 1 and "%" not in str(tolerance):
+        raise ConfigError(
+            f"A tolerance of {tolerance} would allow a drop of {share:.0%}. For {tolerance} percent, "
+            f"write {tolerance}%."
+        )
     return share
 
 

@@ -54,7 +54,6 @@ def _outcome(arguments: Sequence[str] | None) -> int:
     except (click.Abort, KeyboardInterrupt):
         return 130
     except SystemExit:  # click's answer to a closed pipe, whose code 1 would read as a failed gate
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Exception:
         import traceback

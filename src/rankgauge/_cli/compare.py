@@ -124,12 +124,7 @@ def _tolerance(text: str | None, gate: bool) -> float | None:
         if text is not None:
             raise ConfigError("--tolerance belongs to --gate. Add --gate, or leave it out.")
         return None
-    share = share_of(text or 0)
-    if text and share >= 1 and "%" not in text:
-        raise ConfigError(
-            f"--tolerance {text} would allow a drop of {share:.0%}. For {text} percent, write {text}%."
-        )
-    return share
+    return share_of(text or 0)
 
 
 def _named(arguments: Sequence[str]) -> dict[str, str]:

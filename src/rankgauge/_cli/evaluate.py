@@ -1,14 +1,13 @@
 """rankgauge evaluate"""
 
 import math
-from pathlib import Path
 from typing import Any
 
 import click
 
 from rankgauge import _evaluate
 from rankgauge._cli.flags import Inputs, format_flag, pair, shared_flags
-from rankgauge._cli.output import check_outputs, chosen_format, emit, table_file, warn
+from rankgauge._cli.output import check_outputs, chosen_format, emit, table_file, table_suffix, warn
 from rankgauge._cli.showing import by_flag, check_format, segments_of, system_name
 from rankgauge._errors import ConfigError, printable, quoted
 from rankgauge._measures import DEFAULT_METRICS, Metrics, measures_of
@@ -70,6 +69,7 @@ def evaluate(
     segments = segments_of(by, inputs)
     check_outputs([output, per_user, save], inputs.files)
     form = check_format(chosen_format(form, output, _FORMATS))
+    suffix = None if per_user is None else table_suffix(per_user, form)
     if form == "trec" and by is not None:
         raise ConfigError("trec_eval's lines have no place for segments. Choose another --format.")
     if save == "-":
@@ -93,11 +93,11 @@ def evaluate(
         warn(result.notes.values(), strict)
 
     shown = _shown(result, form, segments, system_name(rankings))  # it may fail: write nothing yet
-    as_trec = (
-        form == "trec" and per_user is not None and Path(per_user).suffix in ("", ".txt", ".trec")
-    )
-    if per_user is not None:
-        emit(_trec(result, True) if as_trec else table_file(result.per_user(), per_user), per_user)
+    if suffix is not None:
+        emit(
+            _trec(result, True) if suffix == ".trec" else table_file(result.per_user(), suffix),
+            per_user,
+        )
     if per_user != "-" or output is not None:
         emit(shown, output)
     if save is not None:

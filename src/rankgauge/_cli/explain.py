@@ -4,24 +4,31 @@ from typing import Any
 
 import click
 
-from rankgauge import _explain
 from rankgauge._cli.flags import Inputs, format_flag, shared_flags
 from rankgauge._cli.output import check_outputs, chosen_format, emit, warn
+from rankgauge._errors import ConfigError
 from rankgauge._render.data import csv_text, json_text
 
-_FORMATS = ("table", "json", "csv")
+_FORMATS = ("table", "json", "csv", "markdown", "latex")
 
 
 @click.command()
 @click.argument("rankings")
 @click.option("--truth", required=True, metavar="FILE", help="What the users really chose.")
-@click.option("-m", "--metric", required=True, help="The metric to explain, such as ndcg@10.")
+@click.option(
+    "-m",
+    "--metric",
+    "metrics",
+    required=True,
+    multiple=True,
+    help="The metric to explain, such as ndcg@10.",
+)
 @format_flag(*_FORMATS)
 @shared_flags
 def explain(
     rankings: str,
     truth: str,
-    metric: str,
+    metrics: tuple[str, ...],
     form: str | None,
     strict: bool,
     output: str | None,
@@ -33,14 +40,21 @@ def explain(
     Example:
       rankgauge explain recs.csv --truth test.csv -m ndcg@10
     """
+    from rankgauge import _explain  # here, so that the other commands start sooner
+    from rankgauge._render.writers import as_latex, as_markdown
+
+    if len(metrics) > 1:
+        raise ConfigError("explain takes one metric at a time.")
+    form = chosen_format(form, output, _FORMATS)
     inputs = Inputs([rankings], truth, flags)
     check_outputs([output], inputs.files)
     values = _explain.explain(
-        inputs.rankings[0], truth=inputs.truth, metric=metric, **inputs.options
+        inputs.rankings[0], truth=inputs.truth, metric=metrics[0], **inputs.options
     )
     warn(values._ours.notes.values(), strict)
-    form = chosen_format(form, output, _FORMATS)
     if form == "json":
         emit(json_text(values.to_dict()), output)
+    elif form in ("markdown", "latex"):
+        emit((as_markdown if form == "markdown" else as_latex)(values._sheet()), output)
     else:
         emit(csv_text(["tool", "value"], values.items()) if form == "csv" else repr(values), output)

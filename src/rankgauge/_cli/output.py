@@ -18,11 +18,44 @@ from rankgauge._render.text import note_lines
 from rankgauge._table import Table
 
 _BY_SUFFIX = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "html"}
+_TABLE_SUFFIXES = (".csv", ".json", ".tsv", ".jsonl", ".parquet")
+_NEVER = (
+    ".xlsx",
+    ".xls",
+    ".arrow",
+    ".feather",
+    ".pdf",
+    ".png",
+    ".gz",
+    ".zst",
+    ".bz2",
+    ".xz",
+    ".zip",
+)
 
 
 def chosen_format(form: str | None, output: str | None, offered: Collection[str]) -> str:
-    implied = _BY_SUFFIX.get(Path(output or "").suffix.lower())
-    return form or (implied if implied is not None and implied in offered else "table")
+    """Return the format that was named, or else the one that the output's name asks for."""
+    suffix = Path(output or "").suffix.lower()
+    implied = _BY_SUFFIX.get(suffix, "table")
+    if form is None and (implied not in offered or suffix in (*_TABLE_SUFFIXES[2:], *_NEVER)):
+        raise ConfigError(
+            f"This command does not write {printable(suffix)} files. Choose another name, or a "
+            f"--format: {', '.join(offered)}."
+        )
+    return form or implied
+
+
+def table_suffix(path: str, form: str) -> str:
+    """Return the kind of file that a table is written as: by its name, or else by the format."""
+    suffix = Path(path).suffix.lower()
+    if suffix in _TABLE_SUFFIXES:
+        return suffix
+    if suffix in (*_BY_SUFFIX, *_NEVER):
+        raise ConfigError(
+            f"--per-user does not write {suffix} files. Choose from: {', '.join(_TABLE_SUFFIXES)}."
+        )
+    return f".{form}" if form in ("json", "trec") else ".csv"
 
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[File]) -> None:
@@ -60,15 +93,20 @@ def emit(content: str | bytes, output: str | None) -> None:
     if isinstance(content, str):
         content = content.removesuffix("\n") + "\n"
         content = content.encode(errors="backslashreplace")
-    if output is None or output == "-":
-        click.echo(content, nl=False)
-    else:
+    if output is not None and output != "-":
         write_whole(output, content)
+        return
+    try:
+        click.echo(content, nl=False)
+    except OSError as error:
+        # What is still buffered would fail again as Python exits, and change the exit code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise ConfigError(f"Cannot write to stdout: {error.strerror}.") from None
 
 
-def table_file(table: Table, path: str) -> str | bytes:
-    """Write a table in the format that a file's name asks for, and as CSV if it asks for none."""
-    suffix = Path(path).suffix.lower()
+def table_file(table: Table, suffix: str) -> str | bytes:
     if suffix == ".parquet":
         out = io.BytesIO()
         table.to_polars().write_parquet(out)
