@@ -114,3 +114,9 @@ def test_what_is_needed_is_named(metric, options, words):
 def test_bad_catalogues(items, features, words):
     with pytest.raises(rg.InputError, match=words):
         rg.Catalog(items, **features)
+
+
+@pytest.mark.parametrize("options", [{"catalog": ["07", "8"]}, {"train": {"x": ["07"], "u": [8]}}])
+def test_ids_that_lost_their_zeros_against_the_catalogue_or_train_warn(options):
+    result = rg.evaluate({"u": [7]}, truth={"u": [7]}, metrics="coverage", **options)
+    assert result.notes["ids_almost_match"].warns

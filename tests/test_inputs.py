@@ -240,10 +240,16 @@ def test_uuids_match_their_text():
         ("item", ["a", None], "row 1: the item is null"),
         ("user", [1, None], "row 1: the user is null"),
         ("score", [1.0, None], "row 1: score is NaN or null"),
-        ("score", ["1", "2"], "row 0, score: .*(text|not a number)"),
+        ("score", ["1", "high"], 'row 1, score: "high" .*not a number'),
     ],
 )
 def test_a_bad_cell_is_named_with_its_row(form, column, cells, words):
     table = pa.table({"user": [1, 1], "item": ["a", "b"], "score": [2.0, 1.0], column: cells})
     with pytest.raises(rg.InputError, match=words):
         rg.evaluate(LONG[form](table), truth={1: ["a"]})
+
+
+@pytest.mark.parametrize("form", LONG)
+def test_numbers_in_a_table_that_was_read_as_text_compare_as_numbers(form):
+    table = pa.table({"user": ["u", "u"], "item": ["a", "b"], "score": ["9", "10"]})
+    assert rg.evaluate(LONG[form](table), truth={"u": ["a"]}, metrics="mrr")["mrr"] == 0.5

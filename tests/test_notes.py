@@ -124,6 +124,6 @@ for n in (10, 1000, 1000):
 def test_a_truth_that_looks_like_a_models_scores():
     run = {user: {item: 1 / (7 * user + item + 2) for item in range(7)} for user in range(9)}
     qrels = {user: {1: 1} for user in run}
-    assert "swapped" in notes(qrels, run)["assumed"].message
-    assert "assumed" not in notes(qrels, run, grades=True)
-    assert "assumed" not in notes(run, qrels)
+    assert "swapped" in notes(qrels, run)["looks_swapped"].message
+    assert "looks_swapped" not in notes(qrels, run, grades=True)
+    assert "looks_swapped" not in notes(run, qrels)

@@ -60,7 +60,9 @@ def look_up(ids: Ids, plan: Plan) -> Users:
     tallies.per_user("ids_almost_match", ids, (train_rows == ALMOST) & (rows != ALMOST))
     tally_items(tallies, "truth_in_train", truth, history.find(truth)[0] >= 0)
     assert plan.background.popularity is not None
-    tally_items(tallies, "new_items", truth, plan.background.popularity.items.find(truth.items) < 0)
+    in_train = plan.background.popularity.items.find(truth.items)
+    tally_items(tallies, "new_items", truth, in_train < 0)
+    tally_items(tallies, "ids_almost_match", truth, in_train == ALMOST)
     return Users(ids, held, rows, truth, history, n_history, tallies)
 
 

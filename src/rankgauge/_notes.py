@@ -143,6 +143,13 @@ def write_notes(
             "to drop low ones.",
             False,
         )
+    for name in tallies.remarks.get("looks_swapped", ()):
+        notes["looks_swapped"] = Note(
+            1,
+            f"The grades of {name} fall from item to item, as a model's scores do. Are rankings and "
+            "truth swapped? If not, grades=True (--grades true) says so.",
+            True,
+        )
     if guesses := tallies.remarks.get("assumed"):
         notes["assumed"] = Note(len(guesses), " ".join(guesses), False)
     return notes

@@ -36,6 +36,8 @@ class Result(Mapping[str, float]):
         self._record, self._truth = record, truth
 
     def __getitem__(self, key: str) -> float:
+        if key not in self._record.means:
+            raise KeyError(f"{key}: this result has {', '.join(self)}")
         return self._record.means[key]
 
     def __iter__(self) -> Iterator[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from rankgauge._batch import Batch
 from rankgauge._errors import ConfigError, InputError, quoted
 from rankgauge._exposure import Exposure
-from rankgauge._kernels.layout import Bools, Floats
+from rankgauge._kernels.layout import ALMOST, Bools, Floats
 from rankgauge._matching import Matched
 from rankgauge._measures import Measure
 from rankgauge._metrics.beyond import distinct
@@ -15,6 +15,7 @@ from rankgauge._metrics.metric import Share, ratio
 from rankgauge._plan import Plan
 from rankgauge._record import HIT_BITS, Record
 from rankgauge._rules import Rules
+from rankgauge._view import View
 
 _BITS = np.concatenate(([0], 2.0 ** np.arange(HIT_BITS), [0]))
 _NOISE = 1e-12  # two orders of the same sum differ by less
@@ -192,7 +193,9 @@ class _Scoring:
         if catalog is None or not cutoffs:
             return
         top = distinct(base, None if None in cutoffs else max(k or 0 for k in cutoffs))
-        strays = top.where(kept[top.user] & (catalog.items.find(top.item) < 0))
-        self.tallies.per_user(
-            "not_in_catalog", self.users, strays.sum(), lambda row: strays.item[strays.user == row]
-        )
+        found = np.where(kept[top.user], catalog.items.find(top.item), 0)
+        self.tally_items("not_in_catalog", top.where(found < 0))
+        self.tally_items("ids_almost_match", top.where(found == ALMOST))
+
+    def tally_items(self, code: str, view: View) -> None:
+        self.tallies.per_user(code, self.users, view.sum(), lambda row: view.item[view.user == row])

@@ -73,12 +73,8 @@ def hold(source: Any, reading: Reading, matrix_values: bool = False) -> Held:
     if lists.values is not None and (lists.values == 1).all():
         lists = replace(lists, values=None)  # which says the same, and saves sorting by grade
     remarks = Tallies()
-    if request.role == "truth" and request.grades is None and _look_like_scores(whole):
-        remarks.remark(
-            "assumed",
-            f"The grades of {name} are fractions that hardly repeat, as a model's scores are. If "
-            "rankings and truth are not swapped, grades=True (--grades true) says so.",
-        )
+    if request.role == "truth" and request.grades is None and _looks_like_a_run(whole):
+        remarks.remark("looks_swapped", name)
     if whole.table is not None:
         remarks.remark("assumed", *whole.table.guesses)
         if whole.table.unused is not None and request.grades is None:
@@ -131,12 +127,14 @@ def no_user_in_common(name: str, users: Ids, other_name: str, others: Ids) -> In
     )
 
 
-def _look_like_scores(whole: Whole) -> bool:
-    grades = whole.lists.values
-    if grades is None or whole.n_columns is not None or len(grades) < 50:
+def _looks_like_a_run(whole: Whole) -> bool:
+    """Whether nearly every grade is below the one before, over long lists, as scores are written."""
+    lists = whole.lists.cut(0, min(len(whole.lists), 100))
+    if lists.values is None or whole.n_columns is not None or len(lists.values) < 50:
         return False
-    some = grades[:1000]
-    return bool((some % 1 != 0).mean() > 0.9) and len(np.unique(some)) > 0.5 * len(some)
+    steps = np.diff(lists.values)[np.diff(lists.rows) == 0]
+    falling = len(steps) >= 4 * len(lists) and (steps <= 0).all() and (steps < 0).mean() > 0.5
+    return bool(falling and (lists.values.max() > 100 or (lists.values % 1 != 0).mean() > 0.5))
 
 
 def _check_ids(whole: Whole, name: str) -> None:

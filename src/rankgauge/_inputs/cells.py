@@ -1,11 +1,11 @@
 """One column of any table library, as ids, numbers or lists."""
 
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._errors import quoted
 from rankgauge._ids import Ids
 from rankgauge._inputs.polars_guard import require_polars
 from rankgauge._kernels.layout import EMPTY, Bools, Bytes, Floats, Ints
@@ -79,8 +79,7 @@ def numbers_of(column: Any) -> Floats:
         values = np.require(cells.values, np.float64, ["C", "A"])
         return values if cells.null is None else np.where(cells.null, np.nan, values)
     if isinstance(cells, Text):
-        first = bytes(cells.data[cells.offsets[0] : cells.offsets[1]]).decode(errors="replace")
-        raise Unreadable(f"the column holds text, such as {quoted(first)}. Convert it to numbers.")
+        cells = _texts(cells)
     if not isinstance(cells, list):
         raise Unreadable("the column does not hold one number per item.")
     if set(map(type, cells)) <= {float}:
@@ -88,11 +87,27 @@ def numbers_of(column: Any) -> Floats:
     values = np.empty(len(cells))
     for at, cell in enumerate(cells):
         try:
-            values[at] = number(cell)
+            values[at] = _parsed(cell) if isinstance(cell, str) else number(cell)
         except Unreadable as error:
             error.at = at
             raise
     return values
+
+
+def _parsed(text: str) -> float:
+    """Read a number from a table that was loaded as text, as it should be for its ids' sake."""
+    try:
+        return float(text.replace("_", "?"))
+    except ValueError:
+        return number(text)
+
+
+def _texts(cells: Text) -> list[Any]:
+    raw, null = cells.data.data, repeat(False) if cells.null is None else cells.null.tolist()
+    return [
+        None if missing else str(raw[start:end], errors="replace")
+        for (start, end), missing in zip(pairwise(cells.offsets.tolist()), null, strict=False)
+    ]
 
 
 def _pandas(column: Any) -> Plain:

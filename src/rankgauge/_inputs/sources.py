@@ -1,5 +1,6 @@
 """Tell what kind of input an object is, and hand it to that kind's reader."""
 
+import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
@@ -119,6 +120,8 @@ def _recognised(source: Any, reading: Reading) -> Tabular | Feed:
     table = source if isinstance(source, Tabular) else as_tabular(source, reading)
     if table is not None:
         return table
+    if isinstance(source, io.IOBase):
+        raise InputError(f"{reading.name} is an open file. Pass its path, or a table read from it.")
     if isinstance(source, Mapping):
         return _walked(from_mapping(source, reading))
     if isinstance(source, np.ma.MaskedArray):

@@ -14,6 +14,12 @@ from rankgauge._models.model import Model
 from rankgauge._plan import Plan
 from rankgauge._truth import Held, check_within
 
+_WHERE = (
+    "to rankgauge.Factors or Scores, as in Factors(model.user_factors, model.item_factors, "
+    "user_ids=..., item_ids=...), or save arrays of those names in the .npz file."
+)
+_NAME_USERS = f"Pass user_ids= {_WHERE}"
+
 
 class Shelf:
     """The items that may be ranked. An item's place is where its score stands in a row."""
@@ -66,7 +72,7 @@ def model_users(model: Model, plan: Plan, rows: RowUsers) -> Ids:
     if rows.whole and rows.given is None:
         for one in held:
             if not one.positional:
-                fix = "Pass user_ids= to name the user of each row."
+                fix = _NAME_USERS
                 check_within(one.users.ids, one.name, n, "the model", fix)
             elif len(one.users) != n:
                 transposed = one.n_columns == n or len(one.users) == n_items
@@ -102,11 +108,7 @@ def check_overlap(items: Lookup, others: Ids, name: str, model: Model) -> None:
         raise InputError(
             f"There is no item in common: the model has {items.ids.sample()}, and {name} has "
             f"{others.sample()}. "
-            + (
-                "Pass item_ids= to name its items."
-                if model._item_ids is None
-                else "Check item_ids."
-            )
+            + (f"Pass item_ids= {_WHERE}" if model._item_ids is None else "Check item_ids.")
         )
 
 
@@ -124,6 +126,6 @@ def _rows_implied(held: list[Held]) -> int:
     if ids.spans is not None or ids.keys.min(initial=0) < 0 or n > 2**28:
         raise InputError(
             f"The model's users are row numbers, but {held[0].name} has {held[0].users.ids.sample()}. "
-            "Pass user_ids= to name the user of each row."
+            + _NAME_USERS
         )
     return n
