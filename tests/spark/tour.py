@@ -8,14 +8,14 @@ import warnings
 from pathlib import Path
 
 import pytest
-from pyspark.sql import SparkSession
 from spark import helpers
 
 import rankgauge as rg
-import rankgauge.spark
 
 
 def tour(spark):
+    import rankgauge.spark  # not above, since pytest imports this file even without PySpark
+
     data = helpers.awkward(1, user="u{}".format)
     frames = {name: helpers.on_spark(spark, table) for name, table in data.items()}
     strong = rg.metric("strong")(lambda batch, k: batch.hits.where(batch.hits.grade > 1).sum())
@@ -42,6 +42,8 @@ def tour(spark):
 
 
 def main(master, folder):
+    from pyspark.sql import SparkSession
+
     warnings.simplefilter("ignore")
     if master.startswith("sc://"):
         spark = SparkSession.builder.remote(master).getOrCreate()
