@@ -32,7 +32,7 @@ def run(spark, rs):
         ({"truth": "(1e300d, 1) t(user, item)"}, "a float this large is not exact"),
         ({"train": "(true, 1) t(user, item)"}, "train, user True, user: True is a boolean"),
         ({"rankings": "(1, 5, double('nan')) t(user, item, score)"}, "NaN .* user 1, item 5"),
-        ({"rankings": "(1, 5, 'high') t(user, item, score)"}, "the column holds text"),
+        ({"rankings": "(1, 5, 'high') t(user, item, score)"}, 'score: .*"high"'),
         ({"rankings": "(1, array(1)), (1, array(2)) t(user, items)"}, "user 1 is given twice"),
         ({"truth": "(1, array(1)), (1, array(2)) t(user, items)"}, "two lists for the user 1"),
         ({"truth": "(3, 1), (1, 1) t(user, item)", "no_ranking": "error"}, "User 3 has no list"),
