@@ -69,6 +69,7 @@ def test_series_pair_by_index_with_each_other_and_by_position_with_lists():
         (([[1]], [[1], [2]], 1), rg.InputError, "predictions has 1 row and labels has 2"),
         ((iter([[1]]), [[1], [2]], 1), rg.InputError, "predictions has 1 row and labels has 2"),
         ((iter([[1], [2]]), [[1]], 1), rg.InputError, "more predictions than labels"),
+        ((pd.Series([[1]]), pd.Series([[1], [2]]), 1), rg.InputError, "1 row and labels has 2"),
         (([1, 2, 3], [1, 3, 9], 3), rg.InputError, "(?i)one list per user is needed"),
         (([], [], 1), rg.InputError, "no users"),
         (([[1]], [[1]], 0), rg.ConfigError, "^ranking position k should be positive$"),

@@ -46,10 +46,10 @@ def test_an_accumulator_equals_one_call(data, rng):
     same(accumulator.result(), evaluator.evaluate(frame(scored)))
 
 
-@given(data_sets(), st.randoms())
-def test_shards_equal_one_call(data, rng):
+@given(data_sets(), st.randoms(), st.sampled_from(["zero", "skip"]))
+def test_shards_equal_one_call(data, rng, policy):
     scored, truth = data
-    options = {"truth": truth, **options_for(*data)}
+    options = {"truth": truth, **options_for(*data), "no_truth": policy, "no_relevant": policy}
     users = list(dict.fromkeys([*truth, *(user for user in scored if scored[user])]))
     rng.shuffle(users)
     shards = [
@@ -61,6 +61,26 @@ def test_shards_equal_one_call(data, rng):
     whole = rg.evaluate(frame(scored), **options)
     same(joined, whole)
     assert int(joined._truth) == int(whole._truth)
+
+
+def test_a_shard_with_nobody_to_count_has_no_means(tmp_path):
+    rankings, truth = {"u": [1], "v": [1]}, {"u": [1], "v": {1: 0}}
+    with pytest.warns(rg.DataWarning, match="no means"):
+        empty = rg.evaluate(rankings, truth=truth, metrics="mrr", only=["v"])
+    assert np.isnan(empty["mrr"])
+    assert empty.to_dict()["metrics"] == {"mrr": None}
+    assert all(
+        "no means" in text for text in (repr(empty), empty._repr_html_(), empty.to_markdown())
+    )
+    for refused in (lambda: empty.interval("mrr"), lambda: rg.compare({"a": empty, "b": empty})):
+        with pytest.raises(rg.InputError):
+            refused()
+    empty.save(tmp_path / "shard")
+    shards = [
+        rg.Result.load(tmp_path / "shard"),
+        rg.evaluate(rankings, truth=truth, metrics="mrr", only=["u"]),
+    ]
+    same(rg.Result.concat(shards), rg.evaluate(rankings, truth=truth, metrics="mrr"))
 
 
 def test_shards_may_bring_their_own_truth():

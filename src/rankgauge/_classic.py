@@ -9,6 +9,7 @@ import numpy as np
 from rankgauge._errors import DataWarning
 from rankgauge._evaluate import evaluate_plan
 from rankgauge._inputs.cells import library
+from rankgauge._inputs.reading import RowUsers
 from rankgauge._measures import measures_of
 from rankgauge._metrics.metric import cutoff
 from rankgauge._plan import make_plan
@@ -52,6 +53,8 @@ def ndcg_at(predictions: Any, labels: Any, k: int = 10, assume_unique: bool = Tr
 
 
 def _classic(metric: str, predictions: Any, labels: Any) -> float:
+    if _is_series(predictions) and _is_series(labels):
+        RowUsers("predictions", limit=(len(labels), "labels")).expect(len(predictions))
     if _is_series(predictions) and not _is_keyed(labels):
         predictions = predictions.to_numpy()
     if _is_series(labels) and not _is_keyed(predictions) and not _is_row_numbers(labels.index):

@@ -16,7 +16,7 @@ from rankgauge._plan import Plan
 from rankgauge._record import Record
 from rankgauge._scoring import score
 from rankgauge._tallies import Tallies
-from rankgauge._truth import no_user_in_common
+from rankgauge._truth import no_user_in_common, shares_a_user
 
 NOBODY_COUNTED = (
     "There are no users to count: each one lacks a list or anything relevant, and is skipped. "
@@ -60,6 +60,7 @@ class Ledger:
         self.from_model = False
         self.any_user: Ids | None = None  # a few of the rankings' users, `only` notwithstanding
         self.any_in_common = False
+        self.any_in_train = False
         self._joined: list[Record] = []
         self._loose: list[Record] = []
         self._strangers: list[Lookup] = []  # each under half the size of the one before
@@ -104,13 +105,14 @@ class Ledger:
             raise InputError(f"There are no users: {name} is empty.")
         if not self.any_in_common:
             raise no_user_in_common(name, self.any_user, truth.name, truth.users.ids)
-        parts = [*self._joined, *self._loose, *self._settled()]
-        if not any(len(part.users) for part in parts):
-            only = self.plan.only
-            if only is not None and self._wanted is not None and not self._wanted.any():
-                raise no_user_in_common("only", only.ids, truth.name, truth.users.ids)
+        train, only = self.plan.train, self.plan.only
+        if train is not None and not (self.any_in_train or shares_a_user(train, truth.users.ids)):
+            raise no_user_in_common(truth.name, truth.users.ids, train.name, train.users.ids)
+        record = Record.concat([*self._joined, *self._loose, *self._settled()])
+        if only is not None:  # a shard may well have nobody to count
+            self._check_only(only, record.tallies)
+        elif not len(record.users):
             raise InputError(NOBODY_COUNTED)
-        record = Record.concat(parts)
         rows = record.facts["row"].view(np.uint64)  # so that users without a row go last
         if (rows[1:] < rows[:-1]).any():
             record = record.take(np.argsort(rows, kind="stable"))
@@ -125,6 +127,17 @@ class Ledger:
         )
         users = replace(record.users, textual=textual)
         return replace(record, users=users, facts=facts, tallies=tallies)
+
+    def _check_only(self, only: Lookup, tallies: Tallies) -> None:
+        """Count the ids in `only` that name nobody."""
+        truth, unknown = self.plan.truth, np.ones(len(only), bool)
+        for users in (truth.users, *self._strangers):
+            unknown &= users.find(only.ids) < 0
+        if not len(only):
+            raise InputError("There are no users: only is empty.")
+        if unknown.all():
+            raise no_user_in_common("only", only.ids, truth.name, truth.users.ids)
+        tallies.per_user("unknown_only", only.ids, unknown)
 
     def _settled(self) -> Iterator[Record]:
         """Score the users who never came as having empty lists."""

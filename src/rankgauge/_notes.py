@@ -20,6 +20,13 @@ class Note:
     warns: bool
 
 
+NO_USERS = Note(
+    0,
+    "None of the users in only= is counted, so there are no means. Such a result is of use only as "
+    "a shard, for Result.concat.",
+    True,
+)
+
 # code: whether it warns, the noun counted, what is so of them, and what to do
 _PLAIN = {
     "repeated_item": (
@@ -85,6 +92,12 @@ _PLAIN = {
         "candidate",
         "is/are unknown to the model, and not ranked",
         "Check item_ids.",
+    ),
+    "unknown_only": (
+        False,
+        "id",
+        "in only= is/are in neither the truth nor the rankings, and not counted",
+        "Check how they are written.",
     ),
     "not_in_catalog": (
         False,

@@ -12,13 +12,14 @@ from rankgauge._batch import relevant_entries
 from rankgauge._catalog import features_of
 from rankgauge._errors import ConfigError, InputError, quoted
 from rankgauge._ids import Ids, Lookup
+from rankgauge._inputs.reading import Reading
 from rankgauge._inputs.sources import is_flat, opened, read_ids
 from rankgauge._lists import Lists
 from rankgauge._measures import Measure, rules_of
 from rankgauge._metrics.reference import NEEDS
 from rankgauge._record import Column
 from rankgauge._rules import Rules, grade_text
-from rankgauge._truth import Held, check_pairing, hold, reading_of
+from rankgauge._truth import Held, check_pairing, hold, no_user_in_common, reading_of, shares_a_user
 from rankgauge._workers import Workers
 
 _SETTINGS = ("columns", "exclude_seen", "threads", "progress")
@@ -35,6 +36,7 @@ class Plan:
     background: Background = Background()  # noqa: RUF009 (it is frozen)
     settings: Mapping[str, Any] | None = None
     exposure_cutoffs: frozenset[int | None] = frozenset()
+    sought: tuple[Mapping[str, str], ...] = ()  # `Request.sought` of each held input
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:
@@ -66,15 +68,21 @@ def make_plan(
     """Read the truth and whatever else the checked options name."""
     with Workers(options.get("threads")) as workers:
         matrix_grades = any(measure.rules.matrix_grades for measure in measures)
-        held = hold(truth, reading_of(name, "truth", options, workers), matrix_grades)
+        readings = (
+            reading_of(name, "truth", options, workers),
+            reading_of("train", "train", options, workers),
+            reading_of("candidates", "candidates", options, workers),
+        )
+        held = hold(truth, readings[0], matrix_grades)
         train = candidates = None
         if "train" in options:
-            train = hold(options["train"], reading_of("train", "train", options, workers), True)
+            train = hold(options["train"], readings[1], True)
             check_pairing(held, train)
         if "candidates" in options:
-            candidates = _candidates(options, held, workers)
+            candidates = _candidates(options["candidates"], held, readings[2])
     popularity = None if train is None else Popularity.of(train.lists)
-    return plan_around(held, measures, options, popularity, train, candidates)
+    plan = plan_around(held, measures, options, popularity, train, candidates)
+    return replace(plan, sought=tuple(reading.request.sought for reading in readings))
 
 
 def plan_around(
@@ -130,15 +138,16 @@ def check_relevance(plan: Plan) -> None:
     raise InputError(f"In {truth.name}, nothing is relevant: {why}.")
 
 
-def _candidates(options: Mapping[str, Any], truth: Held, workers: Workers) -> Ids | Held:
-    reading = reading_of("candidates", "candidates", options, workers)
-    source = opened(options["candidates"], reading)
+def _candidates(given: Any, truth: Held, reading: Reading) -> Ids | Held:
+    source = opened(given, reading)
     if hasattr(source, "__next__") and not hasattr(source, "read_next_batch"):
         source = list(source)
     if is_flat(source):
         return read_ids(source, "candidates").distinct()
     pools = hold(source, reading)
     check_pairing(truth, pools)
+    if not shares_a_user(pools, truth.users.ids):
+        raise no_user_in_common(truth.name, truth.users.ids, pools.name, pools.users.ids)
     return pools
 
 

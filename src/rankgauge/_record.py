@@ -1,5 +1,6 @@
 """The plain data behind a result. A batch gives one, and those of different users join."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -80,6 +81,8 @@ class Record:
     @cached_property
     def means(self) -> dict[str, float]:
         """The value of each key that this record can give."""
+        if not len(self.users):  # a shard with nobody to count
+            return {column.key: math.nan for column in self.columns}
         means = {}
         for column in self.columns:
             if column.per_user:

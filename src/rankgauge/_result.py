@@ -1,5 +1,6 @@
 """The outcome of an evaluation. What goes beyond its means is imported on use, for a quick start."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from rankgauge._errors import ConfigError, InputError, quoted, suggestion
 from rankgauge._fingerprint import Fingerprint
 from rankgauge._inputs.files import File
-from rankgauge._notes import Note, write_notes
+from rankgauge._notes import NO_USERS, Note, write_notes
 from rankgauge._record import Record
 from rankgauge._render.text import result_text, users_line
 from rankgauge._saving import load, save
@@ -68,7 +69,8 @@ class Result(Mapping[str, float]):
         record = self._record
         keys = record.values if record.tallies["ties"] else ()
         weights = {key: record.totals(key)[1] for key in keys}
-        return write_notes(record.tallies, record.rules, record.columns, record.means, weights)
+        notes = write_notes(record.tallies, record.rules, record.columns, record.means, weights)
+        return notes if len(record.users) else notes | {"no_users": NO_USERS}
 
     @property
     def definitions(self) -> Mapping[str, str]:
@@ -88,6 +90,8 @@ class Result(Mapping[str, float]):
             raise ConfigError(f"This result has no {quoted(metric)}. {suggestion(metric, self)}")
         if metric not in self._record.values:
             raise ConfigError(f"{quoted(metric)} has no value per user, and so no interval.")
+        if not len(self._record.users):
+            raise InputError(NO_USERS.message)
         values, weights = self._record.values[metric], self._record.weights.get(metric)
         at = ~np.isnan(values)
         return Sample.of(values[at], None if weights is None else weights[at]).interval(confidence)
@@ -111,7 +115,7 @@ class Result(Mapping[str, float]):
         """Return what `rankgauge evaluate --format json` prints."""
         return {
             "schema": 1,
-            "metrics": dict(self),
+            "metrics": {key: None if math.isnan(mean) else mean for key, mean in self.items()},
             "users": len(self._record.users),
             "notes": {code: dict(vars(note)) for code, note in self.notes.items()},
             "definitions": dict(self.definitions),
@@ -165,6 +169,7 @@ class Result(Mapping[str, float]):
             if set(record.columns) != set(records[0].columns):
                 raise ConfigError(f"Shards 0 and {at} have different definitions.")
         joined = Record.concat(records)
+        joined.tallies.counts.pop("unknown_only", None)  # it was about how the shards were cut
         if (twice := joined.users.first_repeat()) is not None:
             raise InputError(
                 f"The user {quoted(twice)} is in two shards. Give each shard its own users' truth, "
@@ -179,7 +184,8 @@ class Result(Mapping[str, float]):
     def _means(self, name: str = "") -> "Means":
         from rankgauge._render.means import Means
 
-        intervals = {key: self.interval(key) for key in self._record.values}
+        keys = self._record.values if len(self._record.users) else ()
+        intervals = {key: self.interval(key) for key in keys}
         return Means(name, len(self._record.users), dict(self), intervals)
 
     def _segments(self, by: Any) -> list["Means"]:
@@ -197,6 +203,8 @@ class Result(Mapping[str, float]):
     def _report(self, by: Any, name: str) -> "Report":
         from rankgauge._render.report import result_report
 
+        if not len(self._record.users):
+            raise InputError(NO_USERS.message)
         by = "history" if by is None and "history" in self._record.facts else by
         notes = list(self.notes.values())
         return result_report(

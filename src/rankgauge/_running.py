@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._errors import ConfigError, quoted
+from rankgauge._errors import ConfigError, InputError, quoted
 from rankgauge._ids import Ids
+from rankgauge._inputs.columns import unfound
 from rankgauge._inputs.reading import Jobs, NotGrouped, Reading, RowUsers
 from rankgauge._inputs.sources import opened, read_feed, read_ids
 from rankgauge._inputs.tabular import Request
@@ -20,7 +21,7 @@ from rankgauge._models.ranking import model_jobs
 from rankgauge._models.recognise import as_model
 from rankgauge._plan import Plan
 from rankgauge._tallies import Tallies
-from rankgauge._truth import BY_ID, check_within
+from rankgauge._truth import BY_ID, check_within, shares_a_user
 from rankgauge._workers import Progress, Workers
 
 
@@ -41,6 +42,10 @@ def run(ledger: Ledger, rankings: Any, users: Any, name: str, *, whole: bool) ->
             if truth.positional:
                 rows.limit = len(truth.users), truth.name
             ledger = _run_lists(ledger, source, reading)
+    if fault := unfound(reading.request.columns, [reading.request.sought, *plan.sought]):
+        if name == "rankings":
+            raise InputError(fault)
+        ledger.remarks.remark("assumed", f"For {name}: {fault}")  # another system may have it
     if rows.count is None:
         if users is not None and ledger.any_user is not None:
             raise ConfigError(
@@ -116,13 +121,15 @@ def _score_matched(job: Job, plan: Plan) -> Scored:
 
 def _meet(ledger: Ledger, users: Ids, name: str) -> None:
     """Check users of the rankings against the truth, before `only` hides some of them."""
-    truth = ledger.plan.truth
+    truth, train = ledger.plan.truth, ledger.plan.train
     if truth.positional:
         check_within(users, name, len(truth.users), truth.name, f"{BY_ID} See also users=.")
     if ledger.any_user is None and len(users):
         ledger.any_user = users[:4].copy()
     if not ledger.any_in_common and (truth.users.find(users) >= 0).any():
         ledger.any_in_common = True
+    if train is not None and not ledger.any_in_train and shares_a_user(train, users):
+        ledger.any_in_train = True
 
 
 def _record(ledger: Ledger, jobs: Iterable[Callable[[], Scored]], workers: Workers) -> None:

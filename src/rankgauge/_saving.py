@@ -229,7 +229,7 @@ class _Reader:
         record = Record(
             tuple(columns), rules, users, values, weights, facts, exposures, self.tallies()
         )
-        _require(len(users) > 0 and len(record.means) == len(columns))
+        _require(len(record.means) == len(columns))
         notes = {
             code: Note(_a(int, one["count"]), _a(str, one["message"]), _a(bool, one["warns"]))
             for code, one in header["notes"].items()

@@ -84,7 +84,7 @@ def hold(source: Any, reading: Reading, matrix_values: bool = False) -> Held:
 
 
 def check_pairing(one: Held, other: Held) -> None:
-    """Check that two held inputs speak of the same users."""
+    """Check that users by position and users by id can be paired."""
     if one.positional and other.positional and len(one.users) != len(other.users):
         raise InputError(
             f"{one.name} has {counted(len(one.users), 'row')} and {other.name} has "
@@ -94,8 +94,13 @@ def check_pairing(one: Held, other: Held) -> None:
     for rows, keyed in ((one, other), (other, one)):
         if rows.positional and not keyed.positional:
             check_within(keyed.users.ids, keyed.name, len(rows.users), rows.name, BY_ID)
-    if len(other.lists.items) and not (other.users.find(one.users.ids) >= 0).any():
-        raise no_user_in_common(one.name, one.users.ids, other.name, other.users.ids)
+
+
+def shares_a_user(held: Held, users: Ids) -> bool:
+    """Whether it knows any of these users, or has nothing to know them by."""
+    return not len(held.lists.items) or any(
+        (held.users.find(part) >= 0).any() for part in (users[:1000], users)
+    )
 
 
 BY_ID = "Give both by id, as dicts or tables, or both by position."

@@ -1,6 +1,5 @@
 """The rankgauge command. It is thin: whatever it does, Python can do too."""
 
-import os
 import sys
 import warnings
 from collections.abc import Sequence

@@ -103,7 +103,7 @@ def evaluate(
     if save is not None:
         result.save(save)
     warn(result.notes.values(), strict)
-    failed = [key for key, floor in lowest.items() if result[key] < floor]
+    failed = [key for key, floor in lowest.items() if not result[key] >= floor]
     for key in failed:
         click.echo(
             f"{printable(key)} is {result[key]:.6g}, below the floor {lowest[key]:g}.", err=True

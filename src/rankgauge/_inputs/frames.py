@@ -33,6 +33,8 @@ def as_tabular(source: Any, reading: Reading) -> Tabular | None:
         return _stream(lambda: [source], reading, rereadable=True, n_rows=len(source))
     if kind and hasattr(source, "__len__"):
         users = {"user": source.index} if kind == "pandas" and hasattr(source, "index") else {}
+        if users and reading.rows.given is not None and type(source.index).__name__ == "RangeIndex":
+            users = {}  # the default index names nobody
         jobs = partial(_jobs, {"item": source} | users, reading.name, 0, is_wide=True)
         if len(source) and not _holds_lists(source):
             raise InputError(f"{reading.name} is a flat column. One list per user is needed.")

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from rankgauge._errors import quoted
+from rankgauge._inputs.cells import library
+from rankgauge._inputs.column_names import fit, names_a_number
 from rankgauge._inputs.columns import pick_columns
 from rankgauge._inputs.reading import Reading
 from rankgauge._inputs.tabular import Request
@@ -30,15 +32,18 @@ def splitter(reading: Reading) -> Split:
     known: dict[tuple[Any, ...], dict[str, str]] = {}
 
     def split(row: Any, ordered: bool) -> tuple[list[Any], list[Any] | None]:
+        if library(row) == "pandas" and _is_by_item(row):
+            raise Unreadable(
+                "this Series has a value for each item of its index. Pass its .to_dict(), or its "
+                ".index for the items alone."
+            )
         is_list = isinstance(row, list | tuple) or (isinstance(row, np.ndarray) and row.ndim)
         if not (is_list and len(row) and isinstance(row[0], dict)):
             return plain_row(row, ordered)
         if not all(isinstance(record, dict) for record in row):
             raise Unreadable("a list holds ids, or else only records.")
         names = tuple(row[0])
-        if all(
-            len(one) == 1 and isinstance(next(iter(one.values())), float) for one in row
-        ):  # {item: score}
+        if all(len(one) == 1 for one in row) and not _names_item(names[0]):  # {item: score}
             return plain_row([next(iter(one.items())) for one in row], ordered)
         if names not in known:
             known[names] = record_fields([*map(str, names)], reading)
@@ -51,3 +56,15 @@ def splitter(reading: Reading) -> Split:
             raise Unreadable(f"a record lacks the field {quoted(error.args[0])}.") from None
 
     return split
+
+
+def _names_item(name: Any) -> bool:
+    return name == "id" or (name is not None and fit(str(name), "item") > 0)
+
+
+def _is_by_item(row: Any) -> bool:
+    """Tell a Series such as `value_counts()` gives from a Series of ids."""
+    if row.ndim != 1 or not hasattr(row, "index") or row.dtype.kind not in "iuf":
+        return False
+    by_name = _names_item(row.index.name) or names_a_number(str(row.name))
+    return by_name or (row.index.dtype.kind == "O" and not _names_item(row.name))

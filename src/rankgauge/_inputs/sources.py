@@ -159,11 +159,12 @@ def _walked(batches: Iterator[Lists]) -> Feed:
 
 
 def _is_pair(source: Any) -> bool:
-    return (
-        isinstance(source, tuple | list)
-        and len(source) == 2
-        and all(getattr(array, "ndim", 0) == 2 and not is_frame(array) for array in source)
-    )
+    if not isinstance(source, tuple | list) or len(source) != 2:
+        return False
+    if not all(getattr(array, "ndim", 0) == 2 and not is_frame(array) for array in source):
+        return False
+    # In a list, two arrays of one type are two users' (item, score) pairs.
+    return isinstance(source, tuple) or source[0].dtype != source[1].dtype
 
 
 def _is_scalar(source: Any) -> bool:

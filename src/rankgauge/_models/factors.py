@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from rankgauge._errors import InputError, counted
-from rankgauge._models.model import Model, id_map, precision_of, real_array
+from rankgauge._models.model import Model, id_map, labels, precision_of, real_array
 
 
 class Factors(Model):
@@ -14,7 +14,8 @@ class Factors(Model):
 
     The matrices may be float16, 32 or 64 in any memory order, memory maps, or CPU tensors, and are
     not copied here. Scores are computed in their precision, and in float32 at least. `user_ids` and
-    `item_ids` give the id of each row; without them, ids are row numbers.
+    `item_ids` give the id of each row; without them, ids are row numbers, or a pandas
+    table's index.
 
     >>> import rankgauge as rg
     >>> model = Factors([[1.0]], [[3.0], [2.0], [1.0]], user_ids=["ann"], item_ids=["a", "b", "c"])
@@ -50,6 +51,8 @@ class Factors(Model):
                     "of item_factors."
                 )
         self._dtype = precision_of(users, items, *([] if self._bias is None else [self._bias]))
+        user_ids = labels(user_factors, "index") if user_ids is None else user_ids
+        item_ids = labels(item_factors, "index") if item_ids is None else item_ids
         self._user_ids = id_map(user_ids, "user_ids", len(users), "rows of user_factors")
         self._item_ids = id_map(item_ids, "item_ids", len(items), "rows of item_factors")
 

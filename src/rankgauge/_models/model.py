@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rankgauge._errors import InputError, counted, quoted
 from rankgauge._ids import Ids
 from rankgauge._inputs.arrays import as_array
+from rankgauge._inputs.cells import library
 from rankgauge._inputs.sources import read_ids
 
 
@@ -45,14 +46,29 @@ def id_map(ids: Any, name: str, n: int | None, rows: str) -> Ids | None:
     return read
 
 
+def labels(source: Any, axis: str) -> Any:
+    """Return a pandas table's index or columns, which are its ids unless they are just positions."""
+    if library(source) != "pandas" or not hasattr(source, axis):
+        return None
+    ids = getattr(source, axis)
+    return None if np.array_equal(ids, np.arange(len(ids))) else ids
+
+
 def real_array(source: Any, name: str, ndim: int) -> NDArray[Any]:
-    array = as_array(source, name)
+    array = as_array(unmasked(source), name)
     if array.ndim != ndim or array.dtype.kind not in "biuf":
         raise InputError(
             f"{name} has the shape {array.shape} and the type {array.dtype}, and must be a "
             f"{'matrix' if ndim == 2 else 'vector'} of numbers."
         )
     return array
+
+
+def unmasked(source: Any) -> Any:
+    """Fill a masked array with -inf, so that a masked score ranks last and a masked factor is refused."""
+    return (
+        source.astype(precision_of(source)).filled(-np.inf) if hasattr(source, "filled") else source
+    )
 
 
 def precision_of(*arrays: NDArray[Any]) -> np.dtype[Any]:

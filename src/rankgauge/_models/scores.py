@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from rankgauge._errors import InputError
 from rankgauge._inputs.arrays import as_array, is_sparse
 from rankgauge._kernels.layout import Ints
-from rankgauge._models.model import Model, id_map, real_array
+from rankgauge._models.model import Model, id_map, labels, real_array, unmasked
 
 
 class Scores(Model):
@@ -16,7 +16,7 @@ class Scores(Model):
     `scores` is a users x items matrix, or a function that takes an array of row numbers and
     returns those users' rows. The function is called on the caller's thread, a few users at a time,
     and only for users who need scoring. `user_ids` and `item_ids` give the id of each row and
-    column; without them, ids are positions.
+    column; without them, ids are positions, or a pandas table's labels.
 
     >>> import rankgauge as rg
     >>> rg.evaluate(Scores([[0.9, 0.5, 0.1]]), truth=[[1]], train=[[0]], metrics="mrr")["mrr"]
@@ -26,6 +26,8 @@ class Scores(Model):
     def __init__(self, scores: Any, /, *, user_ids: Any = None, item_ids: Any = None) -> None:
         n_users = n_items = None
         if not callable(scores):
+            user_ids = labels(scores, "index") if user_ids is None else user_ids
+            item_ids = labels(scores, "columns") if item_ids is None else item_ids
             scores = scores.tocsr() if is_sparse(scores) else real_array(scores, "scores", 2)
             n_users, n_items = scores.shape
         self._scores = scores
@@ -47,7 +49,7 @@ class Scores(Model):
         block = self._scores(rows.copy()) if callable(self._scores) else self._scores[rows]
         if is_sparse(block):
             block = block.toarray()
-        block = as_array(block, "The block of scores")
+        block = as_array(unmasked(block), "The block of scores")
         fits = block.ndim == 2 and len(block) == len(rows) and n_items in (None, block.shape[1])
         if not fits or block.dtype.kind not in "biuf":
             raise InputError(

@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 
-from rankgauge._errors import InputError, counted
+from rankgauge._errors import ConfigError, InputError, counted
 from rankgauge._ids import Ids, Lookup
 from rankgauge._inputs.reading import RowUsers
 from rankgauge._kernels import kernels
@@ -67,8 +67,14 @@ def model_users(model: Model, plan: Plan, rows: RowUsers) -> Ids:
     if model._user_ids is not None:
         return model._user_ids
     held = _held(plan)
-    if n is None:
-        n = (_rows_implied(held) if rows.given is None else len(rows.given)) - rows.first
+    if n is None and rows.given is not None:
+        raise ConfigError(
+            "users= names a model's rows, and this model does not say how many it has. To score "
+            "some of its users pass only=, and to name the rows of a function pass user_ids=."
+        )
+    if n == 0:
+        raise InputError("There are no users: the model has no rows.")
+    n = _rows_implied(held) - rows.first if n is None else n
     if rows.whole and rows.given is None:
         for one in held:
             if not one.positional:
