@@ -60,6 +60,11 @@ _ALONE = re.compile(
     "results|hits|top(?:k|n|[0-9]+)|relevant|groundtruths?|truth|gold|positives?|expected|actuals?|"
     "targets?|labels?|qrels"
 )
+_DESCRIBES = re.compile(
+    "time|date|title|text|name|genre|categor|tag|content|passage|document|chunk|snippet|meta|"
+    "embedding|vector|feature|price|reason|type|^(?:sims|probs|probabilities|similarities)$"
+)
+_ANSWERS = re.compile("(?:answer|source|evidence)ids?|citations?")
 _NUMBERS: tuple[Kind, ...] = ("score", "rank", "distance", "grade", "rating")
 
 
@@ -97,6 +102,20 @@ def names_a_list(name: str) -> bool:
 def names_a_number(name: str) -> bool:
     """Whether this is a usual name for a score, a rank, a grade or the like."""
     return any(fit(name, kind) for kind in _NUMBERS)
+
+
+def may_rival_items(name: str, is_list: bool) -> bool:
+    """Whether a column beside a list of items could hold other items, rather than describe them."""
+    bare = plain(name)
+    if not is_list:
+        return bare.endswith("ids") or bool(_ANSWERS.fullmatch(bare))
+    return bare.endswith("ids") or not (names_a_number(name) or _DESCRIBES.search(bare))
+
+
+def names_a_judgment(name: str) -> bool:
+    """Whether this is a name such as "esci_label", whose cells may say what is not relevant."""
+    ends = ("label", "relevance", "grade", "judgment", "judgement")
+    return bool(fit(name, "grade")) or _words(name).rpartition(" ")[2] in ends
 
 
 def is_usual(name: str) -> bool:

@@ -1,6 +1,6 @@
 """Which column of a table holds what."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rankgauge._errors import InputError, printable, quoted
@@ -10,6 +10,8 @@ from rankgauge._inputs.column_names import (
     is_index,
     is_usual,
     may_be_items,
+    may_rival_items,
+    names_a_judgment,
     names_a_number,
     plain,
 )
@@ -42,11 +44,36 @@ def pick_columns(
     """
     picker = _Picker(names, request, table, lists, text)
     picker.pick_ids()
+    places = [str(picker.names.index(name) + 1) for name in picker.fields.values()]
+    seek(request, table, names, places)
     if request.role == "rankings":
         picker.pick_order()
     elif request.role == "truth":
         picker.pick_grade()
     return Picked(picker.fields, picker.unused, tuple(picker.guesses))
+
+
+def seek(request: Request, table: str, names: Sequence[str], places: Sequence[str] = ()) -> None:
+    """Record whether a table has the columns that were named as the user and the item."""
+    for field in ("user", "item"):
+        if name := request.columns.get(field):
+            if name in places or _matching(names, name):
+                request.sought[name] = ""
+            else:
+                request.sought.setdefault(name, f"{table} has {_listed(names)}")
+
+
+def unfound(columns: Mapping[str, str], sought: Sequence[Mapping[str, str]]) -> str | None:
+    """Say which name for the user or the item was sought in some tables and found in none."""
+    for field in ("user", "item"):
+        name = str(columns.get(field, ""))
+        faults = [one[name] for one in sought if name in one]
+        if faults and all(faults):
+            return (
+                f"No table has the column {quoted(name)}, which was named as the {field}: "
+                f"{'; '.join(dict.fromkeys(faults))}. Correct the name, or leave it out."
+            )
+    return None
 
 
 def flag(field: str, name: str = "NAME") -> str:
@@ -81,6 +108,7 @@ class _Picker:
                 self._take_named(field)
         if "item" not in self.fields:
             self._take("item", self._items())
+            self._check_only_list()
         if "user" not in self.fields and self.given.get("user") != "":
             self._take("user", self._users())
         for field in ("item", "user"):
@@ -120,7 +148,8 @@ class _Picker:
         if "grade" in self.fields:
             return
         if self.request.grades is not True:
-            self.unused = ratings[0] if ratings else None
+            judgments = [name for name in self._alike() if names_a_judgment(name)]
+            self.unused = next(iter(ratings + judgments), None)
         elif len(ratings) == 1:
             self._take("grade", ratings)
         elif not self._has_lists():  # their cells may hold grades of their own
@@ -128,8 +157,7 @@ class _Picker:
 
     def _take_named(self, field: str) -> None:
         name = self.given[field]
-        found = [n for n in self.names if n == name]
-        found = found or [n for n in self.names if plain(n) == plain(name) != ""]
+        found = _matching(self.names, name)
         own = field in self.request.own
         # A position that was given for all tables is meant for those without a header, unless
         # the column there has no name to go by.
@@ -178,6 +206,32 @@ class _Picker:
             )
         return either or wrong
 
+    def _check_only_list(self) -> None:
+        """A list whose name takes no side must not serve as both rankings and truth by default."""
+        item, role = self.fields.get("item", ""), self.request.role
+        if role not in ("rankings", "truth") or not self._has_lists():
+            return
+        if fit(item, "ranked") or fit(item, "wanted") or may_be_items(item):
+            return
+        ours: Kind = "ranked" if role == "rankings" else "wanted"
+        theirs: Kind = "wanted" if role == "rankings" else "ranked"
+        rivals = [
+            name
+            for name in self._free()
+            if not fit(name, theirs)
+            and (
+                may_rival_items(name, name in self.lists)
+                or (fit(name, ours) and may_be_items(name) and not names_a_number(name))
+            )
+        ]
+        if rivals:
+            raise InputError(
+                f"{self.table}: cannot tell whether {quoted(item)} or {quoted(rivals[0])} holds "
+                f"the {role}. Its columns are {_listed(self.names)}. If it is both rankings and "
+                'truth, rename the two to "retrieved_ids" and "relevant_ids", or name each with '
+                f'rankgauge.File(path, columns={{"item": ...}}). If not, add {flag("item", item)}.'
+            )
+
     def _users(self) -> list[str]:
         free = [name for name in self._free() if name not in self.lists]
         users = _best(free, lambda name: fit(name, "user"))
@@ -200,8 +254,7 @@ class _Picker:
 
     def _numbers(self, kind: Kind) -> list[str]:
         """The best fits among the columns that have a number for every item."""
-        alike = [n for n in self._free() if (n in self.lists) == self._has_lists()]
-        best = _best(alike, lambda name: fit(name, kind))
+        best = _best(self._alike(), lambda name: fit(name, kind))
         # Text under a sure name is a fault to report; under a doubtful one it is another column.
         return [name for name in best if name not in self.text or fit(name, kind) == 2]
 
@@ -256,6 +309,10 @@ class _Picker:
     def _free(self) -> list[str]:
         return [name for name in self.names if name not in self.fields.values()]
 
+    def _alike(self) -> list[str]:
+        """The free columns that have a value for every item."""
+        return [name for name in self._free() if (name in self.lists) == self._has_lists()]
+
     def _has_lists(self) -> bool:
         return self.fields.get("item") in self.lists
 
@@ -263,8 +320,7 @@ class _Picker:
         self.guesses.append(f"{self.table} {what}.")
 
     def _listing(self) -> str:
-        shown = ", ".join(map(quoted, self.names[:30])) + (", ..." if len(self.names) > 30 else "")
-        return f"Its columns are {shown}." if self.names else "It has no columns."
+        return f"Its columns are {_listed(self.names)}." if self.names else "It has no columns."
 
     def _missing(self, field: str) -> InputError:
         return InputError(
@@ -284,6 +340,15 @@ class _Picker:
             f"{self.table}: cannot tell which column holds the {field}{why}. {self._listing()} "
             f'Add {flag(field, name)}, or columns={{"{field}": {quoted(name)}}} in Python.'
         )
+
+
+def _matching(names: Sequence[str], name: str) -> list[str]:
+    exact = [n for n in names if n == name]
+    return exact or [n for n in names if plain(n) == plain(name) != ""]
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(map(quoted, names[:30])) + (", ..." if len(names) > 30 else "")
 
 
 def _best(names: Iterable[str], strength: Callable[[str], int]) -> list[str]:

@@ -61,10 +61,10 @@ def unpack_objects(cell: Any, request: Request, row: int = 0) -> Any:
     keys = [str(key) for key in cell[0]]
     if len(keys) == 1 and keys[0] != "id" and not fit(keys[0], "item"):
         return cell  # [{item: score}, ...]
+    if (named := request.columns.get("item", "")) in keys:
+        request.sought[named] = ""
     try:
-        fields = _object_fields(
-            tuple(keys), request.role, request.columns.get("item"), request.grades
-        )
+        fields = _object_fields(tuple(keys), request.role, named or None, request.grades)
         items = [entry[fields["item"]] for entry in cell]
         if "grade" in fields:
             grades = [_number(entry[fields["grade"]], "grade", ".", row) for entry in cell]
@@ -112,16 +112,13 @@ def _check_id(value: Any, field: str, row: int) -> None:
         fault = f"the {field} is {quoted(value)}, where one id is expected"
         raise CellError(row, fault, "Give every row the same shape.")
     if isinstance(value, str) and "+" in value and re.fullmatch(ROUNDED_ID, value):
-        raise rounded_id(row, field, value)
-
-
-def rounded_id(row: int, field: str, value: str) -> CellError:
-    """The error for an id that has been through a spreadsheet as a number."""
-    return CellError(
-        row,
-        f"the {field} is {quoted(value)}: a spreadsheet or the like has rounded this id",
-        "Its digits are lost. Export the data again, with the column formatted as text.",
-    )
+        mantissa, exponent = value.lower().split("e+")
+        fault = f"the {field} is {quoted(value)}"
+        if int(exponent) <= min(len(mantissa) - 2, 15):
+            advice = 'Write ids as integers: for np.savetxt, pass fmt="%d" for their columns.'
+            raise CellError(row, f"{fault}, an id that was written as a float", advice)
+        advice = "Its digits are lost. Export the data again, with the column formatted as text."
+        raise CellError(row, f"{fault}: a spreadsheet or the like has rounded this id", advice)
 
 
 def _numbers(cells: Sequence[Any], field: str, mark: str | None) -> Any:

@@ -87,11 +87,12 @@ class _Text:
         return short or ("not a number" in error.fault and cells[-1][-1:] in "-+.eE")
 
     def _check_end(self, index: int, block: bytes) -> None:
-        """A run that stops before its last tag may have lost digits of the score, too."""
-        if self.reader.plan.trec and not block.endswith(b"\n"):
+        """Refuse a short last row even where its missing cells, as a run's tag, are not needed."""
+        if self.reader.even and not block.endswith(b"\n"):
             start = block.rfind(b"\n") + 1
             for _, cells in self._rows(block[start:]):
-                if len(" ".join(cells).split()) < self.reader.width:
+                found = " ".join(cells).split() if self.reader.plan.trec else cells
+                if len(found) < self.reader.width:
                     place = self._place(index, block.count(b"\n"))
                     raise text.cut_off(place, f"found only {self.reader.shown(cells)}")
 

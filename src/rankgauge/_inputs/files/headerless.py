@@ -3,22 +3,23 @@
 This covers TREC runs and qrels, MS MARCO runs, MovieLens ratings, and a user followed by items.
 """
 
-import math
 import re
 from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
 
 from rankgauge._errors import InputError, counted, quoted
-from rankgauge._inputs.columns import SWAPPED, flag
+from rankgauge._inputs.columns import SWAPPED, flag, seek
 from rankgauge._inputs.files.dialect import SPACES, filled
-from rankgauge._inputs.files.layout import is_trec
+from rankgauge._inputs.files.layout import is_numbering, is_trec
 from rankgauge._inputs.files.list_cells import BRACKETS, is_literal
 from rankgauge._inputs.files.numbers import YES_NO, is_number
-from rankgauge._inputs.files.plan import Plan, column, find_delimiter, has_brackets
+from rankgauge._inputs.files.plan import Plan, column, find_delimiter, has_brackets, two_systems
 from rankgauge._inputs.tabular import Request
 
 _FIELDS = {"rankings": ("score", "rank"), "truth": ("grade",)}
+_SPREAD = "was read as a user and then that user's items on each line"
+_AS_LISTS = "If a line is a user and then items, name the columns user, item_1, item_2 and so on"
 
 
 def plan_by_content(
@@ -28,6 +29,14 @@ def plan_by_content(
     table = _Table(sample, request, name, separator, format)
     kind = table.trec_kind()
     return table.plan_trec(kind) if kind else table.plan_other()
+
+
+def plan_numbered(
+    header: list[str], sample: list[list[str]], request: Request, name: str, separator: str
+) -> Plan:
+    """Plan a table whose header is pandas' 0, 1, 2, ..., with or without an index before it."""
+    table = _Table(sample, request, name, separator, None)
+    return table.plan_other() if header[0] == "0" else table.plan_indexed(len(header))
 
 
 class _Table:
@@ -41,6 +50,7 @@ class _Table:
         self.guesses: list[str] = []
         self.parsed: dict[int, list[float]] = {}
         self.named = self._named()
+        seek(request, name, [str(i + 1) for i in range(self.widths[-1])])
 
     def trec_kind(self) -> str | None:
         """Whether this is a TREC "run", "qrels", or neither."""
@@ -88,6 +98,8 @@ class _Table:
             if kind == "qrels":
                 raise self._swapped("TREC qrels (user, 0, item, grade)", flag("score", "4"))
             fields |= {"score": 4, "rank": 3} if self._numbers(3) else {"score": 4}
+            tags = [(c[0], c[5].partition(" ")[0]) for c in self.sample if len(c) > 5]
+            self.guesses += two_systems(tags, 0, 1, self.name)
         elif self.role == "truth" and "grade" not in named and "grade" not in self.request.columns:
             if kind == "run" and self.request.grades is not False:
                 way = f"{flag('grade', '')} to take every row as relevant"
@@ -106,8 +118,9 @@ class _Table:
                 )
         if not self.named and self._is_adjacency():
             if len(set(self.widths)) < 3 and self.width < 8:
-                self._guess("was read as a user and then that user's items on each line")
-            return replace(self._plan({"user": 0, "item": 1}), spread=True)
+                self._guess(_SPREAD)
+            self._check_first_row()
+            return self._spread()
         free = [i for i in range(max(self.width, 2)) if i not in self.named.values()]
         counter = [str(i) for i in range(len(self.sample))]
         if len(free) > 2 and len(counter) > 2 and column(self.sample, free[0]) == counter:
@@ -117,11 +130,55 @@ class _Table:
                     f"starts with row numbers, which were left out; see {flag('user', '1')}"
                 )
                 del free[0]
-        first, users = self.sample[0], column(self.sample[1:2], 0)
-        if first == [str(i) for i in range(max(3, len(first)))] and users != ["0"]:
+        self._check_first_row()
+        return self._plan_long(free)
+
+    def plan_indexed(self, width: int) -> Plan:
+        """The index names the users of a matrix of ids, or else it numbers a long table's rows."""
+        index, rows = column(self.sample, 0), self.sample
+        free = [i for i in range(width) if i not in self.named.values()]
+        if width == 2 or len(set(index)) < len(index) or has_brackets(rows):
+            return self._plan_long(free)
+        if self.named or not self._whole(width - 1):
+            return self._plan_long(free[1:] if width > 3 and "user" not in self.named else free)
+        if width <= 6 and all(map(str.isdigit, index)):
+            counts = index == [str(i) for i in range(len(rows))]
+            repeats = len(set(column(rows, 1))) < len(rows) == len({tuple(r[1:3]) for r in rows})
+            if counts and (width == 3 or (width == 4 and repeats)):
+                self._guess(f"starts with row numbers, which were left out. {_AS_LISTS}")
+                return self._plan_long(free[1:])
+            if repeats or width == 3 or (counts and width == 4):
+                self._guess(f"{_SPREAD}. If it starts with row numbers, name its columns")
+        return self._spread()
+
+    def _spread(self) -> Plan:
+        return replace(self._plan({"user": 0, "item": 1}), spread=True)
+
+    def _check_first_row(self) -> None:
+        first, rest = self.sample[0], self.sample[1:200]
+        if not rest or first[0] == rest[0][0]:
+            return
+        has_digit = re.compile(r"\d").search
+        columns = [column(rest, i) for i in (0, 1)]
+        digits = any(cells and all(map(has_digit, cells)) for cells in columns)
+        if is_numbering(first) or (digits and not any(map(has_digit, first))):
             self._guess(
-                "starts with 0, 1, 2, which was read as a row. If it is a header, remove it"
+                f"starts with {quoted(' '.join(first))}, which was read as a row. If it is a "
+                'header, remove it or name the columns "user" and "item"'
             )
+
+    def _check_second_item(self, fields: dict[str, int], numeric: list[int]) -> None:
+        """With one row to a user, "1 10 20" may as well be a list of two."""
+        if self.width != 3 or numeric != [2] or self.named or self.request.grades is not None:
+            return
+        users, values = column(self.sample, fields["user"]), self._numbers(2)
+        if len(set(users)) < len(users) or not (self._numbers(1) and self._whole(2)):
+            return
+        rated = 2 * sum(value <= 10 for value in values) >= len(values)
+        if set(values) != {1} and (self.role == "rankings" or not rated):
+            self._guess(f"was read with one item to a line, and column 3 as a number. {_AS_LISTS}")
+
+    def _plan_long(self, free: list[int]) -> Plan:
         fields = dict(self.named)
         for field in ("user", "item"):
             if field not in fields:
@@ -133,6 +190,7 @@ class _Table:
             lists = {field: delimiter for field in fields if field != "user"}
             return replace(self._plan(fields), lists=lists)
         numeric = [i for i in free if self._numbers(i) and not self._is_time(i)]
+        self._check_second_item(fields, numeric)
         if self.role == "rankings" and not self.request.columns.keys() & {"score", "rank"}:
             fields |= self._order(fields["user"], free, numeric)
         elif self.role == "truth" and "grade" not in fields and "grade" not in self.request.columns:
@@ -195,14 +253,9 @@ class _Table:
             if grades is None and long and self._counts_up(fields["user"], i):
                 way = f"{flag('grade', str(i + 1))} for grades, or {flag('grade', '')} for none"
                 raise self._swapped("rankings (user, item, rank)", way)
-        values = [value for value in self._numbers(place) if math.isfinite(value)] or [0]
-        if min(values) <= 0 and max(values) <= 4 and self.separator != "::":
-            self._guess(
-                f"has grades in column {shown}, by the look of it, so rows with 0 are not "
-                f"relevant. To take every row as relevant, add {flag('grade', '')}"
-            )
-            return self._plan(fields | {"grade": place})
-        return replace(self._plan(fields), unused=None if set(values) == {1} else shown)
+        if self.separator == "::" or max(self._numbers(place)) > 4:
+            return replace(self._plan(fields), unused=shown)
+        return replace(self._plan(fields | {"grade": place}), doubtful_grade=True)
 
     def _delimiter(self, fields: dict[str, int]) -> str | None:
         cells = column(self.sample, fields["item"])
@@ -211,7 +264,7 @@ class _Table:
         if self.widths[-1] > 2:
             return None
         users = column(self.sample, fields["user"])
-        delimiter, guesses = find_delimiter(users, cells, False, self.name)
+        delimiter, guesses = find_delimiter(users, cells, "", self.name)
         self.guesses += guesses
         return delimiter
 

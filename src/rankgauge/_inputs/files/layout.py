@@ -125,6 +125,11 @@ def is_trec(rows: Sequence[list[str]]) -> bool:
     return 2 * marked >= len(rows) > 0
 
 
+def is_numbering(cells: Sequence[str]) -> bool:
+    """Whether the cells are 0, 1, 2, ..., as pandas names the columns that have no name."""
+    return bool(cells) and all(cell == str(i) for i, cell in enumerate(cells))
+
+
 def _top(text: str, separator: str) -> list[list[str]]:
     # The first lines are enough, and a very long one is not split once for each separator.
     top = "\n".join(line[:4096] for line in text.split("\n", 200)[:200])
@@ -210,14 +215,16 @@ def _is_header(rows: list[list[str]], named: Collection[str]) -> bool:
     if not rows or isinstance(rows[0], Unclosed):
         return False
     first, rest = rows[0], rows[1:200]
-    if len(first) > 1 and first[1:] == [str(i) for i in range(len(first) - 1)]:
-        # pandas' numbers for columns without a name, after its index
+    columns = [[c[i] for c in rest if i < len(c) and c[i]] for i in range(min(len(first), 100))]
+    if is_numbering(first[1:]):
         return is_index(first[0]) or is_usual(first[0])
+    if len(first) > 1 and is_numbering(first):
+        whole = re.compile(r"-?\d+").fullmatch
+        return any(len(cells) > 1 and not any(map(whole, cells)) for cells in columns)
     if any(map(is_number, first)) or is_trec([first]):
         return False
     if _known(first, named) and not any(first[0] == cells[0] for cells in rest):
         return True
-    columns = [[c[i] for c in rest if i < len(c) and c[i]] for i in range(min(len(first), 100))]
     if len(first) == 1:
         return plain(first[0]) in ("id", "ids")
     if any(cells and all(map(is_number, cells)) and first[i] for i, cells in enumerate(columns)):

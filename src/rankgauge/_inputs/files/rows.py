@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from rankgauge._errors import counted, quoted
+from rankgauge._inputs.column_names import is_index
+from rankgauge._inputs.columns import seek
 from rankgauge._inputs.files.cells import CellError, convert
 from rankgauge._inputs.files.dialect import SPACES, Unclosed, filled
-from rankgauge._inputs.files.headerless import plan_by_content
-from rankgauge._inputs.files.layout import Layout, Row, is_trec
+from rankgauge._inputs.files.headerless import plan_by_content, plan_numbered
+from rankgauge._inputs.files.layout import Layout, Row, is_numbering, is_trec
 from rankgauge._inputs.files.list_cells import PADDING_ID
 from rankgauge._inputs.files.numbers import is_number
 from rankgauge._inputs.files.plan import NUMBERS, Plan, plan_by_name, plan_spread
@@ -26,6 +28,7 @@ class RowReader:
     separator: str
     width: int
     least: int  # the cells after these are mostly empty, and a row may leave them out
+    even: bool  # every row has all its cells, so a last one that lacks some was cut off
 
     def keep(self, rows: Iterable[Row]) -> list[Row]:
         """The rows that hold data: not comments, nor the header of a file that was appended."""
@@ -102,8 +105,13 @@ def row_reader(
         raise empty(name, " but for its header" if header else " but for blank lines and comments")
     if header is None:
         plan = plan_by_content(sample, request, name, separator, format)
+    elif _is_unnamed(header, request):
+        plan = plan_numbered(header, sample, request, name, separator)
+    elif spread := plan_spread(header, sample):
+        plan = spread
+        seek(request, name, header, [str(place + 1) for place in plan.fields.values()])
     else:
-        plan = plan_spread(header, sample) or plan_by_name(header, sample, request, name)
+        plan = plan_by_name(header, sample, request, name)
         # A run keeps trec_eval's order when someone has put a header on it.
         plan = replace(plan, trec=is_trec(sample) and sample[0][1:2] == ["Q0"])
     plan = replace(plan.with_mark(sample, separator), guesses=layout.guesses + plan.guesses)
@@ -117,4 +125,12 @@ def row_reader(
         usual = 0 if separator in (SPACES, "\t") else width
     width = max(width, max(plan.fields.values()) + 1)
     least = min(width, max(usual, *needed, 1))
-    return RowReader(plan, request, header, separator, width, least)
+    full = header is not None and {len(cells) for cells in sample[:-1]} == {width}
+    even = plan.trec or (plan.spread and full)
+    return RowReader(plan, request, header, separator, width, least, even)
+
+
+def _is_unnamed(header: list[str], request: Request) -> bool:
+    """Whether the header is only pandas' numbers, and the request does not go by them."""
+    numbered = is_numbering(header[1:] if is_index(header[0]) else header)
+    return numbered and not any(request.columns.get(f) in header for f in ("user", "item"))
