@@ -253,3 +253,9 @@ def test_a_bad_cell_is_named_with_its_row(form, column, cells, words):
 def test_numbers_in_a_table_that_was_read_as_text_compare_as_numbers(form):
     table = pa.table({"user": ["u", "u"], "item": ["a", "b"], "score": ["9", "10"]})
     assert rg.evaluate(LONG[form](table), truth={"u": ["a"]}, metrics="mrr")["mrr"] == 0.5
+
+
+def test_a_named_column_may_be_a_field_of_the_records():
+    truth = pd.DataFrame({"user": ["u"], "item": ["a"]})
+    rankings = {"u": [{"code": "x", "score": 0.0}, {"code": "a", "score": 1.0}]}
+    assert rg.evaluate(rankings, truth=truth, metrics="mrr", columns={"item": "code"})["mrr"] == 0.5

@@ -22,7 +22,7 @@ def record_fields(names: Sequence[str], reading: Reading) -> dict[str, str]:
     if "id" in names:
         columns.setdefault("item", "id")
     if request.role != "truth":
-        request = Request("train")
+        request = Request("train", sought=request.sought)
     request = replace(request, columns=columns | {"user": "(user)"}, own=frozenset())
     return pick_columns(["(user)", *names], request, f"A record in {reading.name}").fields
 
