@@ -86,5 +86,5 @@ def batches_of(size):
     with ExitStack() as stack:
         for name, module in list(sys.modules.items()):
             if name.startswith("rankgauge.") and hasattr(module, "BATCH_ITEMS"):
-                stack.enter_context(patch.object(module, "BATCH_ITEMS", size))
+                stack.enter_context(patch.multiple(module, create=True, BATCH_ITEMS=size, WHOLE=1))
         yield

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from rankgauge._background import Background
 from rankgauge._ids import Ids
 from rankgauge._kernels import kernels
 from rankgauge._kernels.layout import EMPTY, Bools, Floats, Ints, TieOrder
+from rankgauge._lazy import lazy
 from rankgauge._lists import Lists
 from rankgauge._view import View, earlier, read_only, stretches
 
@@ -55,17 +55,17 @@ class Batch:
     history: Lists | None
     averaged: bool = False
 
-    @cached_property
+    @lazy
     def hits(self) -> View:
         """The relevant items in the lists."""
         return self._view(self.relevant)
 
-    @cached_property
+    @lazy
     def judged(self) -> View:
         """The items in the lists that have a grade, 0 included."""
         return self._view(self.is_judged)
 
-    @cached_property
+    @lazy
     def ideal(self) -> View:
         """The best possible lists: every relevant item, highest grade first."""
         truth = self.truth if self.gains is None else replace(self.truth, values=self.gains)
@@ -87,7 +87,7 @@ class Batch:
         }
         return View(len(truth), columns)
 
-    @cached_property
+    @lazy
     def shown(self) -> View:
         """Every item in the lists. A repeated item has its grade at its best rank only."""
         slots, hits = self.slots(), self.hits
@@ -107,25 +107,25 @@ class Batch:
         }
         return View(len(self.truth), columns).where(slots.item.keys != EMPTY)
 
-    @cached_property
+    @lazy
     def n_relevant(self) -> Ints:
         """The number of each user's relevant items, listed or not."""
         return self._count(self.relevant)
 
-    @cached_property
+    @lazy
     def n_judged(self) -> Ints:
         return self._count(self.is_judged)
 
-    @cached_property
+    @lazy
     def relevant(self) -> Bools | None:
         """Which truth entries are relevant; None for all of them."""
         return relevant_entries(self.truth, self.min_grade)
 
-    @cached_property
+    @lazy
     def is_judged(self) -> Bools | None:
         return relevant_entries(self.truth, min(self.min_grade, 0))
 
-    @cached_property
+    @lazy
     def gains(self) -> Floats | None:
         """The grade of each relevant truth entry; None for all 1."""
         if self.truth.values is None or self.binary:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from rankgauge._errors import InputError
 from rankgauge._ids import Ids
 from rankgauge._kernels import kernels
 from rankgauge._kernels.layout import Bools, Floats, Ints
+from rankgauge._lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +55,11 @@ class Lists:
     def __len__(self) -> int:
         return len(self.users)
 
-    @cached_property
+    @lazy
     def lengths(self) -> Ints:
         return self.offsets[1:] - self.offsets[:-1]
 
-    @cached_property
+    @lazy
     def rows(self) -> Ints:
         """The row of each item."""
         return np.repeat(np.arange(len(self)), self.lengths)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from rankgauge._errors import ConfigError
 from rankgauge._ids import Ids
+from rankgauge._kernels import kernels
 from rankgauge._kernels.layout import Floats, Ints
 
 
@@ -73,13 +74,13 @@ class View:
     def sum(self, values: ArrayLike | None = None) -> Floats:
         """Add up a value per item for each user, or count each user's items."""
         if values is None:
-            return np.bincount(self.user, minlength=self.n_users).astype(np.float64)
+            return kernels.totals(self.user, None, self.n_users)
         weights = np.asarray(values, np.float64)
         if weights.shape != self.user.shape:
             if weights.ndim:
                 raise ConfigError("sum() takes one value per item of the view it is called on.")
             weights = np.full(len(self.user), weights)
-        return np.bincount(self.user, weights, self.n_users).astype(np.float64, copy=False)
+        return kernels.totals(self.user, weights, self.n_users)
 
     def column(self, name: str) -> Any:
         return _column(self._makers, self._columns, name)
@@ -119,5 +120,4 @@ def stretches(*keys: Ints) -> tuple[Ints, Ints]:
 
 def earlier(user: Ints) -> Ints:
     """Count the entries of the same user before each entry."""
-    sizes = np.bincount(user)
-    return np.arange(len(user)) - (np.cumsum(sizes) - sizes)[user]
+    return kernels.earlier(user)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rankgauge._errors import InputError
 from rankgauge._ids import Ids
 from rankgauge._inputs.numbers import check_numbers
-from rankgauge._inputs.reading import BATCH_ITEMS, Jobs, Reading
+from rankgauge._inputs.reading import BATCH_ITEMS, WHOLE, Jobs, Reading
 from rankgauge._kernels.objects import Unreadable
 from rankgauge._lists import Lists
 
@@ -43,7 +43,7 @@ def as_array(source: Any, name: str) -> NDArray[Any]:
 def from_array(ids: NDArray[Any], reading: Reading, grades: NDArray[Any] | None = None) -> Jobs:
     """Read a row of item ids per user."""
     reading.rows.expect(len(ids))
-    step = max(BATCH_ITEMS // (ids.shape[1] + 1), 1)
+    step = max(WHOLE * BATCH_ITEMS // (ids.shape[1] + 1), 1)
     for start in range(0, len(ids), step):
         users = reading.rows.take(min(step, len(ids) - start))
         yield partial(_rows, ids, grades, start, users, reading)

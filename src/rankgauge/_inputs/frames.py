@@ -11,7 +11,7 @@ from rankgauge._errors import InputError, quoted
 from rankgauge._inputs.cells import library
 from rankgauge._inputs.columns import pick_columns
 from rankgauge._inputs.polars_guard import require_polars
-from rankgauge._inputs.reading import BATCH_ITEMS, Reading
+from rankgauge._inputs.reading import BATCH_ITEMS, WHOLE, Reading
 from rankgauge._inputs.tabular import Chunk, Tabular
 
 _LIST_LENGTH = 64  # what a list cell is taken to hold, when sizing chunks
@@ -104,9 +104,11 @@ def _jobs(
 
 def _rows_per_chunk(items: Any, is_wide: bool) -> int:
     if not is_wide:
-        return BATCH_ITEMS
+        return WHOLE * BATCH_ITEMS
     cell = _first_cell(items)
-    return max(BATCH_ITEMS // max(len(cell) if hasattr(cell, "__len__") else 0, _LIST_LENGTH), 1)
+    return max(
+        WHOLE * BATCH_ITEMS // max(len(cell) if hasattr(cell, "__len__") else 0, _LIST_LENGTH), 1
+    )
 
 
 def _coalesced(frames: Iterable[Any], is_wide: bool) -> Iterator[Any]:

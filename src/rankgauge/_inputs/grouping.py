@@ -66,7 +66,8 @@ def whole_table(table: Tabular, reading: Reading) -> list[Lists]:
     jobs = (partial(read_chunk, job, reading, False) for job in table.chunks())
     parts = list(reading.workers.run(jobs))
     rows = [part for part in parts if isinstance(part, Rows)]
-    return ([Rows.concat(rows).grouped()] if rows else []) + [
+    long = [(rows[0] if len(rows) == 1 else Rows.concat(rows)).grouped()] if rows else []
+    return long + [
         lists if named else replace(lists, users=reading.rows.take(len(lists)))
         for lists, named in (part for part in parts if not isinstance(part, Rows))
     ]

@@ -10,7 +10,10 @@ from rankgauge._kernels.objects import INDICATOR, Fraction, Unreadable
 from rankgauge._lists import Lists
 from rankgauge._workers import Workers
 
-BATCH_ITEMS = 1 << 18  # enough to hide the cost of a batch, and few enough to stay in cache
+# A batch has a fixed cost, during which it holds the GIL. Streams are held to this many items at a
+# time. What is in memory anyway is cut into batches that are `WHOLE` times as large.
+BATCH_ITEMS = 1 << 18
+WHOLE = 4
 Jobs = Iterable[Callable[[], Lists]]
 
 

@@ -91,19 +91,22 @@ def factorize(ids):
 
 def runs(ids):
     cdef Column held = column(ids)
-    cdef int64_t i, n = 1
-    out = np.empty(held.n + 1, np.int64)
+    cdef const int64_t* keys = held.keys
+    cdef const int64_t* spans = held.spans
+    cdef int64_t i, n = 1, size = held.n
+    out = np.empty(size + 1, np.int64)
     cdef int64_t[::1] offsets = out
     with nogil:
         offsets[0] = 0
-        for i in range(1, held.n + 1):
-            if (
-                i == held.n
-                or held.keys[i] != held.keys[i - 1]
-                or (span_at(&held, i) != span_at(&held, i - 1) and not same_text(&held, i, &held, i - 1))
+        for i in range(1, size):
+            if keys[i] != keys[i - 1] or (
+                spans and spans[i] != spans[i - 1] and not same_text(&held, i, &held, i - 1)
             ):
                 offsets[n] = i
                 n += 1
+        if size:
+            offsets[n] = size
+            n += 1
     return out[:n].copy()
 
 
@@ -130,4 +133,26 @@ def scatter(column, const int64_t[::1] places):
     with nogil:
         for i in range(source.shape[0]):
             target[places[i]] = source[i]
+    return out
+
+
+def totals(const int64_t[:] numbers, const double[:] values, int64_t n):
+    cdef int64_t i
+    out = np.zeros(n)
+    cdef double[::1] sums = out
+    cdef bint counting = values is None
+    with nogil:
+        for i in range(numbers.shape[0]):
+            sums[numbers[i]] += 1 if counting else values[i]
+    return out
+
+
+def earlier(const int64_t[:] numbers):
+    cdef int64_t i, count = 0
+    out = np.zeros(numbers.shape[0], np.int64)
+    cdef int64_t[::1] counts = out
+    with nogil:
+        for i in range(1, numbers.shape[0]):
+            count = (count + 1) * (numbers[i] == numbers[i - 1])
+            counts[i] = count
     return out

@@ -4,6 +4,10 @@
 
 #include "loops.h"
 
+/* Objects that were made one after another mostly lie so, but the processor stops fetching ahead at
+   the end of each page. A prefetch never faults, so a wrong guess costs nothing. */
+#define AHEAD 4096
+
 static inline int read_small_int(PyObject *object, int64_t *out) {
     if (!PyLong_CheckExact(object)) return 0;
 #if PY_VERSION_HEX >= 0x030C0000
@@ -25,13 +29,17 @@ static inline int read_small_int(PyObject *object, int64_t *out) {
 /* Read as far as the objects are such integers, and return how far that is. */
 static inline int64_t read_small_ints(PyObject **objects, int64_t n, int64_t *out) {
     int64_t i = 0;
-    while (i < n && read_small_int(objects[i], out + i)) i++;
+    for (; i < n && read_small_int(objects[i], out + i); i++) {
+        prefetch((char *)objects[i] + AHEAD);
+        prefetch((char *)(objects + i) + AHEAD / 4);
+    }
     return i;
 }
 
 /* NumPy's float64 is a float too. */
 static inline int read_number(PyObject *object, double *out) {
     int64_t whole;
+    prefetch((char *)object + AHEAD);
     if (PyFloat_CheckExact(object)) *out = PyFloat_AS_DOUBLE(object);
     else if (read_small_int(object, &whole)) *out = (double)whole;
     else if (PyFloat_Check(object)) *out = PyFloat_AS_DOUBLE(object);
@@ -39,7 +47,7 @@ static inline int read_number(PyObject *object, double *out) {
     return 1;
 }
 
-/* A dict's entries are otherwise fetched one cache miss after another. A prefetch never faults. */
+/* A dict's entries are otherwise fetched one cache miss after another. */
 static inline void prefetch_entries(PyObject *dict) {
     const char *table = (const char *)((PyDictObject *)dict)->ma_keys;
     Py_ssize_t n = PyDict_GET_SIZE(dict) < 160 ? PyDict_GET_SIZE(dict) : 160;

@@ -40,12 +40,20 @@ cdef class Buffers:
         self.keys, self.spans = np.empty(size, np.int64), np.empty(size, np.int64)
         self.values, self.data = np.empty(size), np.empty(8 * size, np.uint8)
 
+    # Growing has methods of its own, since one that assigns a memoryview is slow even to enter.
+    cdef int grow(self, int64_t size) except -1:
+        self.keys = grown(self.keys.base, self.n, size)
+        self.spans = grown(self.spans.base, self.n_spans, size)
+        self.values = grown(self.values.base, self.n_values, size)
+        return 0
+
+    cdef int grow_data(self, int64_t size) except -1:
+        self.data = grown(self.data.base, self.n_bytes, size)
+        return 0
+
     cdef inline int reserve(self, int64_t more) except -1:
         if self.n + more > self.keys.shape[0]:
-            size = max(2 * self.keys.shape[0], self.n + more)
-            self.keys = grown(self.keys.base, self.n, size)
-            self.spans = grown(self.spans.base, self.n_spans, size)
-            self.values = grown(self.values.base, self.n_values, size)
+            self.grow(max(2 * self.keys.shape[0], self.n + more))
         return 0
 
     cdef inline void fill_spans(self) noexcept:
@@ -56,7 +64,7 @@ cdef class Buffers:
     cdef inline int put_text(self, const uint8_t* text, int64_t length) except -1:
         if key_of(text, length, &self.keys[self.n]):
             if self.n_bytes + length > self.data.shape[0]:
-                self.data = grown(self.data.base, self.n_bytes, 2 * (self.n_bytes + length))
+                self.grow_data(2 * (self.n_bytes + length))
             copy_short(&self.data[self.n_bytes], text, length)
             self.fill_spans()
             self.spans[self.n] = self.n_bytes << SPAN_BITS | length
@@ -122,7 +130,6 @@ cdef class Buffers:
             n = 0
             while n < 64 and PyDict_Next(row, &at, &keys[n], &values[n]):
                 prefetch(keys[n])
-                prefetch(values[n])
                 n += 1
             for i in range(n):
                 if not (
@@ -154,10 +161,10 @@ cdef class Buffers:
     cdef bint put_row(self, row, bint ordered, bint slots, split) except -1:
         """Append a row, and say whether it has values."""
         cdef int64_t i, start = self.n
-        kind = type(row)
+        cdef object kind = type(row)
         if kind is dict and self.put_plain_dict(row):
             return True
-        if kind is list and len(row) and type(row[0]) is int:
+        if kind is list and len(<list>row) and type((<list>row)[0]) is int:
             self.put_sequence(row, slots)
             return False
         if kind is set and not ordered:

@@ -65,7 +65,7 @@ def real_array(source: Any, name: str, ndim: int) -> NDArray[Any]:
 
 
 def unmasked(source: Any) -> Any:
-    """Fill a masked array with -inf, so that a masked score ranks last and a masked factor is refused."""
+    """Fill a masked array with -inf: a masked score ranks last, and a masked factor is refused."""
     return (
         source.astype(precision_of(source)).filled(-np.inf) if hasattr(source, "filled") else source
     )

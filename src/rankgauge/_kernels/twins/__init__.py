@@ -1,6 +1,6 @@
 """The kernels in NumPy: the fallback, and the statement of what each compiled loop must do."""
 
-from rankgauge._kernels.twins.group import Index, bucket, factorize, runs, scatter
+from rankgauge._kernels.twins.group import Index, bucket, earlier, factorize, runs, scatter, totals
 from rankgauge._kernels.twins.ids import compact, parse, smallest
 from rankgauge._kernels.twins.match import contradicts, find, place
 from rankgauge._kernels.twins.scan import count, scan
@@ -12,6 +12,7 @@ __all__ = [
     "compact",
     "contradicts",
     "count",
+    "earlier",
     "factorize",
     "find",
     "parse",
@@ -20,5 +21,6 @@ __all__ = [
     "scan",
     "scatter",
     "smallest",
+    "totals",
     "walk",
 ]

@@ -67,3 +67,14 @@ def scatter(column: Wide, places: Ints) -> Wide:
     out = np.empty_like(column)
     out[places] = column
     return out
+
+
+def totals(numbers: Ints, values: Floats | None, n: int) -> Floats:
+    """Add up the values of each of the numbers 0..n-1, in their order, or else count them."""
+    return np.bincount(numbers, values, n).astype(np.float64, copy=False)
+
+
+def earlier(numbers: Ints) -> Ints:
+    """Count, for each of some ascending numbers, the equal ones before it."""
+    sizes = np.bincount(numbers)
+    return np.arange(len(numbers)) - (np.cumsum(sizes) - sizes)[numbers]
