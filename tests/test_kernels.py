@@ -12,7 +12,7 @@ from support import require
 import rankgauge as rg
 from rankgauge._ids import Ids
 from rankgauge._kernels import twins
-from rankgauge._kernels.layout import TieOrder
+from rankgauge._kernels.layout import Mark, TieOrder
 from rankgauge._kernels.objects import Unreadable
 
 ALMOST = [
@@ -132,12 +132,43 @@ def test_parse(native, texts):
     def work(kernels):
         raw = [text.encode() for text in texts for _ in range(1 + len(text) % 3)]
         offsets = np.cumsum([0, *map(len, raw)])
-        keys, spans = kernels.parse(offsets, np.frombuffer(b"".join(raw), np.uint8))
+        keys, spans = kernels.parse(
+            offsets[:-1], offsets[1:], np.frombuffer(b"".join(raw), np.uint8)
+        )
         spans = np.full(len(keys), -1) if spans is None else spans
         ids = Ids(keys, spans, np.frombuffer(b"".join(raw), np.uint8))
         return list(map(repr, ids.values())), keys[:, None] == keys
 
     same(native, work)
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from([b"a,b\n", b"a,b\n", b"a", b",", b"\n", b"#"]), max_size=5))
+def test_split(native, pieces):
+    marks = np.zeros(256, np.uint8)
+    marks[list(b",\n#")] = Mark.SEPARATOR, Mark.LINE_END, Mark.FORBIDDEN
+    data = np.frombuffer(b"".join(pieces), np.uint8)
+    same(native, lambda kernels: [kernels.split(data, marks, width) for width in (1, 2, 3)])
+
+
+def test_decimals_are_rounded_as_python_rounds_them(native):
+    rng = np.random.default_rng(0)
+    wholes = [int(x) >> int(by) for x, by in rng.integers(0, [2**63, 12], (20_000, 2))]
+    wholes += [
+        (2**53 + 1) * 10**n + nudge for n in range(4) for nudge in (-1, 0, 1)
+    ] * 50  # halfway
+    digits = [str(whole).zfill(21) for whole in wholes]
+    cells = [
+        f"{int(x[:at])}.{x[at:]}"
+        for x, at in zip(digits, rng.integers(2, 21, len(digits)), strict=True)
+    ]
+    cells += ["-0", "007", "9" * 19, "0.0000000000000000000001"]
+    odd = ["", "-", ".5", "5.", "1.2.3", "1e5", "nan", "--1", "1-"]
+    edges = np.cumsum([0, *map(len, cells + odd)])
+    data = np.frombuffer("".join(cells + odd).encode(), np.uint8)
+    for kernels in (native, twins):
+        values = kernels.decimals(edges[:-1], edges[1:], data)
+        np.testing.assert_array_equal(values, [*map(float, cells), *[np.nan] * len(odd)])
 
 
 anything = st.recursive(

@@ -40,10 +40,17 @@ class Popularity:
     n_users: int
 
     @classmethod
-    def of(cls, train: Lists) -> "Popularity":
-        numbers, firsts = kernels.factorize(train.items)
-        counts = np.bincount(numbers, minlength=len(firsts))
-        return cls(Lookup(train.items[firsts]), counts, int(np.count_nonzero(train.lengths)))
+    def of(cls, train: Lists, n_columns: int | None) -> "Popularity":
+        if n_columns is not None and n_columns <= len(train.items):  # counting beats hashing
+            counts = np.bincount(train.items.keys)
+            items, counts = Ids.of_keys(np.flatnonzero(counts)), counts[counts > 0]
+        else:
+            numbers, firsts = kernels.factorize(train.items)
+            items, counts = (
+                train.items[firsts],
+                kernels.totals(numbers, None, len(firsts)).astype(np.int64),
+            )
+        return cls(Lookup(items), counts, int(np.count_nonzero(train.lengths)))
 
     def count(self, ids: Ids) -> Ints:
         at = self.items.find(ids)

@@ -55,7 +55,7 @@ class Ids:
             error = Unreadable(f"the id is longer than {MAX_ID_BYTES:,} bytes.")
             error.at = int(lengths.argmax())
             raise error
-        return cls(*kernels.parse(offsets, data), data, textual=True)
+        return cls(*kernels.parse(offsets[:-1], offsets[1:], data), data, textual=True)
 
     @classmethod
     def of_array(cls, array: NDArray[Any], slots: bool = False) -> "Ids":
@@ -242,5 +242,6 @@ def _rehashed(keys: Ints, spans: Ints | None, data: Bytes, textual: bool) -> Ids
         return ids
     text = spans >= 0
     keys = keys.copy()
-    keys[text] = kernels.parse(np.append(spans[text] >> SPAN_BITS, len(data)), data)[0]
+    starts = spans[text] >> SPAN_BITS
+    keys[text] = kernels.parse(starts, starts + (spans[text] & MAX_ID_BYTES), data)[0]
     return replace(ids, keys=keys)

@@ -68,9 +68,11 @@ def look_up(ids: Ids, plan: Plan) -> Users:
 
 def match(lists: Lists, users: Users, checks: bool = True) -> Matched:
     """Match lists against their users' truth. `checks` are for lists that we did not make."""
+    by_rank = lists.ranks is not None and not (lists.by_score and lists.values is not None)
     scores = lists.values
-    if lists.ranks is not None and not (lists.by_score and scores is not None):
-        scores = -lists.ranks
+    if by_rank:
+        assert lists.ranks is not None
+        scores = None if _counts_up(lists.ranks, lists) else -lists.ranks
     truth = users.truth
     position, empty, surplus = lists.find(truth, scores)
     n_listed = lists.lengths - empty
@@ -96,6 +98,17 @@ def match(lists: Lists, users: Users, checks: bool = True) -> Matched:
         return Shown(user, rank, lists.items[at], first)
 
     return Matched(users, n_listed, found, shown, n_listed - surplus if checks else None)
+
+
+def _counts_up(ranks: Floats, lists: Lists) -> bool:
+    """Whether every list is in the order of its ranks already, without ties."""
+    head = ranks[: min(lists.offsets[min(len(lists), 1)], 16)]
+    if not (head[:-1] < head[1:]).all():
+        return False
+    in_order = np.ones(len(ranks) + 1, bool)
+    np.less(ranks[:-1], ranks[1:], out=in_order[1:-1])
+    in_order[lists.offsets] = True
+    return bool(in_order.all())
 
 
 def tally_items(tallies: Tallies, code: str, lists: Lists, marked: Bools) -> None:

@@ -80,7 +80,7 @@ def make_plan(
             check_pairing(held, train)
         if "candidates" in options:
             candidates = _candidates(options["candidates"], held, readings[2])
-    popularity = None if train is None else Popularity.of(train.lists)
+    popularity = None if train is None else Popularity.of(train.lists, train.n_columns)
     plan = plan_around(held, measures, options, popularity, train, candidates)
     return replace(plan, sought=tuple(reading.request.sought for reading in readings))
 

@@ -2,11 +2,14 @@
 
 import pytest
 
-from rankgauge._inputs.files import File, open_file, text
+from rankgauge._ids import Ids
+from rankgauge._inputs.files import File, delimited, open_file, regular, text
 from rankgauge._inputs.tabular import Request, Tabular
 
 
 def _plain(cells):
+    if isinstance(cells, Ids):
+        return cells.to_numpy().tolist()
     if hasattr(cells, "to_list"):
         return cells.to_list()
     return cells if isinstance(cells, list) else cells.tolist()
@@ -49,17 +52,19 @@ def read(tmp_path):
 
 @pytest.fixture
 def route(monkeypatch):
-    """Send blocks of any size to Polars or to plain Python, and set the size of a block."""
+    """Send blocks of any size to the kernels, Polars or plain Python, and set the size of a block."""
 
     def choose(name, block=text.BLOCK_BYTES):
         for limit in ("POLARS_BYTES", "POLARS_LOADED_BYTES"):
             monkeypatch.setattr(text, limit, 0 if name == "polars" else 1 << 60)
+        first = regular.read_regular if name == "kernels" else lambda *_: None
+        monkeypatch.setattr(delimited, "read_regular", first)
         monkeypatch.setattr(text, "BLOCK_BYTES", block)
 
     return choose
 
 
-@pytest.fixture(params=["python", "polars", "polars in small blocks"])
+@pytest.fixture(params=["python", "kernels", "polars", "polars in small blocks"])
 def every_route(request, route):
     name, *small = request.param.split()
     route(name, 16 if small else text.BLOCK_BYTES)

@@ -1,11 +1,13 @@
-"""Polars and plain Python read the same rows, or name the same fault, wherever blocks end."""
+"""The kernels, Polars and plain Python read the same rows, or name the same fault, wherever blocks end."""
 
 import os
 import random
 
 import pytest
 
+import rankgauge as rg
 from rankgauge._errors import InputError
+from rankgauge._ids import Ids
 from rankgauge._inputs.files import clean
 
 ROUNDS = int(os.environ.get("RANKGAUGE_FUZZ_ROUNDS", "40"))
@@ -62,5 +64,16 @@ def test_routes_agree(read, route, monkeypatch, header, row, role):
         assert outcome(read, path, role) == expected, repr(content)
         assert round or fast[0] is not None, "a clean file must stay on the fast route"
         if '"' not in content or not round:  # a stray quote may pair with one in a later block
-            route("polars", 60)
-            assert outcome(read, path, role) == expected, repr(content)
+            for name, block in ("polars", 60), ("kernels", 60), ("kernels", 1000):
+                route(name, block)
+                assert outcome(read, path, role) == expected, repr(content)
+
+
+@pytest.mark.skipif(rg.backend() != "compiled", reason="the fallback leaves text to Polars")
+def test_the_plainest_text_is_read_by_the_kernels(read):
+    scores = ["0.1", "-3", "15.780599594116211", *["1"] * 20, "1.5e-05"]
+    table = read.open("".join(f"q Q0 0{n} {n} {score} tag\n" for n, score in enumerate(scores)))
+    (columns,) = (job().columns for job in table.chunks())
+    assert isinstance(columns["item"], Ids)
+    assert columns["item"].values()[:2] == ["00", "01"]
+    assert columns["score"].tolist() == list(map(float, scores))

@@ -31,7 +31,7 @@ class Nested(NamedTuple):
     fields: dict[str, Any]
 
 
-Plain = Numbers | Text | Nested | list[Any]
+Plain = Ids | Numbers | Text | Nested | list[Any]
 
 
 def library(value: Any) -> str:
@@ -44,7 +44,7 @@ def library(value: Any) -> str:
 
 def plain(column: Any) -> Plain:
     """Bring a column into one of the few layouts that the rest of this module reads."""
-    if isinstance(column, list | Numbers | Text | Nested):
+    if isinstance(column, list | Ids | Numbers | Text | Nested):
         return column
     if isinstance(column, np.ndarray):
         return Numbers(column) if column.dtype.kind in "biufmM" else column.tolist()
@@ -53,6 +53,8 @@ def plain(column: Any) -> Plain:
 
 def ids_of(column: Any, slots: bool = False) -> Ids:
     cells = plain(column)
+    if isinstance(cells, Ids):
+        return cells
     if isinstance(cells, list):
         return Ids.of_objects(cells, slots)
     if isinstance(cells, Nested):

@@ -20,7 +20,7 @@ from rankgauge._lists import Lists
 from rankgauge._workers import has_several
 
 _HELD_ROWS = 1 << 25  # about 1 GiB; rows beyond these wait on disk while a table is regrouped
-_MAX_PARTS = 256
+_MAX_PART_BITS = 8
 
 
 def feed_of(table: Tabular, reading: Reading) -> Feed:
@@ -115,16 +115,16 @@ class _Seams:
 
 def _partitioned(table: Tabular, reading: Reading) -> Jobs:
     """Deal the rows out by a hash of the user, so that each part can be grouped on its own."""
-    n = 64 if table.n_rows is None else min(table.n_rows // (2 * BATCH_ITEMS) + 1, _MAX_PARTS)
+    wanted = 64 if table.n_rows is None else table.n_rows // BATCH_ITEMS
+    bits = min(max(wanted.bit_length() - 1, 1), _MAX_PART_BITS)
+    n = 1 << bits
 
     def deal(job: Any) -> list[Rows]:
         rows = read_chunk(job, reading, table.by_score)
         if not isinstance(rows, Rows):
             raise InputError(f"{table.name} mixes rows of one item with rows of whole lists.")
         mixed = rows.users.keys.view(np.uint64) * np.uint64(0xD6E8FEB86659FD93)
-        mixed >>= np.uint64(32)
-        mixed *= np.uint64(n)
-        mixed >>= np.uint64(32)
+        mixed >>= np.uint64(64 - bits)
         places, offsets = kernels.bucket(mixed.view(np.int64), n)
         rows = rows.scattered(places)
         return [rows.cut(start, stop) for start, stop in pairwise(offsets.tolist())]

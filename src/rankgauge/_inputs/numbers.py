@@ -11,6 +11,8 @@ from rankgauge._kernels.layout import Floats
 
 def check_numbers(values: Floats, field: str, cell: Callable[[int], tuple[str, Ids, Ids]]) -> None:
     """Refuse NaN, and an infinite grade. `cell` gives a position's place, user and item."""
+    if field != "grade" and not np.isnan(values.min(initial=0)):
+        return
     bad = ~np.isfinite(values) if field == "grade" else np.isnan(values)
     if not bad.any():
         return

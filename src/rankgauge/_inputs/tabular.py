@@ -24,7 +24,7 @@ class Chunk:
     """Consecutive rows of a table.
 
     `columns` maps "user", "item" and any of "score", "rank" and "grade" to a column: a Polars or
-    pandas Series, a NumPy array or a list. When the item cells are lists (or `{item: value}`
+    pandas Series, a NumPy array, `Ids` or a list. When the item cells are lists (or `{item: value}`
     dicts), each row is one user's whole list, and the number columns, if any, hold lists too.
     Such a table may lack "user"; its rows are then users 0..n-1.
     """

@@ -143,8 +143,8 @@ cdef inline bint wins_tie(const Column* ids, int ties, int64_t i, int64_t j) noe
     return (sign < 0) == (ties == VALUE_ASCENDING)
 
 
-def parse(const int64_t[::1] offsets, const uint8_t[::1] data):
-    cdef int64_t i, length, key = 0, span = -1, previous = -1, n = offsets.shape[0] - 1
+def parse(const int64_t[:] starts, const int64_t[:] ends, const uint8_t[::1] data):
+    cdef int64_t i, length, key = 0, span = -1, previous = -1, n = starts.shape[0]
     cdef bint any_text = False
     cdef const uint8_t* text
     out_keys, out_spans = np.empty(n, np.int64), np.empty(n, np.int64)
@@ -154,9 +154,9 @@ def parse(const int64_t[::1] offsets, const uint8_t[::1] data):
     cdef int64_t fresh = 0
     with nogil:
         for i in range(n):
-            text, length = &data[offsets[i]], offsets[i + 1] - offsets[i]
-            if not (in_runs and length == previous and equal_short(text - length, text, length)):
-                span = offsets[i] << SPAN_BITS | length if key_of(text, length, &key) else -1
+            text, length = &data[starts[i]], ends[i] - starts[i]
+            if not (in_runs and length == previous and equal_short(&data[starts[i - 1]], text, length)):
+                span = starts[i] << SPAN_BITS | length if key_of(text, length, &key) else -1
                 any_text |= span >= 0
                 fresh += 1
                 in_runs = 2 * fresh < i + 64

@@ -44,3 +44,12 @@ class TieOrder(IntEnum):
     TEXT_DESCENDING = 1
     VALUE_ASCENDING = 2
     VALUE_DESCENDING = 3
+
+
+class Mark(IntEnum):
+    """What a byte is to the `split` kernel. Bit 0 ends a cell, and bit 1 a line."""
+
+    ORDINARY = 0
+    SEPARATOR = 1
+    LINE_END = 3
+    FORBIDDEN = 4

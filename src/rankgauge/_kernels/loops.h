@@ -1,5 +1,6 @@
 /* Bit tricks, and the loops that are written so that the compiler vectorises them. */
 #pragma once
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -94,6 +95,26 @@ static inline int bit_length(uint64_t value) {
 static inline int digits_of(uint64_t value) {
     int digits = bit_length(value) * 1233 >> 12; /* 1233 / 4096 is log10(2) */
     return digits + ((value | 1) >= power_of_ten(digits));
+}
+
+/* whole / 10^places, correctly rounded, or NaN where that takes more than this. */
+static inline double quotient(uint64_t whole, int places) {
+    if (places > 22) return NAN;
+    uint64_t divisor = power_of_ten(places < 19 ? places : 19);
+    uint64_t rest = power_of_ten(places < 19 ? 0 : places - 19);
+    /* Both sides are exact as doubles, so there is only the division's rounding. */
+    if (whole <= 1ULL << 53) return (double)whole / ((double)divisor * (double)rest);
+#ifdef __SIZEOF_INT128__
+    if (rest == 1) {
+        /* Divide to 62 or 63 bits, and let the lowest say whether anything was left over. */
+        int shift = 62 - bit_length(whole) + bit_length(divisor);
+        if (shift < 0) return (double)whole;
+        unsigned __int128 scaled = (unsigned __int128)whole << shift;
+        uint64_t bits = (uint64_t)(scaled / divisor);
+        return ldexp((double)(int64_t)(bits | ((unsigned __int128)bits * divisor != scaled)), -shift);
+    }
+#endif
+    return NAN;
 }
 
 /* Counters are as wide as the scores, so that both fill a vector alike. */

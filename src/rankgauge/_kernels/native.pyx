@@ -9,6 +9,7 @@ from libc.string cimport memcmp, memcpy
 import numpy as np
 
 include "ids.pxi"
+include "text.pxi"
 include "walk.pxi"
 include "group.pxi"
 include "match.pxi"

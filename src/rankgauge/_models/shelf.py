@@ -52,11 +52,14 @@ class Shelf:
     def _tie_order(self, ties: TieOrder) -> tuple[Ints, Ints]:
         with self._lock:
             if ties not in self._orders:
-                whole, places = np.array([0, len(self)]), np.arange(len(self))
-                scores = -self.columns.astype(np.float64) * (ties == TieOrder.INPUT)
-                order = kernels.place(whole, self.ids, scores, ties, whole, places)[1].copy()
+                # By falling column, since ids are mostly near their order then, and sort quickly.
+                whole, at = np.array([0, len(self)]), np.arange(len(self))
+                places = self._places[self._places != EMPTY]
+                places = places if ties == TieOrder.INPUT else places[::-1]
+                ids, scores = self.ids[places], np.zeros(len(self))
+                order = places[kernels.place(whole, ids, scores, ties, whole, at)[1]]
                 priority = np.empty(len(self), np.int64)
-                priority[order] = places
+                priority[order] = at
                 self._orders[ties] = priority, order
             return self._orders[ties]
 

@@ -11,6 +11,7 @@ from rankgauge._inputs.files import text
 from rankgauge._inputs.files.cells import CellError
 from rankgauge._inputs.files.dialect import records, whole_records
 from rankgauge._inputs.files.layout import Row, choose_separator, text_layout
+from rankgauge._inputs.files.regular import read_regular
 from rankgauge._inputs.files.rows import row_reader
 from rankgauge._inputs.files.source import Source
 from rankgauge._inputs.tabular import Chunk, Request, Tabular
@@ -53,8 +54,8 @@ class _Text:
             yield block
 
     def _chunk(self, index: int, block: bytes) -> Chunk:
-        columns = None
-        if text.is_worth_polars(block):
+        columns = read_regular(block, self.reader)
+        if columns is None and text.is_worth_polars(block):
             from rankgauge._inputs.files.clean import read_clean
 
             columns = read_clean(block, self.reader, self.source.name)

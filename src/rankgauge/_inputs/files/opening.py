@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 
 from rankgauge._errors import InputError, printable, quoted
+from rankgauge._ids import Ids
 from rankgauge._inputs.files.file import File
 from rankgauge._inputs.files.formats import format_of, sources_of
 from rankgauge._inputs.files.source import Source
@@ -101,5 +102,6 @@ def _flat(table: Tabular) -> list[Any]:
     items: list[Any] = []
     for job in table.chunks():
         cells = job().columns["item"]
+        cells = cells.values() if isinstance(cells, Ids) else cells
         items += cells if isinstance(cells, list) else cells.to_list()
     return items

@@ -4,6 +4,7 @@ from rankgauge._kernels.twins.group import Index, bucket, earlier, factorize, ru
 from rankgauge._kernels.twins.ids import compact, parse, smallest
 from rankgauge._kernels.twins.match import contradicts, find, place
 from rankgauge._kernels.twins.scan import count, scan
+from rankgauge._kernels.twins.text import decimals, split
 from rankgauge._kernels.twins.walk import walk
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "compact",
     "contradicts",
     "count",
+    "decimals",
     "earlier",
     "factorize",
     "find",
@@ -21,6 +23,7 @@ __all__ = [
     "scan",
     "scatter",
     "smallest",
+    "split",
     "totals",
     "walk",
 ]

@@ -1,7 +1,6 @@
 """Text to keys and back. See `layout` for the arrays."""
 
 import re
-from itertools import pairwise
 
 import numpy as np
 
@@ -11,20 +10,18 @@ _INTEGER = re.compile(rb"0|-?[1-9][0-9]{0,18}")
 _LOWEST = -(2**63)
 
 
-def parse(offsets: Ints, data: Bytes) -> tuple[Ints, Ints | None]:
-    """Return the keys and spans of the texts that lie between `offsets` in `data`.
-
-    Equal texts may share a span.
-    """
-    first = int(offsets[0])
-    raw = data[first : offsets[-1]].tobytes()
-    pieces = [raw[start:end] for start, end in pairwise((offsets - first).tolist())]
+def parse(starts: Ints, ends: Ints, data: Bytes) -> tuple[Ints, Ints | None]:
+    """Return the keys and spans of some texts in `data`. Equal texts may share a span."""
+    first = int(starts.min(initial=len(data)))
+    raw = data[first : ends.max(initial=0)].tobytes()
+    bounds = zip((starts - first).tolist(), (ends - first).tolist(), strict=True)
+    pieces = [raw[start:end] for start, end in bounds]
     known = {text: _key(text) for text in set(pieces)}
     pairs = np.array([known[text] for text in pieces], np.int64).reshape(-1, 2)
     keys, is_text = pairs[:, 0].copy(), pairs[:, 1] > 0
     if not is_text.any():
         return keys, None
-    return keys, np.where(is_text, offsets[:-1] << SPAN_BITS | np.diff(offsets), -1)
+    return keys, np.where(is_text, starts << SPAN_BITS | ends - starts, -1)
 
 
 def _key(text: bytes) -> tuple[int, bool]:

@@ -71,6 +71,7 @@ def walk(
             error.row, error.at = at, len(ids) - offsets[at]
             raise
     data = np.frombuffer(b"".join(texts), np.uint8)
-    keys, spans = parse(np.array([0, *accumulate(map(len, texts))], np.int64), data)
+    edges = np.array([0, *accumulate(map(len, texts))], np.int64)
+    keys, spans = parse(edges[:-1], edges[1:], data)
     keys[[at for at, id_ in enumerate(ids) if id_ is None]] = EMPTY
     return Walked(bounds, keys, spans, data, flat, valued, any(isinstance(x, str) for x in ids))
