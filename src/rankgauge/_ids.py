@@ -1,6 +1,6 @@
 """A column of user or item ids. An id is its written form: 7, 7.0 and "7" are one id."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -107,9 +107,10 @@ class Ids:
         own = self.copy()
         return _rehashed, (own.keys, own.spans, own.data, own.textual)
 
-    def scattered(self, places: Ints) -> "Ids":
-        spans = None if self.spans is None else kernels.scatter(self.spans, places)
-        return Ids(kernels.scatter(self.keys, places), spans, self.data, self.textual)
+    def scattered(self, places: Ints, rooms: Iterator[Ints | None]) -> "Ids":
+        keys = kernels.scatter(self.keys, places, next(rooms))
+        spans = None if self.spans is None else kernels.scatter(self.spans, places, next(rooms))
+        return Ids(keys, spans, self.data, self.textual)
 
     def copy(self) -> "Ids":
         """Let go of the buffers that these ids were cut from."""

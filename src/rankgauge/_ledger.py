@@ -113,9 +113,10 @@ class Ledger:
             self._check_only(only, record.tallies)
         elif not len(record.users):
             raise InputError(NOBODY_COUNTED)
-        rows = record.facts["row"].view(np.uint64)  # so that users without a row go last
-        if (rows[1:] < rows[:-1]).any():
-            record = record.take(np.argsort(rows, kind="stable"))
+        rows = record.facts["row"]
+        if (rows[1:] < rows[:-1]).any() or rows.min(initial=0) < 0:
+            last = len(truth.users) + np.arange(len(rows))  # for users without a row, as they came
+            record = record.take(np.argsort(np.where(rows < 0, last, rows)))
         held = [one.remarks for one in (truth, self.plan.train) if one is not None]
         tallies = Tallies.merge([record.tallies, self.remarks, *held])
         if self.plan.train is not None:

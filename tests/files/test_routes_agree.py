@@ -1,4 +1,4 @@
-"""The kernels, Polars and plain Python read the same rows, or name the same fault, wherever blocks end."""
+"""The kernels, Polars and plain Python read the same rows or faults, wherever blocks end."""
 
 import os
 import random

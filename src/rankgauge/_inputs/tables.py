@@ -1,7 +1,8 @@
 """The cells of a table's chunk, read as ids and numbers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any, TypeVar
 
 import numpy as np
@@ -51,7 +52,10 @@ class Rows:
         return Rows(self.users[at], self.items[at], values, ranks, self.by_score)
 
     def scattered(self, places: Ints) -> "Rows":
-        return Rows(self.users.scattered(places), *self._scattered(places))
+        """Reorder rows that are to be kept. One large block takes far fewer page faults than many."""
+        columns = self.users.spans, self.items.spans, self.values, self.ranks
+        rooms = iter(np.empty((2 + sum(x is not None for x in columns), len(self)), np.int64))
+        return Rows(self.users.scattered(places, rooms), *self._scattered(places, rooms))
 
     @property
     def looks_shuffled(self) -> bool:
@@ -63,15 +67,19 @@ class Rows:
         if self.looks_shuffled:
             numbers, firsts = kernels.factorize(self.users)
             places, offsets = kernels.bucket(numbers, len(firsts))
-            return Lists(self.users[firsts], offsets, *self._scattered(places))
+            return Lists(self.users[firsts], offsets, *self._scattered(places, repeat(None)))
         offsets = kernels.runs(self.users)
         cells = self.items, self.values, self.ranks, self.by_score
         return Lists(self.users[offsets[:-1]], offsets, *cells).merged()
 
-    def _scattered(self, places: Ints) -> tuple[Ids, Floats | None, Floats | None, bool]:
-        values = None if self.values is None else kernels.scatter(self.values, places)
-        ranks = None if self.ranks is None else kernels.scatter(self.ranks, places)
-        return self.items.scattered(places), values, ranks, self.by_score
+    def _scattered(
+        self, places: Ints, rooms: Iterator[Ints | None]
+    ) -> tuple[Ids, Floats | None, Floats | None, bool]:
+        values, ranks = (
+            None if x is None else kernels.scatter(x, places, next(rooms))
+            for x in (self.values, self.ranks)
+        )
+        return self.items.scattered(places, rooms), values, ranks, self.by_score
 
 
 def read_chunk(

@@ -63,29 +63,47 @@ cdef class Index:
         return out
 
 
+cdef struct Seen:  # a hash table of distinct ids, each slot holding a number plus one
+    uint32_t* table
+    int bits
+    int64_t* keys  # by number
+    int64_t* firsts
+
+
+cdef inline uint64_t slot_for(const Seen seen, const Column* ids, int64_t i) noexcept nogil:
+    """Return the slot that holds id `i`, or else the free one where it belongs."""
+    cdef int64_t number, key = ids.keys[i]
+    cdef uint64_t slot = slot_of(key, seen.bits)
+    while seen.table[slot]:
+        number = seen.table[slot] - 1
+        if seen.keys[number] == key and (not ids.spans or same_text(ids, seen.firsts[number], ids, i)):
+            break
+        slot = (slot + 1) & ((<uint64_t>1 << seen.bits) - 1)
+    return slot
+
+
 def factorize(ids):
     cdef Column held = column(ids)
-    cdef int64_t i = 0, j, at, n = 0
+    cdef int64_t i = 0, j, n = 0, size = held.n
     cdef uint64_t slot
-    cdef int bits = 12
     cdef uint32_t[::1] table
-    out_numbers, out_firsts = np.empty(held.n, np.int64), np.empty(held.n, np.int64)
-    cdef int64_t[::1] numbers = out_numbers, firsts = out_firsts
-    while i < held.n:  # the table grows with the distinct ids, to stay in cache while they are few
-        bits += 2
-        table = new_table(bits, held.n)
+    out_numbers, out_firsts = np.empty(size, np.int64), np.empty(size, np.int64)
+    cdef int64_t[::1] numbers = out_numbers, firsts = out_firsts, keys = np.empty(size, np.int64)
+    cdef Seen seen = Seen(NULL, min(bits_for(4 * size), 16), &keys[0], &firsts[0])
+    while i < size:  # the table grows with the distinct ids, to stay in cache while they are few
+        table = new_table(seen.bits, size)
+        seen.table = &table[0]
         with nogil:
             for j in range(n):
-                probe(&table[0], bits, 0, &held, &held, firsts[j], &slot)
-                table[slot] = firsts[j] + 1
-            while i < held.n and 4 * n < (<int64_t>1 << bits):
-                at = probe(&table[0], bits, 0, &held, &held, i, &slot)
-                if at >= 0:
-                    numbers[i] = numbers[at]
-                else:
-                    table[slot], firsts[n], numbers[i] = i + 1, i, n
+                table[slot_for(seen, &held, firsts[j])] = j + 1
+            while i < size and 4 * n < (<int64_t>1 << seen.bits):
+                slot = slot_for(seen, &held, i)
+                if not table[slot]:
+                    keys[n], firsts[n], table[slot] = held.keys[i], i, n + 1
                     n += 1
+                numbers[i] = table[slot] - 1
                 i += 1
+        seen.bits += 2
     return out_numbers, out_firsts[:n].copy()
 
 
@@ -125,9 +143,9 @@ def bucket(const int64_t[::1] numbers, int64_t n):
     return out_places, out_offsets[: n + 1]
 
 
-def scatter(column, const int64_t[::1] places):
+def scatter(column, const int64_t[::1] places, room=None):
     cdef int64_t i
-    out = np.empty_like(column)
+    out = np.empty_like(column) if room is None else room.view(column.dtype)
     cdef const int64_t[::1] source = column.view(np.int64)
     cdef int64_t[::1] target = out.view(np.int64)
     with nogil:

@@ -62,9 +62,9 @@ def bucket(numbers: Ints, n: int) -> tuple[Ints, Ints]:
     return places, np.concatenate(([0], np.cumsum(np.bincount(numbers, minlength=n))))
 
 
-def scatter(column: Wide, places: Ints) -> Wide:
-    """Move each entry to its place. Few places are open at once, so this stays in cache."""
-    out = np.empty_like(column)
+def scatter(column: Wide, places: Ints, room: Ints | None = None) -> Wide:
+    """Move each entry to its place, in `room` if that is given. It beats gathering by an order."""
+    out: Wide = np.empty_like(column) if room is None else room.view(column.dtype)
     out[places] = column
     return out
 
