@@ -27,15 +27,15 @@ from rankgauge._table import Table
 from rankgauge._version import __version__
 
 if _typing.TYPE_CHECKING:
-    from rankgauge._compare import compare
-    from rankgauge._comparison import Comparison
+    from rankgauge._comparing.compare import compare
+    from rankgauge._comparing.comparison import Comparison
     from rankgauge._explain import Explanation, explain
     from rankgauge._stats import Difference, Interval
 else:
     # Loaded on first use, so that a plain evaluation starts sooner.
     _LATER = {
-        "compare": "_compare",
-        "Comparison": "_comparison",
+        "compare": "_comparing.compare",
+        "Comparison": "_comparing.comparison",
         "explain": "_explain",
         "Explanation": "_explain",
         "Difference": "_stats",

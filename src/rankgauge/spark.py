@@ -8,8 +8,8 @@ import warnings
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from rankgauge._compare import in_order, warn_of
-from rankgauge._comparison import Comparison
+from rankgauge._comparing.compare import in_order, warn_of
+from rankgauge._comparing.comparison import Comparison
 from rankgauge._errors import ConfigError, DataWarning, missing_extra
 from rankgauge._measures import DEFAULT_METRICS, Metrics
 from rankgauge._options import Options

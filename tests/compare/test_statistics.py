@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import rankgauge as rg
-from rankgauge._permutation import permutation_p
+from rankgauge._comparing.permutation import permutation_p
 from rankgauge._stats import Method, Paired, Sample, holm, judge
 
 

@@ -120,3 +120,8 @@ def test_what_is_not_a_finite_dataframe(spark, rs):
         rs.evaluate(frame, truth={1: [1]})
     with pytest.raises(rg.InputError, match="rankings is a stream"):
         rs.evaluate(spark.readStream.format("rate").load(), truth=frame)
+
+
+def test_the_local_evaluate_points_here(spark):
+    with pytest.raises(rg.InputError, match=r"Use rankgauge\.spark\.evaluate"):
+        rg.evaluate(spark.range(1), truth=[[0]])

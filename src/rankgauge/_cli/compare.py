@@ -82,8 +82,8 @@ def compare(
       rankgauge compare main.result new.csv --truth test.csv --gate --tolerance 2%
     """
     # Imported here, so that the other commands start without them.
-    from rankgauge import _compare
     from rankgauge._cli.comparison_output import shown
+    from rankgauge._comparing.compare import compare as compare_systems
     from rankgauge._render.differences import gate_lines
 
     if len(systems) < 2:
@@ -97,7 +97,7 @@ def compare(
     segments = segments_of(by, inputs)
     check_outputs([output], inputs.files)
     form = check_format(chosen_format(form, output, _FORMATS))
-    comparison = _compare.compare(
+    comparison = compare_systems(
         dict(zip(paths, inputs.rankings, strict=True)),
         truth=inputs.truth,
         metrics=metrics or None,
@@ -118,7 +118,7 @@ def compare(
 
 
 def _tolerance(text: str | None, gate: bool) -> float | None:
-    from rankgauge._gate import share_of
+    from rankgauge._comparing.gate import share_of
 
     if not gate:
         if text is not None:

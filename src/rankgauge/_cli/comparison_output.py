@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rankgauge._comparison import Comparison
+from rankgauge._comparing.comparison import Comparison
 from rankgauge._render.data import csv_text, finite, json_text
 from rankgauge._render.differences import comparison_sheet
 from rankgauge._render.writers import as_latex, as_markdown, as_text

@@ -39,6 +39,11 @@ class Whole:
 
 def opened(source: Any, reading: Reading) -> Any:
     """Open a path or a `File`. Return anything else as it is."""
+    if type(source).__module__.startswith("pyspark."):
+        raise InputError(
+            f"{reading.name} is a Spark DataFrame. Use rankgauge.spark.evaluate, or collect it with "
+            ".toArrow() if it is small."
+        )
     if isinstance(source, str | os.PathLike):
         source = File(source)
     if not isinstance(source, File):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from rankgauge._compare import (
+from rankgauge._comparing.compare import (
     agreed,
     blamed_on,
     check_one_catalog,

@@ -1,4 +1,4 @@
-"""Several systems' values for the same users, paired shard by shard: see `_panel.Panel`."""
+"""Several systems' values for the same users, paired shard by shard: see `Panel`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._compare import renamed
+from rankgauge._comparing.compare import renamed
+from rankgauge._comparing.local_panel import LocalPanel
+from rankgauge._comparing.panel import Summary
 from rankgauge._errors import InputError
 from rankgauge._ids import Ids, id_order
 from rankgauge._kernels.layout import Bools
-from rankgauge._local_panel import LocalPanel
-from rankgauge._panel import Summary
 from rankgauge._record import Column, Record
 from rankgauge._spark.inputs import Input
 from rankgauge._spark.launching import merged

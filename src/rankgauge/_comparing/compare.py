@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from dataclasses import fields, replace
 from typing import Any, Unpack
 
-from rankgauge._comparison import Comparison
+from rankgauge._comparing.comparison import Comparison
+from rankgauge._comparing.local_panel import LocalPanel
 from rankgauge._errors import ConfigError, DataWarning, Error, InputError, quoted, suggestion
 from rankgauge._evaluate import Evaluator, evaluate_plan
 from rankgauge._fingerprint import Fingerprint
 from rankgauge._ledger import Ledger
-from rankgauge._local_panel import LocalPanel
 from rankgauge._measures import DEFAULT_METRICS, Metrics, measures_of
 from rankgauge._options import Options, checked
 from rankgauge._plan import Plan

@@ -6,7 +6,7 @@ The steps to a comparison are the same for both:
 
     method = Method(test, correction, confidence)     # _stats: checks the arguments
     names = in_order(systems, baseline)               # _compare: the baseline first
-    columns = ...                                     # _compare.agreed checks them, system by system
+    columns = ...                                     # compare.agreed checks them, system by system
     comparison = Comparison(panel, method)
     warn_of(comparison)                               # _compare: one DataWarning
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rankgauge._comparing.panel import Summary
+from rankgauge._comparing.permutation import permutation_p, swap_effects
 from rankgauge._errors import InputError, counted, printable, quoted
 from rankgauge._ids import Ids, Lookup, id_order
 from rankgauge._kernels.layout import Bools
 from rankgauge._metrics import BUILTIN
 from rankgauge._notes import Note
-from rankgauge._panel import Summary
-from rankgauge._permutation import permutation_p, swap_effects
 from rankgauge._record import Column, Record
 from rankgauge._segments import split
 from rankgauge._stats import Method, Paired, changes

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rankgauge._cautions import cautions
+from rankgauge._comparing.cautions import cautions
+from rankgauge._comparing.gate import could_miss, fails, share_of
+from rankgauge._comparing.panel import Panel, Summary
 from rankgauge._errors import ConfigError, InputError, quoted, suggestion
-from rankgauge._gate import could_miss, fails, share_of
 from rankgauge._notes import Note
-from rankgauge._panel import Panel, Summary
 from rankgauge._record import Column
 from rankgauge._render.data import finite
 from rankgauge._render.differences import comparison_sheet

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from rankgauge._comparing.panel import Summary
 from rankgauge._errors import counted, printable
 from rankgauge._notes import Note
-from rankgauge._panel import Summary
 from rankgauge._record import Column
 from rankgauge._stats import Difference, Method
 
