@@ -81,13 +81,12 @@ class Record:
     @cached_property
     def means(self) -> dict[str, float]:
         """The value of each key that this record can give."""
-        if not len(self.users):  # a shard with nobody to count
-            return {column.key: math.nan for column in self.columns}
         means = {}
         for column in self.columns:
             if column.per_user:
                 total, weight = self.totals(column.key)
-                means[column.key] = total / weight if weight else 0.0
+                nothing = 0.0 if len(self.users) else math.nan  # a shard may have nobody to count
+                means[column.key] = total / weight if weight else nothing
             elif column.k in self.exposures:
                 means[column.key] = BUILTIN[column.name].formula(self.exposures[column.k])
         return means

@@ -196,7 +196,7 @@ def test_a_metric_says_which_way_is_better(by_hits):
     assert comparison.regressions("100%") == [
         one
     ]  # the interval starts at 1.52, and the mean is 1.5
-    assert comparison.regressions(1.05) == []
+    assert comparison.regressions("105%") == []
     assert comparison.worst("new", "errors", 2)["user"].tolist() == [1, 3]
     assert "lower is better" in repr(comparison)
 

@@ -19,7 +19,10 @@ import pytest
 import zstandard
 from support import ROOT
 
+from rankgauge import backend
 from rankgauge._errors import ConfigError, InputError
+from rankgauge._ids import Ids
+from rankgauge._inputs.cells import ids_of
 from rankgauge._inputs.files import File, limits, paths_of, read_cells
 
 CSV = b"user,item,score\n" + b"".join(b"%d,%d,0.5\n" % (i // 10, i) for i in range(2000))
@@ -156,8 +159,8 @@ def test_a_large_file_comes_in_chunks_and_keeps_a_late_text_id(read):
     table = read.open(ids.write_csv() + "9999,007x\n", "truth")
     chunks = [job() for job in table.chunks()]
     assert len(chunks) > 2
-    assert isinstance(chunks[0].columns["item"], pl.Series)
-    last = chunks[-1].columns["item"]
+    assert isinstance(chunks[0].columns["item"], Ids if backend() == "compiled" else pl.Series)
+    last = ids_of(chunks[-1].columns["item"]).values()
     assert last[-1] == "007x"
     assert chunks[-1].where(len(last) - 1).endswith("line 1000002")
 
