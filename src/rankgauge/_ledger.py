@@ -9,7 +9,7 @@ import numpy as np
 
 from rankgauge._errors import InputError, quoted
 from rankgauge._ids import Id, Ids, Lookup
-from rankgauge._kernels.layout import Ints
+from rankgauge._kernels.layout import Bools, Ints
 from rankgauge._lists import Lists
 from rankgauge._matching import Matched, look_up, match
 from rankgauge._plan import Plan
@@ -49,6 +49,12 @@ class Scored(NamedTuple):
         if record.users.spans is not None:
             record = replace(record, users=record.users.copy())
         return cls(record, users.rows[known], users.ids[~known].copy())
+
+
+def unknown_among(ids: Ids, *known: Lookup) -> Bools:
+    """Mark the ids that none of these know."""
+    unknown: Bools = np.logical_and.reduce([users.find(ids) < 0 for users in known])
+    return unknown
 
 
 class Ledger:
@@ -131,9 +137,8 @@ class Ledger:
 
     def _check_only(self, only: Lookup, tallies: Tallies) -> None:
         """Count the ids in `only` that name nobody."""
-        truth, unknown = self.plan.truth, np.ones(len(only), bool)
-        for users in (truth.users, *self._strangers):
-            unknown &= users.find(only.ids) < 0
+        truth = self.plan.truth
+        unknown = unknown_among(only.ids, truth.users, *self._strangers)
         if not len(only):
             raise InputError("There are no users: only is empty.")
         if unknown.all():

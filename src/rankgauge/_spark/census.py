@@ -10,7 +10,7 @@ import numpy as np
 
 from rankgauge._errors import InputError
 from rankgauge._ids import Ids, Lookup
-from rankgauge._kernels.layout import ALMOST
+from rankgauge._kernels.layout import ALMOST, Bools
 from rankgauge._ledger import NOBODY_COUNTED
 from rankgauge._lists import Lists
 from rankgauge._plan import Plan, check_relevance
@@ -57,6 +57,7 @@ class Census:
     # `indicator_width`.
     partitions: Counter[int] = field(default_factory=Counter)
     widths: frozenset[int] = frozenset()
+    unmet: Bools | None = None  # which ids of an `only` that all shards share are in none of them
 
     @classmethod
     def of(cls, users: Ids, plan: Plan) -> "Census":
@@ -66,6 +67,8 @@ class Census:
         if plan.only is not None:
             others["only"] = plan.only.ids
         overlaps = {name: Overlap.of(ids, plan.truth.users) for name, ids in others.items()}
+        if plan.train is not None and (plan.train.users.find(users) >= 0).any():
+            overlaps["train"] = overlaps["train"]._replace(shared=True)
         return cls(overlaps, _best(plan.truth.lists))
 
     def with_places(self, truth: Lists) -> "Census":
@@ -75,16 +78,17 @@ class Census:
 
     @classmethod
     def merge(cls, parts: Sequence["Census"]) -> "Census":
-        names = parts[0].overlaps
+        names, unmet = parts[0].overlaps, [x.unmet for x in parts if x.unmet is not None]
         return cls(
             {name: Overlap.merge([part.overlaps[name] for part in parts]) for name in names},
             _best(Lists.concat([part.best for part in parts])),
             sum((part.partitions for part in parts), Counter[int]()),
             frozenset().union(*(part.widths for part in parts)),
+            np.logical_and.reduce(unmet) if unmet else None,
         )
 
     def check(self, plan: Plan, name: str, n_users: int, tallies: Tallies) -> None:
-        """Raise what one machine would, and in the same order."""
+        """Raise what one machine would, and in the same order. Then finish the tallies."""
         if len(self.widths) == 1 and (width := max(self.widths)):
             raise indicator_error("truth", width)
         train = self.overlaps.get("train")
@@ -99,6 +103,8 @@ class Census:
             if "only" in self.overlaps:
                 self.overlaps["only"].check("only")
             raise InputError(NOBODY_COUNTED)
+        if plan.only is not None and self.unmet is not None:
+            tallies.per_user("unknown_only", plan.only.ids, self.unmet)
 
     @property
     def starts(self) -> tuple[int, ...]:

@@ -12,7 +12,7 @@ from rankgauge._errors import ConfigError, InputError, quoted
 from rankgauge._exposure import Exposure
 from rankgauge._fingerprint import Fingerprint
 from rankgauge._ids import Lookup
-from rankgauge._ledger import Ledger, Scored
+from rankgauge._ledger import Ledger, Scored, unknown_among
 from rankgauge._lists import Lists
 from rankgauge._matching import look_up, match
 from rankgauge._measures import Measure, Metrics, measures_of
@@ -92,7 +92,13 @@ class Evaluation:
         if self.by_place:
             census = census.with_places(shard.lists(self.ground.truth))
         due = np.ones(len(plan.truth.users), bool)
+        remarks = Tallies()
         if plan.only is not None:
+            unmet = unknown_among(plan.only.ids, plan.truth.users, Lookup(lists.users.distinct()))
+            if self.ground.only is None:
+                census = replace(census, unmet=unmet)
+            else:
+                remarks.per_user("unknown_only", plan.only.ids, unmet)
             due = plan.only.find(plan.truth.users.ids) >= 0
             lists = lists.take(np.flatnonzero(plan.only.find(lists.users) >= 0))
         record, rows, _ = Scored.of(match(lists, look_up(lists.users, plan)), plan)
@@ -101,7 +107,6 @@ class Evaluation:
             rest = plan.truth.users.ids[due]
             settled = score(match(Lists.empty(rest), look_up(rest, plan), checks=False), plan)
             record = Record.concat([record, settled])
-        remarks = Tallies()
         remarks.remark("assumed", *self.rankings.picked.guesses)
         if plan.train is not None:
             remarks.remark("train", "given")
