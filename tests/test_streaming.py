@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 import rankgauge as rg
 from rankgauge._inputs import grouping
+from rankgauge._inputs.files import text
 
 METRICS = ["ndcg@3", "map", "recall@2:mean=pooled", "novelty@2", "gini@2", "entropy"]
 
@@ -127,21 +128,21 @@ def test_a_failed_update_leaves_the_accumulator_as_it_was(bad):
     assert accumulator.result()["mrr@10"] == pytest.approx(2 / 3)
 
 
-def shuffled_table(text):
+def shuffled_table(as_text):
     rng = np.random.default_rng(0)
     table = pl.DataFrame({"user": np.repeat(range(300), 20), "item": np.tile(range(20), 300)})
     table = table.with_columns(score=rng.random(len(table)))
-    if text:
+    if as_text:
         table = table.with_columns(
             pl.format("id {}", name).alias(name) for name in ("user", "item")
         )
     return table, table.sample(fraction=1, shuffle=True, seed=1), table[::7].drop("score")
 
 
-@pytest.mark.parametrize("text", [False, True])
+@pytest.mark.parametrize("as_text", [False, True])
 @pytest.mark.parametrize("held", [10**6, 1000])
-def test_rows_that_are_not_grouped_are_regrouped_in_memory_or_on_disk(text, held):
-    table, shuffled, truth = shuffled_table(text)
+def test_rows_that_are_not_grouped_are_regrouped_in_memory_or_on_disk(as_text, held):
+    table, shuffled, truth = shuffled_table(as_text)
     with batches_of(512), patch.object(grouping, "_HELD_ROWS", held):
         results = [rg.evaluate(one, truth=truth) for one in (shuffled, shuffled.lazy())]
     for result in results:
@@ -166,13 +167,22 @@ def arrow_stream(n_users, length):
     return pa.RecordBatchReader.from_batches(next(batches()).schema, batches())
 
 
-@pytest.mark.parametrize("source", [generator, arrow_stream])
-def test_memory_follows_the_truth_and_not_the_rankings(source):
+def text_file(n_users, length):
+    rows = pl.int_range(n_users * length)
+    pl.select(user=rows // length, item=rows % length).write_csv("recs.csv")
+    return "recs.csv"
+
+
+@pytest.mark.parametrize("source", [generator, arrow_stream, text_file])
+def test_memory_follows_the_truth_and_not_the_rankings(source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 1 << 17)
     evaluator, peaks = rg.Evaluator(truth=[[3]] * 300, threads=1), []
     for length in (10, 300, 3000):
+        rankings = source(300, length)
         tracemalloc.start()
         with batches_of(1 << 15):
-            assert evaluator.evaluate(source(300, length))["mrr@10"] == 0.25
+            assert evaluator.evaluate(rankings)["mrr@10"] == 0.25
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.5 * peaks[1]

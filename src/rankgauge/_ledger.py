@@ -46,8 +46,9 @@ class Scored(NamedTuple):
         if (twice := users.ids.first_repeat()) is not None:
             raise GivenTwice(twice)
         record, known = score(matched, plan), users.rows >= 0
-        if record.users.spans is not None:
-            record = replace(record, users=record.users.copy())
+        record = replace(
+            record, users=record.users.copy()
+        )  # or they would keep a whole chunk alive
         return cls(record, users.rows[known], users.ids[~known].copy())
 
 

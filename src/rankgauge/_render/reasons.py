@@ -3,6 +3,7 @@
 from typing import Any
 
 from rankgauge._errors import counted
+from rankgauge._metrics import BUILTIN
 from rankgauge._rules import ANY, POSITIVE, grade_text
 
 _USERS = {
@@ -39,7 +40,11 @@ def reason(rule: str, value: Any, metric: str, n_users: int) -> str:
     """Describe one rule. `n_users` is how many it takes into the mean, or out of it."""
     if rule in _USERS:
         who = f"the {counted(n_users, 'user')} {_USERS[rule]}"
-        return f"leaves out {who}" if value == "skip" else f"counts {who} as 0"
+        return (
+            f"leaves out {who}"
+            if value == "skip"
+            else f"counts {who}" + " as 0" * (BUILTIN[metric].kind != "list")
+        )
     if (rule, value) in _FIXED:
         return _FIXED[rule, value]
     if rule == "over":
