@@ -17,8 +17,8 @@ SCALE ?= 1
 .PHONY: test-peers bench
 
 test-peers: $(PEERS_READY)
-	$(PEERS)/bin/python -m pytest tests/peers/test_*.py
-	$(PEERS_NUMPY1)/bin/python -m pytest tests/peers/numpy1/test_*.py
+	$(PEERS)/bin/python -m pytest --confcutdir=tests/peers tests/peers/test_*.py
+	$(PEERS_NUMPY1)/bin/python -m pytest --confcutdir=tests/peers tests/peers/numpy1/test_*.py
 
 bench: $(PEERS_READY)
 	$(PEERS)/bin/python -m benchmarks --scale $(SCALE) $(CASES)
