@@ -123,7 +123,8 @@ cdef class Buffers:
         cdef Py_ssize_t at = 0
         cdef PyObject* keys[64]
         cdef PyObject* values[64]
-        cdef int64_t i, whole, n = 64, start = self.n
+        cdef const uint8_t* text
+        cdef int64_t i, length = 0, n = 64, start = self.n
         self.reserve(len(row))
         prefetch_entries(<PyObject*>row)
         while n == 64:
@@ -132,13 +133,17 @@ cdef class Buffers:
                 prefetch(keys[n])
                 n += 1
             for i in range(n):
-                if not (
-                    read_number(values[i], &self.values[self.n])
-                    and (read_ascii(keys[i], &whole) or read_small_int(keys[i], &whole))
+                text = read_ascii(keys[i], &length)
+                if not read_number(values[i], &self.values[self.n]) or not (
+                    length <= MAX_ID_BYTES if text else read_small_int(keys[i], &length)
                 ):
                     self.n, self.n_spans = start, min(self.n_spans, start)
                     return False
-                self.put(keys[i], False)
+                if text:
+                    self.textual = True
+                    self.put_text(text, length)
+                else:
+                    self.put(keys[i], False)
         self.n_values = self.n
         return True
 
