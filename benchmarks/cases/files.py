@@ -1,8 +1,10 @@
 """Rankings in TREC files, from Python and from the command line."""
 
+import compileall
 import json
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks import peers
@@ -21,6 +23,10 @@ def command(scale):
     qrels = real("trec-dl-2019", "qrels.dl19-passage.txt")
     line = [Path(sys.executable).with_name("rankgauge"), "evaluate", run, "--truth", qrels]
     line += ["--format", "json", *(word for metric in METRICS for word in ("-m", metric))]
+
+    # As pip leaves them for users. Without bytecode, importing Polars is several times slower.
+    for name in ("numpy", "polars", "click", "rankgauge"):
+        compileall.compile_dir(Path(find_spec(name).origin).parent, quiet=2)
 
     def ours():
         return json.loads(subprocess.run(line, check=True, capture_output=True).stdout)["metrics"]
