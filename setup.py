@@ -11,7 +11,7 @@ extensions = cythonize(
     Extension(
         "rankgauge._kernels.native",
         [f"{KERNELS}/native.pyx"],
-        depends=[f"{KERNELS}/loops.h", f"{KERNELS}/objects.h"],
+        depends=[f"{KERNELS}/{name}.h" for name in ("loops", "objects", "text")],
         extra_compile_args=[] if sys.platform == "win32" else ["-O3"],
     )
 )

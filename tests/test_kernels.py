@@ -12,7 +12,7 @@ from support import require
 import rankgauge as rg
 from rankgauge._ids import Ids
 from rankgauge._kernels import twins
-from rankgauge._kernels.layout import Mark, TieOrder
+from rankgauge._kernels.layout import TieOrder
 from rankgauge._kernels.objects import Unreadable
 
 ALMOST = [
@@ -143,12 +143,51 @@ def test_parse(native, texts):
 
 
 @settings(max_examples=400)
-@given(st.lists(st.sampled_from([b"a,b\n", b"a,b\n", b"a", b",", b"\n", b"#"]), max_size=5))
-def test_split(native, pieces):
-    marks = np.zeros(256, np.uint8)
-    marks[list(b",\n#")] = Mark.SEPARATOR, Mark.LINE_END, Mark.FORBIDDEN
-    data = np.frombuffer(b"".join(pieces), np.uint8)
-    same(native, lambda kernels: [kernels.split(data, marks, width) for width in (1, 2, 3)])
+@given(
+    st.integers(0, 40),
+    st.lists(st.sampled_from([b"a,b\n", b"a,b\n", b"a", b",", b"\n", b"#", b"c" * 63]), max_size=5),
+)
+def test_split(native, lines, pieces):
+    data = np.frombuffer(b"a,b\n" * lines + b"".join(pieces), np.uint8)
+    same(native, lambda kernels: [kernels.split(data, ord(","), width) for width in (1, 2, 3)])
+
+
+def test_split_takes_only_plain_bytes(native):
+    plain = set(range(ord("!"), ord("~") + 1)) - set(b'"#`+;')
+    for kernels in (native, twins):
+        lines = {byte: np.frombuffer(b"a;b%cc\n" % byte, np.uint8) for byte in range(256)}
+        assert {b for b in lines if kernels.split(lines[b], ord(";"), 2) is not None} == plain
+
+
+def test_every_byte_of_a_text_counts_but_for_its_case(native):
+    """At each length, and at the very start of a buffer, where nothing lies before the text."""
+    for n in range(1, 50):
+        for first in (b"7", b"q"):
+            base = first + b"1" * n
+            texts = [
+                base[:at] + bytes([c]) + base[at + 1 :] for at in range(n + 1) for c in b"2:/aA"
+            ]
+            edges = np.cumsum([0, *map(len, texts)])
+            data = np.frombuffer(b"".join(texts), np.uint8)
+            keys = native.parse(edges[:-1], edges[1:], data)[0].tolist()
+            assert len(set(keys)) == len(set(zip(keys, map(bytes.lower, texts), strict=True)))
+            assert len(set(keys)) == len(set(map(bytes.lower, texts)))
+            assert (
+                keys
+                == native.walk(iter([[x.decode() for x in texts]]), 1, True, True).keys.tolist()
+            )
+            for key, text in zip(keys, texts, strict=True):
+                assert not (text.isdigit() and int(text) < 2**63) or key == int(text)
+
+
+def test_no_two_ids_of_a_family_share_a_key(native):
+    for shape in ("d{}", "{}-a-longer-tail", "passage_{:02}_{}", "{:08}x{:08}"):
+        texts = [
+            shape.format(i) if shape.count("{") == 1 else shape.format(*divmod(i, 700))
+            for i in range(300_000)
+        ]
+        keys = native.walk(iter([texts]), 1, True, True).keys
+        assert len(np.unique(keys)) == len(set(texts))
 
 
 def test_decimals_are_rounded_as_python_rounds_them(native):
@@ -204,12 +243,34 @@ def test_walk_reads_or_refuses_any_object_alike(native, row, ordered):
     same(native, work)
 
 
+def test_walk_reads_dicts_however_they_are_stored(native):
+    class Fields:
+        def __init__(self):
+            self.a, self.b = 1.0, 2.0
+
+    holes = {f"d{i}": float(i) for i in range(200)}
+    for i in range(0, 200, 3):
+        del holes[f"d{i}"]
+    rows = [
+        {},
+        vars(Fields()),
+        holes,
+        {"a": 1.0, 5: 2.0},
+        dict.fromkeys(map(str, range(70_000)), 1),
+    ]
+    walked = native.walk(iter(rows * 2), 10**6, True, True)
+    items = Ids(walked.keys, walked.spans, walked.data)
+    assert list(map(str, items.values())) == [str(key) for row in rows * 2 for key in row]
+    assert walked.values.tolist() == [value for row in rows * 2 for value in row.values()]
+
+
 def test_walk_grows_its_buffers(native):
     rows = [[f"item {i}" * 3 for i in range(3000)], dict.fromkeys(range(9000), 1.0), list(range(9))]
     walked = native.walk(iter(rows), 10, True, True), native.walk(iter(rows), 13_000, True, True)
     assert [len(one.valued) for one in walked] == [1, 3]
     items = Ids(walked[1].keys, walked[1].spans, walked[1].data)
     assert items.values() == [item for row in rows for item in row]
+    assert native.walk(iter([[1]] * 9000), 10**6, True, True).offsets.tolist() == list(range(9001))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

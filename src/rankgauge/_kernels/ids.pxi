@@ -8,14 +8,26 @@ cdef enum:  # as in layout.py
     TEXT_DESCENDING = 1
     VALUE_ASCENDING = 2
 
+cdef enum:
+    AHEAD = 24  # steps of a loop that pass while a cache miss is served
+
 cdef extern from "loops.h" nogil:
     const uint64_t GOLDEN
-    int64_t hash_without_case(const uint8_t* text, int64_t n)
     int bit_length(uint64_t value)
-    void copy_short(uint8_t* target, const uint8_t* source, int64_t n)
-    bint equal_short(const uint8_t* a, const uint8_t* b, int64_t n)
+    void prefetch(const void* address)
+
+cdef extern from "text.h" nogil:
+    enum: BLOCK
+    int64_t hash_without_case(const uint8_t* floor, const uint8_t* text, int64_t n)
+    bint read_digits(const uint8_t* floor, const uint8_t* text, int64_t n, uint64_t* out)
+    void copy_back(uint8_t* target_end, const uint8_t* floor, const uint8_t* text, int64_t n)
+    bint equal_text(const uint8_t*, const uint8_t*, const uint8_t*, const uint8_t*, int64_t n)
     int digits_of(uint64_t value)
     uint64_t power_of_ten(int exponent)
+
+ctypedef fused Place:
+    int
+    int64_t
 
 
 cdef struct Column:
@@ -45,8 +57,8 @@ cdef inline bint same_text(const Column* a, int64_t i, const Column* b, int64_t 
     cdef int64_t x = span_at(a, i), y = span_at(b, j)
     if x < 0 or y < 0:
         return x == y
-    return (x & MAX_ID_BYTES) == (y & MAX_ID_BYTES) and equal_short(
-        a.data + (x >> SPAN_BITS), b.data + (y >> SPAN_BITS), x & MAX_ID_BYTES
+    return (x & MAX_ID_BYTES) == (y & MAX_ID_BYTES) and equal_text(
+        a.data, a.data + (x >> SPAN_BITS), b.data, b.data + (y >> SPAN_BITS), x & MAX_ID_BYTES
     )
 
 
@@ -54,24 +66,22 @@ cdef inline bint is_space(uint8_t c) noexcept nogil:
     return c == 32 or 9 <= c <= 13
 
 
-cdef inline bint read_integer(const uint8_t* text, int64_t n, int64_t* out) noexcept nogil:
+cdef inline bint read_integer(
+    const uint8_t* floor, const uint8_t* text, int64_t n, int64_t* out
+) noexcept nogil:
     cdef bint negative = n > 1 and text[0] == c'-'
     cdef uint64_t value = 0
-    cdef uint8_t digit
-    cdef int64_t i
-    if n == 0 or n - negative > 19 or (negative and text[1] == c'0'):
+    if n == 0 or n - negative > 19 or text[0] > c'9' or (negative and text[1] == c'0'):
         return False
-    for i in range(negative, n):
-        digit = text[i] - c'0'
-        if digit > 9:
-            return False
-        value = value * 10 + digit
+    if not read_digits(floor, text + negative, n - negative, &value):
+        return False
     out[0] = <int64_t>(0 - value if negative else value)
     return value <= <uint64_t>INT64_MAX + negative
 
 
-cdef inline bint key_of(const uint8_t* text, int64_t length, int64_t* key) noexcept nogil:
-    """Set the key of a written id, and say whether its text must be kept."""
+cdef bint loose_key_of(
+    const uint8_t* floor, const uint8_t* text, int64_t length, int64_t* key
+) noexcept nogil:
     cdef int64_t n = length
     while n and is_space(text[0]):
         text += 1
@@ -83,13 +93,26 @@ cdef inline bint key_of(const uint8_t* text, int64_t length, int64_t* key) noexc
     while n > 1 and text[0] == c'0':
         text += 1
         n -= 1
-    cdef bint integer = read_integer(text, n, key)
+    cdef bint integer = read_integer(floor, text, n, key)
     if not integer:
-        key[0] = hash_without_case(text, n)
+        key[0] = hash_without_case(floor, text, n)
     if key[0] == EMPTY:
         key[0] = INT64_MIN
         return True
     return not integer or n != length
+
+
+cdef inline bint key_of(
+    const uint8_t* floor, const uint8_t* text, int64_t n, int64_t* key
+) noexcept nogil:
+    """Set the key of a written id, and say whether its text must be kept."""
+    if n > 1 and text[0] > c'0' and text[n - 1] > c' ' and text[n - 2] != c'.':  # its own loose form
+        if text[0] <= c'9' and n < 19 and read_digits(floor, text, n, <uint64_t*>key):
+            return False
+        key[0] = hash_without_case(floor, text, n)
+        if key[0] != EMPTY and (n != 19 or text[0] > c'9'):
+            return True
+    return loose_key_of(floor, text, n, key)
 
 
 cdef inline const uint8_t* text_of(
@@ -143,10 +166,10 @@ cdef inline bint wins_tie(const Column* ids, int ties, int64_t i, int64_t j) noe
     return (sign < 0) == (ties == VALUE_ASCENDING)
 
 
-def parse(const int64_t[:] starts, const int64_t[:] ends, const uint8_t[::1] data):
-    cdef int64_t i, length, key = 0, span = -1, previous = -1, n = starts.shape[0]
+def parse(const Place[:] starts, const Place[:] ends, const uint8_t[::1] data):
+    cdef int64_t i, start, length, key = 0, span = -1, previous = -1, n = starts.shape[0]
     cdef bint any_text = False
-    cdef const uint8_t* text
+    cdef const uint8_t* floor = &data[0]
     out_keys, out_spans = np.empty(n, np.int64), np.empty(n, np.int64)
     cdef int64_t[::1] keys = out_keys, spans = out_spans
     # In a column of users, most ids repeat the one before, and can share its key and its text.
@@ -154,9 +177,13 @@ def parse(const int64_t[:] starts, const int64_t[:] ends, const uint8_t[::1] dat
     cdef int64_t fresh = 0
     with nogil:
         for i in range(n):
-            text, length = &data[starts[i]], ends[i] - starts[i]
-            if not (in_runs and length == previous and equal_short(&data[starts[i - 1]], text, length)):
-                span = starts[i] << SPAN_BITS | length if key_of(text, length, &key) else -1
+            start, length = starts[i], ends[i] - starts[i]
+            if not (
+                in_runs
+                and length == previous
+                and equal_text(floor, floor + starts[i - 1], floor, floor + start, length)
+            ):
+                span = start << SPAN_BITS | length if key_of(floor, floor + start, length, &key) else -1
                 any_text |= span >= 0
                 fresh += 1
                 in_runs = 2 * fresh < i + 64
@@ -179,15 +206,16 @@ def compact(const int64_t[::1] spans, const uint8_t[::1] data):
     with nogil:
         for i in range(spans.shape[0]):
             size += spans[i] & MAX_ID_BYTES if spans[i] >= 0 else 0
-    out_spans, out_data = np.full(spans.shape[0], -1, np.int64), np.empty(size, np.uint8)
+    out_spans, out_data = np.empty(spans.shape[0], np.int64), np.empty(BLOCK + size, np.uint8)
     cdef int64_t[::1] moved = out_spans
     cdef uint8_t[::1] copy = out_data
     with nogil:
-        size = 0
-        for i in range(spans.shape[0]):
+        for i in reversed(range(spans.shape[0])):  # since each copy spills over the one before
+            prefetch(&data[max(spans[max(i - AHEAD, 0)], 0) >> SPAN_BITS])
+            moved[i] = -1
             if spans[i] >= 0:
                 length = spans[i] & MAX_ID_BYTES
-                copy_short(&copy[size], &data[spans[i] >> SPAN_BITS], length)
+                copy_back(&copy[BLOCK + size], &data[0], &data[spans[i] >> SPAN_BITS], length)
+                size -= length
                 moved[i] = size << SPAN_BITS | length
-                size += length
-    return out_spans, out_data
+    return out_spans, out_data[BLOCK:]

@@ -20,6 +20,7 @@ Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 Bools: TypeAlias = NDArray[np.bool_]
 Bytes: TypeAlias = NDArray[np.uint8]
+Places: TypeAlias = NDArray[np.int32] | Ints
 Reals: TypeAlias = NDArray[np.floating[Any]]
 
 EMPTY = -1  # the key of an empty slot; the id -1 is kept as text
@@ -44,12 +45,3 @@ class TieOrder(IntEnum):
     TEXT_DESCENDING = 1
     VALUE_ASCENDING = 2
     VALUE_DESCENDING = 3
-
-
-class Mark(IntEnum):
-    """What a byte is to the `split` kernel. Bit 0 ends a cell, and bit 1 a line."""
-
-    ORDINARY = 0
-    SEPARATOR = 1
-    LINE_END = 3
-    FORBIDDEN = 4

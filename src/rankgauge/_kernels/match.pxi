@@ -1,5 +1,3 @@
-from libc.math cimport INFINITY
-
 cdef extern from "loops.h" nogil:
     void count_double(const double* x, int64_t n, double own, int64_t* above, int64_t* tied)
 

@@ -3,6 +3,7 @@
 """The compiled kernels. Each is documented on its NumPy twin, in `twins/`."""
 
 cimport cython
+from libc.math cimport INFINITY, NAN
 from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 

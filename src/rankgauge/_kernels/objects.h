@@ -6,7 +6,7 @@
 
 /* Objects that were made one after another mostly lie so, but the processor stops fetching ahead at
    the end of each page. A prefetch never faults, so a wrong guess costs nothing. */
-#define AHEAD 4096
+#define PAGE 4096
 
 static inline int read_small_int(PyObject *object, int64_t *out) {
     if (!PyLong_CheckExact(object)) return 0;
@@ -30,8 +30,8 @@ static inline int read_small_int(PyObject *object, int64_t *out) {
 static inline int64_t read_small_ints(PyObject **objects, int64_t n, int64_t *out) {
     int64_t i = 0;
     for (; i < n && read_small_int(objects[i], out + i); i++) {
-        prefetch((char *)objects[i] + AHEAD);
-        prefetch((char *)(objects + i) + AHEAD / 4);
+        prefetch((char *)objects[i] + PAGE);
+        prefetch((char *)(objects + i) + PAGE / 4);
     }
     return i;
 }
@@ -39,7 +39,7 @@ static inline int64_t read_small_ints(PyObject **objects, int64_t n, int64_t *ou
 /* NumPy's float64 is a float too. */
 static inline int read_number(PyObject *object, double *out) {
     int64_t whole;
-    prefetch((char *)object + AHEAD);
+    prefetch((char *)object + PAGE);
     if (PyFloat_CheckExact(object)) *out = PyFloat_AS_DOUBLE(object);
     else if (read_small_int(object, &whole)) *out = (double)whole;
     else if (PyFloat_Check(object)) *out = PyFloat_AS_DOUBLE(object);
@@ -47,11 +47,23 @@ static inline int read_number(PyObject *object, double *out) {
     return 1;
 }
 
-/* A dict's entries are otherwise fetched one cache miss after another. */
-static inline void prefetch_entries(PyObject *dict) {
-    const char *table = (const char *)((PyDictObject *)dict)->ma_keys;
-    Py_ssize_t n = PyDict_GET_SIZE(dict) < 160 ? PyDict_GET_SIZE(dict) : 160;
-    for (Py_ssize_t at = 0; at < 64 + 20 * n; at += 64) prefetch(table + at);
+/* PyDict_Next waits for each text key to arrive from memory. To fetch keys ahead, this finds a dict's
+   (key, value) pairs where CPython is known to keep them, or else returns NULL. They serve only as
+   addresses to prefetch: what is read always comes from PyDict_Next. */
+static inline void **text_entries(PyObject *dict) {
+#if PY_VERSION_HEX < 0x030E0000 && !defined(Py_GIL_DISABLED) && !defined(PYPY_VERSION) && SIZEOF_VOID_P == 8
+    enum { LOG2_INDEX_BYTES = 9, KIND = 10, HEADER = 32, ALL_TEXT = 1 };
+    uint8_t *table = (uint8_t *)((PyDictObject *)dict)->ma_keys;
+    if (table[KIND] == ALL_TEXT) return (void **)(table + HEADER + (1ULL << table[LOG2_INDEX_BYTES]));
+#endif
+    return NULL;
+}
+
+/* `stride` is how far the entries lie from those of the dict before, and so from the next one's. */
+static inline void prefetch_entry(void **entry, intptr_t stride) {
+    prefetch(entry[0]);
+    prefetch((char *)entry[0] + sizeof(PyASCIIObject) + 7);
+    prefetch((char *)entry + stride);
 }
 
 static inline const uint8_t *read_ascii(PyObject *object, int64_t *length) {

@@ -1,5 +1,4 @@
 from cython cimport floating
-from libc.math cimport NAN
 
 cdef extern from "loops.h" nogil:
     void count_float(const float* x, int64_t n, float own, int64_t* above, int64_t* tied)

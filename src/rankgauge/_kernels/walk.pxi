@@ -9,12 +9,12 @@ from rankgauge._kernels.objects import Unreadable, Walked, encoded, number, plai
 cdef extern from "objects.h":
     bint read_small_int(PyObject* value, int64_t* out)
     int64_t read_small_ints(PyObject** values, int64_t n, int64_t* out)
-    void prefetch_entries(PyObject* row)
+    void** text_entries(PyObject* row)
+    void prefetch_entry(void** entry, Py_ssize_t stride)
     bint read_number(PyObject* value, double* out)
+    ctypedef struct PyDictObject:
+        void* ma_keys
     const uint8_t* read_ascii(PyObject* value, int64_t* length)
-
-cdef extern from "loops.h" nogil:
-    void prefetch(const void* address)
 
 cdef object ndarray = np.ndarray, int32 = np.int32, int64 = np.int64, float32 = np.float32
 cdef object INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64)
@@ -35,10 +35,11 @@ cdef class Buffers:
     cdef uint8_t[::1] data
     cdef int64_t n, n_spans, n_values, n_bytes
     cdef bint textual
+    cdef void** last_entries
 
     def __cinit__(self, int64_t size):
         self.keys, self.spans = np.empty(size, np.int64), np.empty(size, np.int64)
-        self.values, self.data = np.empty(size), np.empty(8 * size, np.uint8)
+        self.values, self.data = np.empty(size), np.empty(BLOCK * size, np.uint8)
 
     # Growing has methods of its own, since one that assigns a memoryview is slow even to enter.
     cdef int grow(self, int64_t size) except -1:
@@ -61,16 +62,16 @@ cdef class Buffers:
             self.spans[self.n_spans] = -1
             self.n_spans += 1
 
-    cdef inline int put_text(self, const uint8_t* text, int64_t length) except -1:
-        if key_of(text, length, &self.keys[self.n]):
-            if self.n_bytes + length > self.data.shape[0]:
-                self.grow_data(2 * (self.n_bytes + length))
-            copy_short(&self.data[self.n_bytes], text, length)
-            self.fill_spans()
-            self.spans[self.n] = self.n_bytes << SPAN_BITS | length
-            self.n_spans += 1
-            self.n_bytes += length
-        self.n += 1
+    cdef inline int put_text(self, PyObject* owner, const uint8_t* text, int64_t length) except -1:
+        cdef int64_t n = self.n, end = self.n_bytes + max(length, BLOCK)
+        if key_of(<uint8_t*>owner, text, length, &self.keys[n]):
+            if end > self.data.shape[0]:
+                self.grow_data(2 * end)
+            if self.n_spans < n:
+                self.fill_spans()
+            self.spans[n], self.n_spans, self.n_bytes = (end - length) << SPAN_BITS | length, n + 1, end
+            copy_back(&self.data[end], <uint8_t*>owner, text, length)
+        self.n = n + 1
         return 0
 
     cdef inline int put(self, PyObject* item, bint slots) except -1:
@@ -83,7 +84,7 @@ cdef class Buffers:
         text = read_ascii(item, &length)
         if text and length <= MAX_ID_BYTES:
             self.textual = True
-            return self.put_text(text, length)
+            return self.put_text(item, text, length)
         return self.put_other(<object>item, slots)
 
     cdef int put_other(self, item, bint slots) except -1:
@@ -99,7 +100,7 @@ cdef class Buffers:
             return 0
         self.textual |= isinstance(item, str)
         text = encoded(item)
-        return self.put_text(text, len(text))
+        return self.put_text(<PyObject*>text, text, len(text))
 
     cdef int put_sequence(self, row, bint slots) except -1:
         cdef int64_t i = 0, n = PySequence_Fast_GET_SIZE(row)
@@ -117,33 +118,36 @@ cdef class Buffers:
     cdef bint put_plain_dict(self, dict row) except -1:
         """Append a dict of plain ids and numbers, or else leave all as it was and say so.
 
-        The entries are drawn some at a time, so that their objects are fetched side by side. No
-        code of the user's runs meanwhile, so the references can stay borrowed.
+        No code of the user's runs here, so the references can stay borrowed.
         """
         cdef Py_ssize_t at = 0
-        cdef PyObject* keys[64]
-        cdef PyObject* values[64]
+        cdef PyObject* key
+        cdef PyObject* value
         cdef const uint8_t* text
-        cdef int64_t i, length = 0, n = 64, start = self.n
-        self.reserve(len(row))
-        prefetch_entries(<PyObject*>row)
-        while n == 64:
-            n = 0
-            while n < 64 and PyDict_Next(row, &at, &keys[n], &values[n]):
-                prefetch(keys[n])
-                n += 1
-            for i in range(n):
-                text = read_ascii(keys[i], &length)
-                if not read_number(values[i], &self.values[self.n]) or not (
-                    length <= MAX_ID_BYTES if text else read_small_int(keys[i], &length)
-                ):
-                    self.n, self.n_spans = start, min(self.n_spans, start)
-                    return False
-                if text:
-                    self.textual = True
-                    self.put_text(text, length)
-                else:
-                    self.put(keys[i], False)
+        cdef int64_t i, length = 0, n = len(row), start = self.n
+        cdef void** entries = text_entries(<PyObject*>row)
+        cdef int64_t known = n if entries else 0
+        cdef Py_ssize_t stride = <char*>entries - <char*>self.last_entries
+        self.last_entries = entries
+        self.reserve(n)
+        prefetch(<char*>(<PyDictObject*>row).ma_keys + stride)
+        for i in range(min(known, AHEAD)):
+            prefetch_entry(entries + 2 * i, stride)
+        for i in range(n):
+            if i + AHEAD < known:
+                prefetch_entry(entries + 2 * (i + AHEAD), stride)
+            PyDict_Next(row, &at, &key, &value)
+            text = read_ascii(key, &length)
+            if not read_number(value, &self.values[self.n]) or not (
+                length <= MAX_ID_BYTES if text else read_small_int(key, &length)
+            ):
+                self.n, self.n_spans = start, min(self.n_spans, start)
+                return False
+            if text:
+                self.textual = True
+                self.put_text(key, text, length)
+            else:
+                self.put(key, False)
         self.n_values = self.n
         return True
 
@@ -195,26 +199,31 @@ cdef class Buffers:
 
 def walk(rows, int64_t budget, bint ordered, bint slots, split=plain_row):
     cdef Buffers out = Buffers(min(budget, 1 << 19) + 2048)
-    cdef list offsets = [0], valued = []
+    cdef int64_t n = 0
+    cdef int64_t[::1] offsets = np.zeros(1024, np.int64)
+    cdef uint8_t[::1] valued = np.empty(1024, np.uint8)
     for row in rows:
+        if n + 1 == offsets.shape[0]:
+            offsets, valued = grown(offsets.base, n + 1, 4 * n), grown(valued.base, n, 4 * n)
         try:
-            valued.append(out.put_row(row, ordered, slots, split))
+            valued[n] = out.put_row(row, ordered, slots, split)
         except Unreadable as error:
-            error.row, error.at = len(valued), out.n - offsets[len(valued)]
+            error.row, error.at = n, out.n - offsets[n]
             raise
-        offsets.append(out.n)
-        if out.n + len(valued) >= budget:
+        n += 1
+        offsets[n] = out.n
+        if out.n + n >= budget:
             break
     spans = None
     if out.n_spans:
         out.fill_spans()
         spans = out.spans.base[: out.n]
     return Walked(
-        np.array(offsets, np.int64),
+        offsets.base[: n + 1],
         out.keys.base[: out.n],
         spans,
         out.data.base[: out.n_bytes],
         out.values.base[: out.n],
-        np.array(valued, bool),
+        valued.base[:n].view(bool),
         out.textual,
     )

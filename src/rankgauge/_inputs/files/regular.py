@@ -4,7 +4,6 @@ That is ASCII without quotes, padding, comments or empty cells. On anything else
 """
 
 import re
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from rankgauge._ids import Ids
 from rankgauge._inputs.files.plan import NUMBERS
 from rankgauge._inputs.files.rows import RowReader
 from rankgauge._kernels import backend, kernels
-from rankgauge._kernels.layout import MAX_ID_BYTES, Bytes, Floats, Ints, Mark
+from rankgauge._kernels.layout import MAX_ID_BYTES, Bytes, Floats, Places
 
 _SCIENTIFIC = re.compile(rb"-?[0-9]+(\.[0-9]+)?([eE]-?[0-9]{1,2})?")
 _MOSTLY = 16  # a column with more than one odd number in so many is faster through Polars
@@ -32,13 +31,12 @@ def read_regular(block: bytes, reader: RowReader) -> dict[str, Any] | None:
     if reader.header and not has_numbers and reader.header[plan.fields["item"]].encode() in block:
         return None
     data = np.frombuffer(block, np.uint8)
-    edges = kernels.split(data, _marks(reader.separator), width)
+    edges = kernels.split(data, ord(reader.separator), width)
     if edges is None or len(edges) == 1:
         return None
     columns: dict[str, Any] = {}
     for field, place in plan.fields.items():
-        starts = np.add(edges[place:-1:width], 1, dtype=np.int64)
-        ends = edges[place + 1 :: width].astype(np.int64)
+        starts, ends = edges[place:-1:width] + 1, edges[place + 1 :: width]
         if field not in NUMBERS:
             columns[field] = Ids(*kernels.parse(starts, ends, data), data, textual=True)
         elif (numbers := _numbers(starts, ends, data)) is not None:
@@ -48,16 +46,7 @@ def read_regular(block: bytes, reader: RowReader) -> dict[str, Any] | None:
     return columns
 
 
-@cache
-def _marks(separator: str) -> Bytes:
-    marks = np.full(256, Mark.FORBIDDEN, np.uint8)
-    marks[ord("!") : ord("~") + 1] = Mark.ORDINARY
-    marks[list(b'"#`+')] = Mark.FORBIDDEN  # quotes, comments, and ids such as 1.2E+11
-    marks[ord(separator)], marks[ord("\n")] = Mark.SEPARATOR, Mark.LINE_END
-    return marks
-
-
-def _numbers(starts: Ints, ends: Ints, data: Bytes) -> Floats | None:
+def _numbers(starts: Places, ends: Places, data: Bytes) -> Floats | None:
     values = kernels.decimals(starts, ends, data)
     odd = np.flatnonzero(np.isnan(values))
     if len(odd) * _MOSTLY > len(values):

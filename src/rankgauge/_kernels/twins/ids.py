@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
-from rankgauge._kernels.layout import EMPTY, MAX_ID_BYTES, SPAN_BITS, Bytes, Column, Ints
+from rankgauge._kernels.layout import EMPTY, MAX_ID_BYTES, SPAN_BITS, Bytes, Column, Ints, Places
 
 _INTEGER = re.compile(rb"0|-?[1-9][0-9]{0,18}")
 _LOWEST = -(2**63)
 
 
-def parse(starts: Ints, ends: Ints, data: Bytes) -> tuple[Ints, Ints | None]:
+def parse(starts: Places, ends: Places, data: Bytes) -> tuple[Ints, Ints | None]:
     """Return the keys and spans of some texts in `data`. Equal texts may share a span."""
     first = int(starts.min(initial=len(data)))
     raw = data[first : ends.max(initial=0)].tobytes()
@@ -21,7 +21,7 @@ def parse(starts: Ints, ends: Ints, data: Bytes) -> tuple[Ints, Ints | None]:
     keys, is_text = pairs[:, 0].copy(), pairs[:, 1] > 0
     if not is_text.any():
         return keys, None
-    return keys, np.where(is_text, starts << SPAN_BITS | ends - starts, -1)
+    return keys, np.where(is_text, starts.astype(np.int64) << SPAN_BITS | ends - starts, -1)
 
 
 def _key(text: bytes) -> tuple[int, bool]:
