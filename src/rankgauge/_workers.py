@@ -12,6 +12,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+import numpy as np
+
 T = TypeVar("T")
 _LONG_SECONDS = 1.0
 
@@ -26,6 +28,16 @@ def usable_cores() -> int:
     return cores or 1
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """Spare each batch the page faults of fresh buffers, which can double its time.
+
+    glibc gives freed memory back to the system unless it has seen a larger block freed before, up to
+    32 MiB. This one is never touched, so it costs nothing.
+    """
+    np.empty(31 << 20, np.uint8)
+
+
 class Workers:
     """The threads of one call. None outlives the call, so a process can fork between calls."""
 
@@ -35,6 +47,7 @@ class Workers:
         self._pool: Any = None
 
     def __enter__(self) -> Self:
+        _keep_freed_memory()
         return self
 
     def __exit__(self, *_: object) -> None:
