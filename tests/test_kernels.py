@@ -111,12 +111,12 @@ def test_grouping(native, data):
         if len(items):
             yield kernels.smallest(items)
         yield kernels.scatter(numbers, kernels.bucket(numbers, len(firsts))[0])
+        yield from kernels.deal(numbers - 3, 4)
         yield kernels.earlier(np.sort(numbers))
         for values in (None, np.sqrt(np.arange(len(numbers)))):
             yield kernels.totals(numbers, values, len(firsts) + 1)
         yield kernels.Index(items[firsts]).find(others)
-        if items.spans is not None:
-            yield from kernels.compact(items.spans[::-1].copy(), items.data)
+        yield from kernels.compact([items[np.arange(len(items))[::-1]], others])
 
     same(native, work)
 

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rankgauge as rg
-from rankgauge._inputs import grouping
+from rankgauge._inputs import regrouping
 from rankgauge._inputs.files import text
 
 METRICS = ["ndcg@3", "map", "recall@2:mean=pooled", "novelty@2", "gini@2", "entropy"]
@@ -143,7 +143,7 @@ def shuffled_table(as_text):
 @pytest.mark.parametrize("held", [10**6, 1000])
 def test_rows_that_are_not_grouped_are_regrouped_in_memory_or_on_disk(as_text, held):
     table, shuffled, truth = shuffled_table(as_text)
-    with batches_of(512), patch.object(grouping, "_HELD_ROWS", held):
+    with batches_of(512), patch.object(regrouping, "_HELD_ROWS", held):
         results = [rg.evaluate(one, truth=truth) for one in (shuffled, shuffled.lazy())]
     for result in results:
         same(result, rg.evaluate(table, truth=truth))

@@ -1,6 +1,6 @@
 """A column of user or item ids. An id is its written form: 7, 7.0 and "7" are one id."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -85,16 +85,7 @@ class Ids:
         textual = any(part.textual for part in parts)
         if all(part.spans is None for part in parts):
             return cls(keys, None, _NO_BYTES, textual)
-        spans, data, size = [], [], 0
-        for part in parts:
-            if part.spans is None:
-                spans.append(np.full(len(part), -1))
-                continue
-            own, text = kernels.compact(part.spans, part.data)
-            spans.append(np.where(own < 0, -1, own + (size << SPAN_BITS)) if size else own)
-            data.append(text)
-            size += len(text)
-        return cls(keys, np.concatenate(spans), np.concatenate(data), textual)
+        return cls(keys, *kernels.compact(parts), textual)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -107,10 +98,13 @@ class Ids:
         own = self.copy()
         return _rehashed, (own.keys, own.spans, own.data, own.textual)
 
-    def scattered(self, places: Ints, rooms: Iterator[Ints | None]) -> "Ids":
-        keys = kernels.scatter(self.keys, places, next(rooms))
-        spans = None if self.spans is None else kernels.scatter(self.spans, places, next(rooms))
-        return Ids(keys, spans, self.data, self.textual)
+    def scattered(self, places: Ints, room: Ints | None = None) -> "Ids":
+        """Move each id to its place. With `room` for the keys, the text is moved too."""
+        keys = kernels.scatter(self.keys, places, room)
+        if self.spans is None:
+            return replace(self, keys=keys)
+        moved = Ids(keys, kernels.scatter(self.spans, places), self.data, self.textual)
+        return moved if room is None else Ids(keys, *kernels.compact([moved]), self.textual)
 
     def copy(self) -> "Ids":
         """Let go of the buffers that these ids were cut from."""
@@ -120,7 +114,7 @@ class Ids:
         """Return an integer for each id that is one within int64, and text for the others."""
         ids: list[Id] = self.keys.tolist()
         if self.spans is not None:
-            spans, data = kernels.compact(self.spans, self.data)
+            spans, data = kernels.compact([self])
             raw, texts = data.tobytes(), np.flatnonzero(spans >= 0)
             for at, span in zip(texts.tolist(), spans[texts].tolist(), strict=True):
                 start = span >> SPAN_BITS

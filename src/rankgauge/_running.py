@@ -88,8 +88,7 @@ def _run_lists(before: Ledger, source: Any, reading: Reading) -> Ledger:
     try:
         return attempt(feed.jobs)
     except (GivenTwice, NotGrouped):
-        regrouped = None if feed.regrouped is None else feed.regrouped()
-        if not regrouped:
+        if (regrouped := feed.regrouped()) is None:
             raise
     return attempt(regrouped)
 

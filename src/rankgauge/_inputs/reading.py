@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 
 from rankgauge._errors import InputError, counted
 from rankgauge._ids import Ids
@@ -94,7 +95,12 @@ class Feed:
     """Rankings as jobs that each give a batch of users' lists."""
 
     jobs: Jobs
-    # Where the jobs assume that a user's rows lie together: jobs that do not.
-    regrouped: Callable[[], Jobs] | None = None
+    # If the jobs assumed that a user's rows lie together, this gives jobs that do not.
+    regrouped: Callable[[], Jobs | None] = lambda: None
     needs_gil: bool = False  # making the jobs is most of the work, so threads would only queue
     guesses: tuple[str, ...] = ()
+
+
+def ready(batches: Iterable[Lists]) -> Jobs:
+    """Make jobs of batches that are read as they are drawn."""
+    return (partial(lambda lists: lists, lists) for lists in batches)

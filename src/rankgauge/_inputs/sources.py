@@ -4,7 +4,6 @@ import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from rankgauge._inputs.frames import as_tabular, is_frame, of_frames
 from rankgauge._inputs.grouping import feed_of, whole_table
 from rankgauge._inputs.npz import open_numpy
 from rankgauge._inputs.objects import from_mapping, from_rows
-from rankgauge._inputs.reading import Feed, Reading
+from rankgauge._inputs.reading import Feed, Reading, ready
 from rankgauge._inputs.side_tables import read_id_list
 from rankgauge._inputs.tabular import Tabular
 from rankgauge._kernels.objects import INDICATOR, Unreadable
@@ -160,7 +159,7 @@ def _recognised(source: Any, reading: Reading) -> Tabular | Feed:
 
 
 def _walked(batches: Iterator[Lists]) -> Feed:
-    return Feed((partial(lambda lists: lists, lists) for lists in batches), needs_gil=True)
+    return Feed(ready(batches), needs_gil=True)
 
 
 def _is_pair(source: Any) -> bool:

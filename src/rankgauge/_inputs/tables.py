@@ -1,8 +1,7 @@
 """The cells of a table's chunk, read as ids and numbers."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import repeat
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,76 +9,17 @@ import numpy as np
 from rankgauge._errors import InputError
 from rankgauge._ids import Ids
 from rankgauge._inputs.cells import Nested, ids_of, numbers_of, plain
+from rankgauge._inputs.long_rows import Rows
 from rankgauge._inputs.numbers import check_numbers
 from rankgauge._inputs.objects import lists_of, walk
 from rankgauge._inputs.reading import Reading
 from rankgauge._inputs.records import record_fields
 from rankgauge._inputs.tabular import Chunk
-from rankgauge._kernels import kernels
-from rankgauge._kernels.layout import EMPTY, Floats, Ints
+from rankgauge._kernels.layout import EMPTY
 from rankgauge._kernels.objects import Unreadable
-from rankgauge._lists import Lists, joined
+from rankgauge._lists import Lists
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """A long table: one row for each user and item, in any order."""
-
-    users: Ids
-    items: Ids
-    values: Floats | None
-    ranks: Floats | None
-    by_score: bool
-
-    @classmethod
-    def concat(cls, parts: Sequence["Rows"]) -> "Rows":
-        return cls(
-            Ids.concat([part.users for part in parts]),
-            Ids.concat([part.items for part in parts]),
-            joined([part.values for part in parts]),
-            joined([part.ranks for part in parts]),
-            parts[0].by_score,
-        )
-
-    def __len__(self) -> int:
-        return len(self.users)
-
-    def cut(self, start: int, stop: int) -> "Rows":
-        at = slice(start, stop)
-        values, ranks = (None if x is None else x[at] for x in (self.values, self.ranks))
-        return Rows(self.users[at], self.items[at], values, ranks, self.by_score)
-
-    def scattered(self, places: Ints) -> "Rows":
-        """Reorder rows that are to be kept. One large block takes far fewer page faults than many."""
-        columns = self.users.spans, self.items.spans, self.values, self.ranks
-        rooms = iter(np.empty((2 + sum(x is not None for x in columns), len(self)), np.int64))
-        return Rows(self.users.scattered(places, rooms), *self._scattered(places, rooms))
-
-    @property
-    def looks_shuffled(self) -> bool:
-        """Whether next to none of the first rows has the user of the row before."""
-        return len(kernels.runs(self.users[:1024])) > 1000
-
-    def grouped(self) -> Lists:
-        """Return each user's rows, in their order."""
-        if self.looks_shuffled:
-            numbers, firsts = kernels.factorize(self.users)
-            places, offsets = kernels.bucket(numbers, len(firsts))
-            return Lists(self.users[firsts], offsets, *self._scattered(places, repeat(None)))
-        offsets = kernels.runs(self.users)
-        cells = self.items, self.values, self.ranks, self.by_score
-        return Lists(self.users[offsets[:-1]], offsets, *cells).merged()
-
-    def _scattered(
-        self, places: Ints, rooms: Iterator[Ints | None]
-    ) -> tuple[Ids, Floats | None, Floats | None, bool]:
-        values, ranks = (
-            None if x is None else kernels.scatter(x, places, next(rooms))
-            for x in (self.values, self.ranks)
-        )
-        return self.items.scattered(places, rooms), values, ranks, self.by_score
 
 
 def read_chunk(

@@ -128,19 +128,32 @@ def runs(ids):
     return out[:n].copy()
 
 
-def bucket(const int64_t[::1] numbers, int64_t n):
+cdef inline int64_t bucket_of(int64_t number, int bits) noexcept nogil:
+    return <uint64_t>number * 0xD6E8FEB86659FD93ULL >> (64 - bits) if bits else number
+
+
+cdef inline tuple sort_by_counting(const int64_t[::1] numbers, int64_t n, int bits):
     cdef int64_t i
     out_places, out_offsets = np.empty(numbers.shape[0], np.int64), np.zeros(n + 2, np.int64)
     cdef int64_t[::1] places = out_places, offsets = out_offsets
     with nogil:
         for i in range(numbers.shape[0]):
-            offsets[numbers[i] + 2] += 1
+            offsets[bucket_of(numbers[i], bits) + 2] += 1
         for i in range(n):
             offsets[i + 2] += offsets[i + 1]
         for i in range(numbers.shape[0]):
-            places[i] = offsets[numbers[i] + 1]
-            offsets[numbers[i] + 1] += 1
-    return out_places, out_offsets[: n + 1]
+            n = bucket_of(numbers[i], bits) + 1
+            places[i] = offsets[n]
+            offsets[n] += 1
+    return out_places, out_offsets[: offsets.shape[0] - 1]
+
+
+def bucket(const int64_t[::1] numbers, int64_t n):
+    return sort_by_counting(numbers, n, 0)
+
+
+def deal(const int64_t[::1] keys, int bits):
+    return sort_by_counting(keys, 1 << bits, bits)
 
 
 def scatter(column, const int64_t[::1] places, room=None):
@@ -150,6 +163,8 @@ def scatter(column, const int64_t[::1] places, room=None):
     cdef int64_t[::1] target = out.view(np.int64)
     with nogil:
         for i in range(source.shape[0]):
+            if i + 2 * AHEAD < source.shape[0]:
+                prefetch(&target[places[i + 2 * AHEAD]])
             target[places[i]] = source[i]
     return out
 

@@ -201,21 +201,31 @@ def smallest(ids):
     return least
 
 
-def compact(const int64_t[::1] spans, const uint8_t[::1] data):
-    cdef int64_t i, length, size = 0
+cdef int64_t text_size(const int64_t[::1] spans) noexcept:
+    cdef int64_t i, size = 0
     with nogil:
         for i in range(spans.shape[0]):
             size += spans[i] & MAX_ID_BYTES if spans[i] >= 0 else 0
-    out_spans, out_data = np.empty(spans.shape[0], np.int64), np.empty(BLOCK + size, np.uint8)
+    return size
+
+
+def compact(columns):
+    cdef Column ids
+    cdef int64_t i, length, n = sum([len(one.keys) for one in columns])
+    cdef int64_t size = sum([text_size(one.spans) for one in columns if one.spans is not None])
+    out_spans, out_data = np.empty(n, np.int64), np.empty(BLOCK + size, np.uint8)
     cdef int64_t[::1] moved = out_spans
     cdef uint8_t[::1] copy = out_data
-    with nogil:
-        for i in reversed(range(spans.shape[0])):  # since each copy spills over the one before
-            prefetch(&data[max(spans[max(i - AHEAD, 0)], 0) >> SPAN_BITS])
-            moved[i] = -1
-            if spans[i] >= 0:
-                length = spans[i] & MAX_ID_BYTES
-                copy_back(&copy[BLOCK + size], &data[0], &data[spans[i] >> SPAN_BITS], length)
-                size -= length
-                moved[i] = size << SPAN_BITS | length
+    for one in reversed(columns):  # from the end, since each copy spills over the text before it
+        ids = column(one)
+        n -= ids.n
+        with nogil:
+            for i in reversed(range(ids.n)):
+                moved[n + i] = -1
+                if span_at(&ids, i) >= 0:
+                    prefetch(ids.data + (ids.spans[max(i - AHEAD, 0)] >> SPAN_BITS))
+                    length = ids.spans[i] & MAX_ID_BYTES
+                    copy_back(&copy[BLOCK + size], ids.data, ids.data + (ids.spans[i] >> SPAN_BITS), length)
+                    size -= length
+                    moved[n + i] = size << SPAN_BITS | length
     return out_spans, out_data[BLOCK:]

@@ -1,6 +1,15 @@
 """The kernels in NumPy: the fallback, and the statement of what each compiled loop must do."""
 
-from rankgauge._kernels.twins.group import Index, bucket, earlier, factorize, runs, scatter, totals
+from rankgauge._kernels.twins.group import (
+    Index,
+    bucket,
+    deal,
+    earlier,
+    factorize,
+    runs,
+    scatter,
+    totals,
+)
 from rankgauge._kernels.twins.ids import compact, parse, smallest
 from rankgauge._kernels.twins.match import contradicts, find, place
 from rankgauge._kernels.twins.scan import count, scan
@@ -13,6 +22,7 @@ __all__ = [
     "compact",
     "contradicts",
     "count",
+    "deal",
     "decimals",
     "earlier",
     "factorize",

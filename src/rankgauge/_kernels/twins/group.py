@@ -62,6 +62,12 @@ def bucket(numbers: Ints, n: int) -> tuple[Ints, Ints]:
     return places, np.concatenate(([0], np.cumsum(np.bincount(numbers, minlength=n))))
 
 
+def deal(keys: Ints, bits: int) -> tuple[Ints, Ints]:
+    """Sort keys into 2^bits buckets, at least two, by a hash that no table of ids uses."""
+    mixed = keys.view(np.uint64) * np.uint64(0xD6E8FEB86659FD93) >> np.uint64(64 - bits)
+    return bucket(mixed.view(np.int64), 1 << bits)
+
+
 def scatter(column: Wide, places: Ints, room: Ints | None = None) -> Wide:
     """Move each entry to its place, in `room` if that is given. It beats gathering by an order."""
     out: Wide = np.empty_like(column) if room is None else room.view(column.dtype)

@@ -1,6 +1,7 @@
 """Text to keys and back. See `layout` for the arrays."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -34,12 +35,22 @@ def _key(text: bytes) -> tuple[int, bool]:
     return hash(b"." + loose.lower()), True  # Python's hash is never -1, but is 0 for no bytes
 
 
-def compact(spans: Ints, data: Bytes) -> tuple[Ints, Bytes]:
-    """Copy the text that `spans` point to into a buffer of its own, in their order."""
+def compact(columns: Sequence[Column]) -> tuple[Ints, Bytes]:
+    """Copy some columns' text into one buffer, in order. Return their joined spans, and that."""
+    spans = np.concatenate(
+        [np.full(len(x.keys), -1) if x.spans is None else x.spans for x in columns]
+    )
     lengths = np.where(spans < 0, 0, spans & MAX_ID_BYTES)
     starts = np.cumsum(lengths) - lengths
-    source = np.repeat((spans >> SPAN_BITS) - starts, lengths) + np.arange(lengths.sum())
-    return np.where(spans < 0, -1, starts << SPAN_BITS | lengths), data[source]
+    data = np.concatenate([_text(column) for column in columns])
+    return np.where(spans < 0, -1, starts << SPAN_BITS | lengths), data
+
+
+def _text(ids: Column) -> Bytes:
+    spans = np.empty(0, np.int64) if ids.spans is None else ids.spans[ids.spans >= 0]
+    lengths = spans & MAX_ID_BYTES
+    shifts = (spans >> SPAN_BITS) - (np.cumsum(lengths) - lengths)
+    return ids.data[np.repeat(shifts, lengths) + np.arange(lengths.sum())]
 
 
 def smallest(ids: Column) -> int:
