@@ -1,18 +1,13 @@
 """rankgauge compare"""
 
-import os
-from collections import Counter
-from collections.abc import Sequence
-from pathlib import PurePath
 from typing import Any
 
 import click
 
-from rankgauge._cli.flags import Inputs, format_flag, shared_flags
+from rankgauge._cli.flags import Inputs, by_flag, format_flag, metric_flag, shared_flags
+from rankgauge._cli.naming import named_paths
 from rankgauge._cli.output import check_outputs, chosen_format, emit, warn
-from rankgauge._cli.showing import by_flag, check_format, segments_of, system_name
-from rankgauge._errors import ConfigError, printable, quoted
-from rankgauge._inputs.files import File, paths_of
+from rankgauge._errors import ConfigError, printable
 
 _FORMATS = ("table", "json", "csv", "markdown", "latex", "html")
 
@@ -22,12 +17,8 @@ _FORMATS = ("table", "json", "csv", "markdown", "latex", "html")
 @click.option(
     "--truth", metavar="FILE", help="What the users really chose. Saved results need none."
 )
-@click.option(
-    "-m",
-    "--metric",
-    "metrics",
-    multiple=True,
-    help="name[@k][:key=value,...]; may be repeated.  [default: a saved result's, or as in evaluate]",
+@metric_flag(
+    "name[@k][:key=value,...]; may be repeated.  [default: a saved result's, or as in evaluate]"
 )
 @click.option(
     "--gate", is_flag=True, help="Exit with 1 if a system is clearly worse over all users."
@@ -65,7 +56,6 @@ def compare(
     metrics: tuple[str, ...],
     gate: bool,
     tolerance: str | None,
-    by: str | None,
     form: str | None,
     strict: bool,
     output: str | None,
@@ -92,11 +82,10 @@ def compare(
         name: flags.pop(name) for name in ("test", "correction", "confidence", "resamples", "seed")
     }
     share = _tolerance(tolerance, gate)
-    paths = _named(systems)
+    paths = named_paths(systems)
     inputs = Inputs(list(paths.values()), truth, flags)
-    segments = segments_of(by, inputs)
     check_outputs([output], inputs.files)
-    form = check_format(chosen_format(form, output, _FORMATS))
+    form = chosen_format(form, output, _FORMATS)
     comparison = compare_systems(
         dict(zip(paths, inputs.rankings, strict=True)),
         truth=inputs.truth,
@@ -106,7 +95,7 @@ def compare(
     )
     if strict:
         warn(comparison.notes, strict)
-    emit(shown(comparison, form, segments, share), output)
+    emit(shown(comparison, form, inputs.by, share), output)
     warn(comparison.notes, strict)
     if share is None:
         return 0
@@ -125,47 +114,3 @@ def _tolerance(text: str | None, gate: bool) -> float | None:
             raise ConfigError("--tolerance belongs to --gate. Add --gate, or leave it out.")
         return None
     return share_of(text or 0)
-
-
-def _named(arguments: Sequence[str]) -> dict[str, str]:
-    """Return each system's path by its name. No two ever get the same name."""
-    pairs = list(map(_split, arguments))
-    for name, n in Counter(name for name, _ in pairs if name).items():
-        if n > 1:
-            raise ConfigError(f"Two systems are named {quoted(name)}. Give each its own NAME=.")
-    # Each has names from the shortest to the fullest, and moves on while another has the same.
-    choices = [[name] if name else _names(path) for name, path in pairs]
-    while True:
-        taken = Counter(names[0] for names in choices)
-        clashing = [names for names in choices if taken[names[0]] > 1 and len(names) > 1]
-        if not clashing:
-            break
-        for names in clashing:
-            del names[0]
-    named: dict[str, str] = {}
-    for names, (given, path) in zip(choices, pairs, strict=True):
-        name, copy = names[0], 1
-        while name in named or (not given and any(name == other for other, _ in pairs)):
-            copy += 1
-            name = f"{names[0]} ({copy})"
-        named[name] = path
-    return named
-
-
-def _split(argument: str) -> tuple[str, str]:
-    """Tell NAME=PATH from a path that holds "=", as in runs/lr=0.1/recs.csv."""
-    name, sign, path = argument.partition("=")
-    if not (sign and name and path) or _exists(argument):
-        return "", argument
-    # Where neither exists, the error should show what was more likely meant.
-    return (name, path) if _exists(path) or os.sep not in name else ("", argument)
-
-
-def _exists(path: str) -> bool:
-    return path == "-" or os.path.exists(path) or bool(paths_of(File(path)))
-
-
-def _names(path: str) -> list[str]:
-    name, folders = system_name(path), PurePath(os.path.normpath(path)).parts[:-1]
-    longer = [str(PurePath(*folders[-n:], name)) for n in range(1, len(folders) + 1)]
-    return [name, *longer, PurePath(path).name or path, path]

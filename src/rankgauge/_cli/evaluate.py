@@ -6,9 +6,17 @@ from typing import Any
 import click
 
 from rankgauge import _evaluate
-from rankgauge._cli.flags import Inputs, format_flag, pair, shared_flags
+from rankgauge._cli.flags import (
+    Inputs,
+    by_flag,
+    format_flag,
+    lone_system,
+    metric_flag,
+    pair,
+    shared_flags,
+)
+from rankgauge._cli.naming import system_name
 from rankgauge._cli.output import check_outputs, chosen_format, emit, table_file, table_suffix, warn
-from rankgauge._cli.showing import by_flag, check_format, segments_of, system_name
 from rankgauge._errors import ConfigError, printable, quoted
 from rankgauge._measures import DEFAULT_METRICS, Metrics, measures_of
 from rankgauge._options import checked
@@ -20,15 +28,8 @@ _FORMATS = ("table", "json", "csv", "markdown", "latex", "html", "trec")
 
 
 @click.command()
-@click.argument("rankings")
-@click.option("--truth", required=True, metavar="FILE", help="What the users really chose.")
-@click.option(
-    "-m",
-    "--metric",
-    "metrics",
-    multiple=True,
-    help=f"name[@k][:key=value,...]; may be repeated.  [default: {', '.join(DEFAULT_METRICS)}]",
-)
+@lone_system
+@metric_flag(f"name[@k][:key=value,...]; may be repeated.  [default: {', '.join(DEFAULT_METRICS)}]")
 @format_flag(*_FORMATS)
 @click.option(
     "--per-user",
@@ -52,7 +53,6 @@ def evaluate(
     form: str | None,
     per_user: str | None,
     save: str | None,
-    by: str | None,
     floors: tuple[str, ...],
     strict: bool,
     output: str | None,
@@ -66,11 +66,10 @@ def evaluate(
       rankgauge evaluate recs.csv --truth test.csv --train train.csv -o report.html
     """
     inputs = Inputs([rankings], truth, flags)
-    segments = segments_of(by, inputs)
     check_outputs([output, per_user, save], inputs.files)
-    form = check_format(chosen_format(form, output, _FORMATS))
+    form = chosen_format(form, output, _FORMATS)
     suffix = None if per_user is None else table_suffix(per_user, form)
-    if form == "trec" and by is not None:
+    if form == "trec" and inputs.by is not None:
         raise ConfigError("trec_eval's lines have no place for segments. Choose another --format.")
     if save == "-":
         raise ConfigError("--save writes a binary file, so give it a name.")
@@ -92,7 +91,8 @@ def evaluate(
     if strict:
         warn(result.notes.values(), strict)
 
-    shown = _shown(result, form, segments, system_name(rankings))  # it may fail: write nothing yet
+    # This may fail, so nothing is written before it.
+    shown = _shown(result, form, inputs.by, system_name(rankings))
     if suffix is not None:
         emit(
             _trec(result, True) if suffix == ".trec" else table_file(result.per_user(), suffix),
@@ -111,7 +111,7 @@ def evaluate(
     return int(bool(failed))
 
 
-def _shown(result: Result, form: str, by: Any, name: str) -> str:
+def _shown(result: Result, form: str, by: str | None, name: str) -> str:
     if form == "html":
         return result._page(by, name)
     if form in ("markdown", "latex"):

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from rankgauge._cli.flags import Inputs, format_flag, shared_flags
+from rankgauge._cli.flags import Inputs, format_flag, lone_system, metric_flag, shared_flags
 from rankgauge._cli.output import check_outputs, chosen_format, emit, warn
 from rankgauge._errors import ConfigError
 from rankgauge._render.data import csv_text, json_text
@@ -13,16 +13,8 @@ _FORMATS = ("table", "json", "csv", "markdown", "latex")
 
 
 @click.command()
-@click.argument("rankings")
-@click.option("--truth", required=True, metavar="FILE", help="What the users really chose.")
-@click.option(
-    "-m",
-    "--metric",
-    "metrics",
-    required=True,
-    multiple=True,
-    help="The metric to explain, such as ndcg@10.",
-)
+@lone_system
+@metric_flag("The metric to explain, such as ndcg@10.", required=True)
 @format_flag(*_FORMATS)
 @shared_flags
 def explain(

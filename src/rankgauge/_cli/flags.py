@@ -72,6 +72,24 @@ def shared_flags(function: F) -> F:
     return function
 
 
+def lone_system(function: F) -> F:
+    """The rankings and truth of a command that takes one system."""
+    text = "What the users really chose."
+    function = click.option("--truth", required=True, metavar="FILE", help=text)(function)
+    return click.argument("rankings")(function)
+
+
+def metric_flag(text: str, required: bool = False) -> Callable[[F], F]:
+    return click.option("-m", "--metric", "metrics", multiple=True, required=required, help=text)
+
+
+by_flag = click.option(
+    "--by",
+    metavar="history|FILE",
+    help="Also show segments: by the number of rows in train, or by a file of user and label.",
+)
+
+
 def format_flag(*formats: str) -> Callable[[F], F]:
     return click.option(
         "--format",
@@ -82,13 +100,14 @@ def format_flag(*formats: str) -> Callable[[F], F]:
 
 
 class Inputs:
-    """The files and options that the shared flags name."""
+    """The files and options that the shared flags and --by name."""
 
     def __init__(self, rankings: Sequence[str], truth: str | None, flags: dict[str, Any]) -> None:
         options = {name: value for name, value in flags.items() if value is not None}
         rankings_format, truth_format = (
             options.pop(f"{x}_format", None) for x in ("rankings", "truth")
         )
+        self.by: str | None = options.pop("by", None)
         self.rankings = [File(path, format=rankings_format) for path in rankings]
         self.truth = None if truth is None else File(truth, format=truth_format)
         options |= {name: File(options[name]) for name in _FILES if name in options}
@@ -98,10 +117,10 @@ class Inputs:
             words = {"true": True, "false": False}
             options["grades"] = words.get(options["grades"].lower(), options["grades"])
         self.options = options
-        self.files = [
-            x for x in (*self.rankings, self.truth, *options.values()) if isinstance(x, File)
-        ]
-        if sum(str(file.path) == "-" for file in self.files) > 1:
+        labels = None if self.by is None or self.by == "history" else File(self.by)
+        named = *self.rankings, self.truth, labels, *options.values()
+        self.files = [one for one in named if isinstance(one, File)]
+        if sum(file.path == "-" for file in self.files) > 1:
             raise ConfigError('Only one input can be standard input ("-").')
 
 

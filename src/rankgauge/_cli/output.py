@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Collection, Iterable
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -43,6 +44,8 @@ def chosen_format(form: str | None, output: str | None, offered: Collection[str]
             f"This command does not write {printable(suffix)} files. Choose another name, or a "
             f"--format: {', '.join(offered)}."
         )
+    if (form or implied) == "html":
+        import_module("rankgauge._render.page")  # to find a missing extra before the work
     return form or implied
 
 
@@ -60,7 +63,7 @@ def table_suffix(path: str, form: str) -> str:
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[File]) -> None:
     """Refuse, before any work, an output that cannot be written or would destroy something."""
-    targets = [Path(path) for path in outputs if path not in (None, "-") and path is not None]
+    targets = [Path(path) for path in outputs if path is not None and path != "-"]
     if not targets:
         return
     sources = [path for file in inputs for path in paths_of(file)]
