@@ -20,7 +20,7 @@ def novelty(batch: Batch, k: int | None) -> Floats:
     The mean over the top k of -log2(the share of train's users who have the item). An item that
     train lacks counts as having one user.
 
-    Source: Zhou et al., Solving the Apparent Diversity-Accuracy Dilemma of Recommender Systems (2010).
+    Source: RecTools' MeanInvUserFreq.
     """
     top, train = distinct(batch, k), _popularity(batch)
     return _mean(top, np.log2(train.n_users / np.maximum(train.count(top.item), 1)))
@@ -32,8 +32,7 @@ def popularity(batch: Batch, k: int | None) -> Floats:
 
     The mean over the top k of the number of train's users who have the item.
 
-    Source: Abdollahpouri, Burke and Mobasher, Managing Popularity Bias in Recommender Systems with
-    Personalized Re-ranking (2019).
+    Source: RecBole's AveragePopularity.
     """
     top = distinct(batch, k)
     return _mean(top, _popularity(batch).count(top.item))
@@ -48,8 +47,7 @@ def serendipity(batch: Batch, k: int | None) -> Floats:
     a rank and an item that train lacks has the chance 0. The sum is divided by the items listed up
     to k.
 
-    Source: Murakami, Mori and Orihara, Metrics for Evaluating the Serendipity of Recommendation
-    Lists (2008), in the form that RecTools gives it.
+    Source: RecTools' Serendipity.
     """
     hits, train, n = batch.hits.top(k), _popularity(batch), len(_catalog(batch).items)
     users = train.count(hits.item)
@@ -69,7 +67,7 @@ def diversity(
     else of its categories as 0/1 vectors. Items with no vector or category are in no pair, and a
     list without a pair scores 0.
 
-    Source: Ziegler et al., Improving Recommendation Lists Through Topic Diversification (2005).
+    Source: RecTools' IntraListDiversity, with 1 - cosine as the distance.
     """
     catalog, top = _catalog(batch), distinct(batch, k)
     by_vector = catalog.vectors is not None if using == "auto" else using == "vectors"
@@ -93,7 +91,8 @@ def calibration(batch: Batch, k: int | None) -> Floats:
     items and q that of the top k. An item's weight is split evenly over its categories. A user
     with no categorised history has no value.
 
-    Source: Steck, Calibrated Recommendations (2018).
+    Source: the divergence in net.librec's MiscalibrationEvaluator, after Steck, Calibrated
+    Recommendations (2018).
     """
     catalog, top, history = _catalog(batch), distinct(batch, k), batch.history
     assert history is not None

@@ -34,7 +34,8 @@ def dcg(
     The sum of gain(grade) / log2(rank + 1) up to k. gain=exp is 2^grade - 1, and discount=jarvelin
     divides by log2(max(rank, 2)).
 
-    Source: Järvelin and Kekäläinen, Cumulated Gain-Based Evaluation of IR Techniques (2002).
+    Source: scikit-learn's dcg_score, after Järvelin and Kekäläinen, Cumulated Gain-Based Evaluation
+    of IR Techniques (2002).
     """
     return _discounted(batch.hits, k, gain, DISCOUNTS[discount])
 
@@ -54,7 +55,8 @@ def ndcg(
     at the length of the list, so returning fewer items never helps. ideal=k fills it up to k with
     the user's lowest relevant grade.
 
-    Source: Järvelin and Kekäläinen, Cumulated Gain-Based Evaluation of IR Techniques (2002).
+    Source: trec_eval's ndcg_cut, after Järvelin and Kekäläinen, Cumulated Gain-Based Evaluation of
+    IR Techniques (2002).
     """
     weight = DISCOUNTS[discount]
     best = _best(batch, size(batch, k, ideal), gain, weight)
@@ -75,7 +77,8 @@ def rbp(
     (1 - p) x the sum of p^(rank - 1) over the hits up to k. With another gain than binary, each hit
     is weighed by its gain over the user's highest, or with scaled=false by its gain alone.
 
-    Source: Moffat and Zobel, Rank-Biased Precision for Measurement of Retrieval Effectiveness (2008).
+    Source: trec_eval's rbp, after Moffat and Zobel, Rank-Biased Precision for Measurement of
+    Retrieval Effectiveness (2008).
     """
     value = _discounted(batch.hits, k, gain, Geometric(p))
     if gain == "binary" or not scaled:
@@ -91,7 +94,8 @@ def err(batch: Batch, k: int | None, *, max_grade: Annotated[float, 0, 900] = 4)
     An item satisfies with probability (2^grade - 1) / 2^max_grade. Each rank up to k earns 1 / rank
     times the chance that its item is the first to satisfy.
 
-    Source: Chapelle et al., Expected Reciprocal Rank for Graded Relevance (2009).
+    Source: Elasticsearch's expected_reciprocal_rank, after Chapelle et al., Expected Reciprocal
+    Rank for Graded Relevance (2009).
     """
     if batch.gains is not None and batch.gains.max(initial=0) > max_grade:
         raise InputError(

@@ -16,7 +16,7 @@ def average_precision(batch: Batch, k: int | None, *, over: Over = "relevant") -
 
     The sum of the precision at each hit up to k, divided by R, the number of relevant items.
 
-    Source: Manning, Raghavan and Schütze, Introduction to Information Retrieval (2008), ch. 8.
+    Source: trec_eval's map, after Buckley and Voorhees, Retrieval System Evaluation (2005).
     """
     return Share(precision_sum(batch.hits, k), size(batch, k, over))
 
@@ -27,7 +27,7 @@ def reciprocal_rank(batch: Batch, k: int | None) -> Floats:
 
     1 / the rank of the first hit, or 0 without a hit up to k.
 
-    Source: Voorhees, The TREC-8 Question Answering Track Report (1999).
+    Source: trec_eval's recip_rank.
     """
     return first_hit(batch.hits, k, reciprocal)
 
@@ -39,7 +39,8 @@ def bpref(batch: Batch, k: int | None) -> Share:
     Each hit earns 1 - min(judged non-relevant items above it, R) / min(N, R), where N is the number
     judged non-relevant. The sum is divided by R.
 
-    Source: Buckley and Voorhees, Retrieval Evaluation with Incomplete Information (2004).
+    Source: trec_eval's bpref, after Buckley and Voorhees, Retrieval Evaluation with Incomplete
+    Information (2004).
     """
     judged = batch.judged.top(k)
     hits = judged.where(judged.column("is_hit"))
@@ -57,7 +58,7 @@ def auc(batch: Batch, k: None) -> Floats:
     candidates are in no pair. Ties follow the tie rule, so ties="average" gives them half, as the
     area under the ROC curve does. A user with no relevant item to rank scores 0.
 
-    Source: Rendle et al., BPR: Bayesian Personalized Ranking from Implicit Feedback (2009).
+    Source: the AUC of one user in RecBole's GAUC.
     """
     hits = batch.hits
     rank = hits.column("above") + (hits.column("tied") + 1) / 2 if hits.averaged else hits.rank

@@ -15,7 +15,7 @@ def precision(batch: Batch, k: int | None, *, over: Over = "k") -> Share:
 
     Hits up to k, divided by k even when the list is shorter. Uncut, by the list's length.
 
-    Source: Manning, Raghavan and Schütze, Introduction to Information Retrieval (2008), ch. 8.
+    Source: trec_eval's P.
     """
     return Share(count(batch.hits, k), size(batch, k, over))
 
@@ -26,7 +26,7 @@ def recall(batch: Batch, k: int | None, *, over: Over = "relevant") -> Share:
 
     Hits up to k, divided by R, the number of the user's relevant items.
 
-    Source: Manning, Raghavan and Schütze, Introduction to Information Retrieval (2008), ch. 8.
+    Source: trec_eval's recall.
     """
     return Share(count(batch.hits, k), size(batch, k, over))
 
@@ -37,7 +37,7 @@ def f1(batch: Batch, k: int | None) -> Share:
 
     2 x hits up to k, divided by k + R. Uncut, the list's length stands for k.
 
-    Source: van Rijsbergen, Information Retrieval (1979), ch. 7.
+    Source: trec_eval's set_F, after van Rijsbergen, Information Retrieval (1979).
     """
     return Share(2 * count(batch.hits, k), size(batch, k, "k") + batch.n_relevant)
 
@@ -70,7 +70,7 @@ def r_precision(batch: Batch, k: int | None) -> Share:
 
     Hits up to rank R, divided by R. A cutoff cuts the list first and leaves the divisor alone.
 
-    Source: Manning, Raghavan and Schütze, Introduction to Information Retrieval (2008), ch. 8.
+    Source: trec_eval's Rprec, after Buckley and Voorhees, Retrieval System Evaluation (2005).
     """
     return Share(count(batch.hits, size(batch, k, "capped")), batch.n_relevant)
 

@@ -12,7 +12,7 @@ def coverage(exposure: Exposure) -> float:
 
     The catalogue's items that are in some user's top k, divided by its size.
 
-    Source: Ge, Delgado-Battenfeld and Jannach, Beyond Accuracy (2010).
+    Source: RecBole's ItemCoverage.
     """
     return int(exposure.in_catalog.sum()) / exposure.catalog_size
 
@@ -24,7 +24,7 @@ def gini(exposure: Exposure) -> float:
     The sum of (2i - N - 1) x_i / (N x the sum of x), where x_1..x_N are the numbers of users who
     have each item of the catalogue in their top k, ascending, zeros included.
 
-    Source: Fleder and Hosanagar, Blockbuster Culture's Next Rise or Fall (2009).
+    Source: RecBole's GiniIndex.
     """
     counts = exposure.over_catalog().astype(np.float64)
     n, total = len(counts), counts.sum()
@@ -37,7 +37,7 @@ def entropy(exposure: Exposure) -> float:
 
     -(the sum of p log2 p), where p is an item's share of all the slots.
 
-    Source: Shani and Gunawardana, Evaluating Recommendation Systems (2011).
+    Source: the formula in the documentation of RecBole's ShannonEntropy.
     """
     shares = np.sort(exposure.counts) / max(int(exposure.counts.sum()), 1)
     return float((shares * np.log2(1 / shares)).sum())
@@ -50,7 +50,7 @@ def personalization(exposure: Exposure) -> float:
     1 - the mean overlap of two users' top k, divided by the mean length of a top k. For lists of one
     length this is 1 - their mean cosine. It is 0 for a single user.
 
-    Source: Zhou et al., Solving the Apparent Diversity-Accuracy Dilemma of Recommender Systems (2010).
+    Source: PyTorch Geometric's LinkPredPersonalization.
     """
     counts = np.sort(exposure.counts).astype(np.float64)
     possible = (exposure.n_users - 1) * counts.sum()

@@ -1,7 +1,7 @@
 """The building blocks of formulas, each with its exact mean over all orders of tied items.
 
-The closed forms follow McSherry and Najork (2008). A block of `n` tied items, `r` of them relevant,
-lies below `c` items, and `t` of its ranks are within the cutoff.
+In the closed forms, a block of `n` tied items, `r` of them relevant, lies below `c` items, and `t`
+of its ranks are within the cutoff.
 """
 
 from typing import Any, NamedTuple
