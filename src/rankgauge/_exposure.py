@@ -36,8 +36,3 @@ class Exposure:
         known = np.concatenate([part.in_catalog for part in parts])[firsts]
         n_users = sum(part.n_users for part in parts)
         return cls(items[firsts], counts.astype(np.int64), known, n_users, parts[0].catalog_size)
-
-    def over_catalog(self) -> Ints:
-        """Return the count of every item of the catalogue, ascending."""
-        shown = np.sort(self.counts[self.in_catalog])
-        return np.append(np.zeros(self.catalog_size - len(shown), np.int64), shown)

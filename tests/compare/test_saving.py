@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import struct
+import tracemalloc
 import zlib
 from pathlib import Path
 
@@ -136,6 +137,19 @@ def test_a_wrong_field_under_a_right_checksum_is_refused_or_harmless(tmp_path):
                 continue
             assert repr(result)
         node[key] = kept
+
+
+def test_the_size_of_the_catalogue_costs_no_memory(tmp_path):
+    rg.evaluate([[1]], truth=[[1]], catalog=[1, 2], metrics="gini").save(path := tmp_path / "r")
+    body, n = zlib.decompress(path.read_bytes()[21:-32]), 10**7
+    path.write_bytes(framed(body.replace(b'"catalog_size": 2', b'"catalog_size": %d' % n)))
+    tracemalloc.start()
+    try:
+        gini, peak = rg.Result.load(path)["gini"], tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert gini == (n - 1) / n  # one item has everything
+    assert peak < n
 
 
 def test_whatever_is_saved_loads_however_well_it_packs(tmp_path, monkeypatch):

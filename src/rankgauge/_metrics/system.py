@@ -26,9 +26,10 @@ def gini(exposure: Exposure) -> float:
 
     Source: RecBole's GiniIndex.
     """
-    counts = exposure.over_catalog().astype(np.float64)
-    n, total = len(counts), counts.sum()
-    return float(((2 * np.arange(1, n + 1) - n - 1) * counts).sum() / (n * total)) if total else 0.0
+    counts = np.sort(exposure.counts[exposure.in_catalog]).astype(np.float64)
+    n, total = exposure.catalog_size, counts.sum()
+    i = np.arange(n - len(counts), n) + 1  # the items that nobody is shown come first, and add 0
+    return float(((2 * i - n - 1) * counts).sum() / (n * total)) if total else 0.0
 
 
 @builtin("entropy", kind="system")
