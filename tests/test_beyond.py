@@ -120,3 +120,16 @@ def test_bad_catalogues(items, features, words):
 def test_ids_that_lost_their_zeros_against_the_catalogue_or_train_warn(options):
     result = rg.evaluate({"u": [7]}, truth={"u": [7]}, metrics="coverage", **options)
     assert result.notes["ids_almost_match"].warns
+
+
+def test_shards_with_different_catalogues_have_no_coverage():
+    def joined(metric):
+        return rg.Result.concat(
+            rg.evaluate({user: train}, truth={user: [1]}, train={user: train}, metrics=metric)
+            for user, train in {"u": [1], "v": [2, 3, 4]}.items()
+        )
+
+    for metric in "coverage", "gini":
+        with pytest.raises(rg.InputError, match="catalogues of different sizes"):
+            joined(metric)
+    assert joined("entropy")["entropy"] == 2  # four items, each shown once

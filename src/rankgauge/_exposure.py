@@ -35,4 +35,7 @@ class Exposure:
         counts = np.bincount(numbers, np.concatenate([part.counts for part in parts]), len(firsts))
         known = np.concatenate([part.in_catalog for part in parts])[firsts]
         n_users = sum(part.n_users for part in parts)
-        return cls(items[firsts], counts.astype(np.int64), known, n_users, parts[0].catalog_size)
+        size = parts[0].catalog_size
+        if any(part.catalog_size != size for part in parts):  # then the whole has no catalogue
+            known, size = np.zeros_like(known), 0
+        return cls(items[firsts], counts.astype(np.int64), known, n_users, size)

@@ -1,7 +1,7 @@
 """Notes: what was done with the data that a reader of the numbers should know."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rankgauge._errors import counted, printable, quoted
 from rankgauge._record import Column
@@ -166,6 +166,15 @@ def write_notes(
     if guesses := tallies.remarks.get("assumed"):
         notes["assumed"] = Note(len(guesses), " ".join(guesses), False)
     return notes
+
+
+def of_joined_shards(tallies: Tallies) -> Tallies:
+    """Leave out what says only how shards were cut: an id in one's only= may be another's user."""
+    return replace(
+        tallies,
+        counts={code: n for code, n in tallies.counts.items() if code != "unknown_only"},
+        examples={code: ids for code, ids in tallies.examples.items() if code != "unknown_only"},
+    )
 
 
 def _user_notes(

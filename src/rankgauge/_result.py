@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +13,9 @@ from numpy.typing import NDArray
 from rankgauge._errors import ConfigError, InputError, quoted, suggestion
 from rankgauge._fingerprint import Fingerprint
 from rankgauge._inputs.files import File
-from rankgauge._notes import NO_USERS, Note, write_notes
-from rankgauge._record import Record
+from rankgauge._metrics import BUILTIN
+from rankgauge._notes import NO_USERS, Note, of_joined_shards, write_notes
+from rankgauge._record import Column, Record
 from rankgauge._render.text import result_text, users_line
 from rankgauge._saving import load, save
 from rankgauge._table import Table
@@ -161,7 +163,7 @@ class Result(Mapping[str, float]):
     @classmethod
     def concat(cls, results: Iterable["Result"]) -> "Result":
         """Join the results of shards, each with its own users' truth or with `only=`."""
-        shards = list(results)
+        shards = list(results) if isinstance(results, Iterable) else []
         if not shards or not all(isinstance(shard, Result) for shard in shards):
             raise ConfigError("Result.concat takes a list of one or more results.")
         records = [shard._record for shard in shards]
@@ -169,12 +171,18 @@ class Result(Mapping[str, float]):
             if set(record.columns) != set(records[0].columns):
                 raise ConfigError(f"Shards 0 and {at} have different definitions.")
         joined = Record.concat(records)
-        joined.tallies.counts.pop("unknown_only", None)  # it was about how the shards were cut
+        for column in filter(is_of_catalog, joined.columns):
+            if not joined.exposures[column.k].catalog_size:
+                raise InputError(
+                    f"The shards measured {quoted(column.key)} on catalogues of different sizes. "
+                    "Evaluate every shard with the same catalog, which is train's items by default."
+                )
         if (twice := joined.users.first_repeat()) is not None:
             raise InputError(
                 f"The user {quoted(twice)} is in two shards. Give each shard its own users' truth, "
                 "or name its users with only=."
             )
+        joined = replace(joined, tallies=of_joined_shards(joined.tallies))
         return cls(joined, Fingerprint(*(shard._truth for shard in shards)))
 
     @property
@@ -215,6 +223,11 @@ class Result(Mapping[str, float]):
         from rankgauge._render.page import page
 
         return page(self._report(by, name))
+
+
+def is_of_catalog(column: Column) -> bool:
+    """Whether this is a metric of the whole system that depends on the catalogue's size."""
+    return not column.per_user and "catalog" in BUILTIN[column.name].needs
 
 
 def _segment_means(prefix: str, parts: Mapping[Any, Result]) -> list["Means"]:

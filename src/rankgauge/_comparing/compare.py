@@ -16,7 +16,7 @@ from rankgauge._measures import DEFAULT_METRICS, Metrics, measures_of
 from rankgauge._options import Options, checked
 from rankgauge._plan import Plan
 from rankgauge._record import Column, Record
-from rankgauge._result import Result
+from rankgauge._result import Result, is_of_catalog
 from rankgauge._rules import Rules, grade_text
 from rankgauge._saving import is_saved
 from rankgauge._stats import Method
@@ -240,17 +240,14 @@ def check_one_truth(truths: Mapping[str, int]) -> None:
 
 
 def check_one_catalog(records: Mapping[str, Record], columns: Sequence[Column]) -> None:
-    for column in columns:
-        if column.name in ("coverage", "gini") and not column.per_user:
-            sizes = {
-                name: record.exposures[column.k].catalog_size for name, record in records.items()
-            }
-            if len(set(sizes.values())) > 1:
-                listed = ", ".join(f"{quoted(name)} {n:,}" for name, n in sizes.items())
-                raise InputError(
-                    f"{quoted(column.key)} was measured on catalogues of different sizes ({listed}). "
-                    "Evaluate every system with the same catalog."
-                )
+    for column in filter(is_of_catalog, columns):
+        sizes = {name: record.exposures[column.k].catalog_size for name, record in records.items()}
+        if len(set(sizes.values())) > 1:
+            listed = ", ".join(f"{quoted(name)} {n:,}" for name, n in sizes.items())
+            raise InputError(
+                f"{quoted(column.key)} was measured on catalogues of different sizes ({listed}). "
+                "Evaluate every system with the same catalog."
+            )
 
 
 def renamed(record: Record, own: Sequence[Column], columns: Sequence[Column]) -> Record:
