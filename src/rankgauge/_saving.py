@@ -4,13 +4,17 @@ Every field is named here, so that no change to a class can change what is writt
 """
 
 import hashlib
+import io
 import json
 import os
 import struct
+import sys
 import zlib
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any, get_args
+from pathlib import Path
+from typing import IO, Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +23,7 @@ from rankgauge._atomic import write_whole
 from rankgauge._errors import ConfigError, InputError, printable, quoted
 from rankgauge._exposure import Exposure
 from rankgauge._ids import Ids
-from rankgauge._inputs.files import File
+from rankgauge._inputs.files.file import STDIN, File
 from rankgauge._kernels.objects import Unreadable
 from rankgauge._metrics import BUILTIN
 from rankgauge._notes import Note
@@ -36,20 +40,24 @@ _POLICIES = ("no_ranking", "no_relevant", "no_truth")
 _FACTS = ("served", "n_relevant", "hit_bits", "history")
 
 
-def is_saved(source: Any) -> bool:
-    """Whether this names a saved result, even one whose first bytes have a fault."""
+def is_saved(source: Any, pipes: bool = False) -> bool:
+    """Whether this names a saved result, even one whose first bytes have a fault.
+
+    A look into a pipe other than standard input would use up those bytes, so `pipes` is the answer.
+    """
     if not isinstance(source, str | os.PathLike | File):
         return False
     path = _path(source)
     try:
-        if not os.path.isfile(path):  # a look into a pipe would use up its first bytes
-            return False
+        if path == STDIN:
+            peek = getattr(_stdin(), "peek", None)
+            return peek is not None and _starts_as_saved(peek(len(MAGIC)))
+        if not os.path.isfile(path):
+            return pipes and Path(path).is_fifo()
         with open(path, "rb") as stream:
-            head = stream.read(len(MAGIC))
+            return _starts_as_saved(stream.read(len(MAGIC)))
     except OSError:
         return False
-    wrong = sum(a != b for a, b in zip(head, MAGIC, strict=False))
-    return wrong <= 1 if len(head) == len(MAGIC) else bool(head) and not wrong
 
 
 def save(path: Any, record: Record, truth: int, notes: Mapping[str, Note]) -> None:
@@ -68,11 +76,11 @@ def load(source: Any) -> tuple[Record, int, dict[str, Note]]:
     if not isinstance(source, str | os.PathLike | File):
         raise ConfigError(f"Result.load takes a path, not {quoted(source)}.")
     path = _path(source)
-    name = printable(path)
+    name = "standard input" if path == STDIN else printable(path)
     try:
-        with open(path, "rb") as stream:
+        with nullcontext(_stdin()) if path == STDIN else open(path, "rb") as stream:
             content = stream.read(len(MAGIC))
-            if content != MAGIC and not is_saved(path):
+            if not _starts_as_saved(content):
                 raise InputError(
                     f"{name} is not a saved result. One is made by Result.save, or by rankgauge "
                     "evaluate --save."
@@ -102,6 +110,16 @@ def load(source: Any) -> tuple[Record, int, dict[str, Note]]:
 
 def _path(source: str | os.PathLike[str] | File) -> str:
     return os.path.expanduser(source.path if isinstance(source, File) else os.fsdecode(source))
+
+
+def _stdin() -> IO[bytes]:
+    stream = getattr(sys.stdin, "buffer", None)
+    return io.BytesIO() if stream is None or stream.closed else stream
+
+
+def _starts_as_saved(head: bytes) -> bool:
+    wrong = sum(a != b for a, b in zip(head, MAGIC, strict=False))
+    return wrong <= 1 if len(head) >= len(MAGIC) else bool(head) and not wrong
 
 
 def _largest(packed_size: int) -> int:

@@ -3,9 +3,11 @@
 import csv
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -46,6 +48,35 @@ def test_a_saved_baseline_gates():
     assert (code, json.loads(out)["gate"]["passed"]) == (1, False)
     assert "could have been missed" in err
     assert run("compare base.csv base.csv --gate").code == 0
+
+
+@contextmanager
+def piped(path):
+    """A pipe that holds a small file."""
+    out, into = os.pipe()
+    with open(into, "wb") as stream:
+        stream.write(Path(path).read_bytes())
+    with open(out) as stream:
+        yield stream
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "compare base=- second.csv --truth first.csv",
+        "compare base=first.result second=- --truth first.csv",
+        "compare base=/dev/fd/{} second.result",
+    ],
+)
+def test_results_and_rankings_come_through_a_pipe(line, monkeypatch):
+    Path("first.csv").write_text("user,item\nu,a\n")
+    Path("second.csv").write_text("user,item\nu,b\nu,a\n")
+    for name in "first", "second":
+        run(f"evaluate {name}.csv --truth first.csv -m mrr --save {name}.result")
+    with piped("second.csv" if "second=-" in line else "first.result") as stream:
+        monkeypatch.setattr(sys, "stdin", stream)
+        out = run(line.format(stream.fileno()), "--format=json").out
+    assert json.loads(out)["means"] == {"base": {"mrr": 1}, "second": {"mrr": 1 / 2}}
 
 
 def test_a_baseline_of_zeros_has_no_percentages():

@@ -61,7 +61,11 @@ def compare(
     names, given = in_order(systems, baseline), checked(options)
     if isinstance(metrics, Iterator):
         metrics = list(metrics)  # they are read twice
-    inputs = {name: _loaded(systems[name]) for name in names}
+    # Without truth nothing can be scored, so a pipe can only be meant to hold a result.
+    saved = {name for name in names if is_saved(systems[name], pipes=truth is None)}
+    inputs = {
+        name: Result.load(systems[name]) if name in saved else systems[name] for name in names
+    }
     ready = {name: one for name, one in inputs.items() if isinstance(one, Result)}
     unscored = [name for name in names if name not in ready]
     if unscored and truth is None:
@@ -135,10 +139,6 @@ def warn_of(comparison: Comparison) -> Comparison:
     if messages := [note.message for note in comparison.notes if note.warns]:
         warnings.warn("\n".join(messages), DataWarning, stacklevel=3)
     return comparison
-
-
-def _loaded(system: Any) -> Any:
-    return Result.load(system) if is_saved(system) else system
 
 
 def _scored(name: str, plan: Plan, rankings: Any, users: Any) -> Result:
