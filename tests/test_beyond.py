@@ -88,6 +88,13 @@ def test_features_may_be_given_by_item():
     assert per_user("diversity", catalog=catalog)[0] == pytest.approx(1 - sqrt(0.5))
 
 
+def test_categories_may_be_columns_of_a_table():
+    table = pd.DataFrame({"item": [2, 1], "war": [1, 1], "fun": [False, True]}, index=[1, 2])
+    catalog = rg.Catalog(table["item"], categories=table[["war", "fun"]])
+    result = rg.evaluate([[1, 2]], truth=[[1]], catalog=catalog, metrics="diversity")
+    assert result["diversity"] == pytest.approx(1 - sqrt(0.5))
+
+
 @pytest.mark.parametrize(
     ("metric", "options", "words"),
     [
@@ -109,6 +116,9 @@ def test_what_is_needed_is_named(metric, options, words):
         ([1, 2], {"vectors": [[1.0]]}, "for each of the catalogue's 2 items"),
         ([1], {"vectors": [[np.nan]]}, "item 1 has NaN"),
         ([1, 2], {"categories": ["a"]}, "1 entries for the catalogue's 2"),
+        ([1, 2], {"categories": "ab"}, "an entry for each item"),
+        ([1, 2], {"categories": pd.Series({2: "a", 1: "b"})}, "in another order"),
+        ([1, 2], {"vectors": pd.DataFrame(np.eye(2), index=[2, 1])}, "in another order"),
     ],
 )
 def test_bad_catalogues(items, features, words):

@@ -9,10 +9,11 @@ import numpy as np
 
 from rankgauge._background import Features
 from rankgauge._errors import InputError, counted, quoted
-from rankgauge._ids import Lookup
+from rankgauge._ids import Ids, Lookup
 from rankgauge._inputs.arrays import as_array, is_sparse
 from rankgauge._inputs.cells import library
 from rankgauge._inputs.files import File
+from rankgauge._inputs.frames import is_frame
 from rankgauge._inputs.side_tables import read_catalog
 from rankgauge._inputs.sources import read_ids
 from rankgauge._kernels.layout import Floats
@@ -24,7 +25,8 @@ class Catalog:
     """Every item that could be recommended, for coverage, gini, diversity and calibration.
 
     `vectors` is a matrix with a row for each item. `categories` has an entry for each item: one
-    label, or a collection of labels. Either may instead be a mapping from item ids.
+    label, or a collection of labels. Either may instead be a mapping from item ids. A pandas
+    object pairs by position too, so one that is indexed by the items in another order is an error.
 
     >>> Catalog(["a", "b"], categories=[["drama", "war"], "comedy"])
     Catalog(2 items, 3 categories)
@@ -38,6 +40,8 @@ class Catalog:
             raise InputError("The catalogue is empty.")
         if (twice := ids.first_repeat()) is not None:
             raise InputError(f"The catalogue has the item {quoted(twice)} twice.")
+        for name, entries in ("vectors", vectors), ("categories", categories):
+            _check_order(entries, name, items, ids)
         index = Lookup(ids)
         features = Features(
             index,
@@ -66,6 +70,21 @@ def features_of(catalog: Any) -> Features:
     return catalog._features  # type: ignore[no-any-return]
 
 
+def _check_order(entries: Any, name: str, items: Any, ids: Ids) -> None:
+    """Refuse a pandas object whose index and whose order each pair it with the items, differently."""
+    index = getattr(entries, "index", None) if library(entries) == "pandas" else None
+    if index is None or np.array_equal(index, np.arange(len(index))):
+        return
+    if library(items) == "pandas" and index.equals(getattr(items, "index", None)):
+        return  # columns of one table
+    theirs, ours = list(map(str, index)), list(map(str, ids.values()))
+    if theirs != ours and set(theirs) == set(ours):
+        raise InputError(
+            f"{name} is indexed by the catalogue's items, but in another order. To pair them by "
+            f"id pass {name}.loc[items], and by position {name}.to_numpy()."
+        )
+
+
 def _unit_vectors(vectors: Any, items: Lookup) -> Floats:
     if isinstance(vectors, Mapping):
         blank = np.zeros(np.shape(next(iter(vectors.values()), [])))
@@ -90,18 +109,24 @@ def _unit_vectors(vectors: Any, items: Lookup) -> Floats:
 def _indicators(categories: Any, items: Lookup) -> Any:
     from scipy.sparse import csr_array
 
-    if isinstance(categories, Mapping):
+    if is_frame(categories):
+        categories = as_array(categories, "categories")
+    is_matrix = isinstance(categories, np.ndarray) and categories.ndim == 2
+    if is_matrix and np.isin(categories, (0, 1)).all():
+        categories = csr_array(categories.astype(bool))
+    if is_sparse(categories):
+        categories = (csr_array(categories) != 0).tolil().rows
+    elif isinstance(categories, Mapping):
         categories = _by_item(categories, items, "categories")
     elif library(categories):
         categories = (
             categories.to_pylist() if hasattr(categories, "to_pylist") else categories.to_list()
         )
-    elif is_sparse(categories) or (
-        isinstance(categories, np.ndarray)
-        and categories.ndim == 2
-        and np.isin(categories, (0, 1)).all()
-    ):
-        categories = (csr_array(categories) != 0).tolil().rows
+    elif isinstance(categories, str | bytes) or not isinstance(categories, Iterable):
+        raise InputError(
+            f"categories is {quoted(categories)}, and must have an entry for each item, as in "
+            '[["drama", "war"], "comedy"].'
+        )
     cells = [_labels(cell) for cell in categories]
     if len(cells) != len(items):
         raise InputError(
