@@ -77,6 +77,13 @@ def test_a_floor():
     assert "map:over=capped is 0.5, below the floor 0.6" in ran.err
 
 
+def test_a_floor_holds_for_each_of_several_cutoffs():
+    ran = rankgauge(*MAIN, "--min", "P.1,2=0.4")  # of three users, one hits at 1 and two at 2
+    assert ran.code == 1
+    assert "P.1 is 0.333333" in ran.err
+    assert "P.2 is" not in ran.err
+
+
 def test_strict_refuses_what_warns_and_writes_nothing():
     ran = rankgauge(*MAIN, "--strict", "--per-user", "out.csv")
     assert (ran.code, ran.out, Path("out.csv").exists()) == (2, "", False)

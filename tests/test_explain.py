@@ -60,3 +60,8 @@ def test_an_option_beside_a_preset_wins():
         LISTS, truth=truth, metrics=["ndcg@1", "ndcg@1:gain=linear"], like="spark", no_truth="skip"
     )
     assert list(result.values()) == pytest.approx([1 / 2, 1 / 6])
+
+
+def test_without_a_user_there_is_nothing_to_explain():
+    with pytest.raises(rg.InputError, match="None of the users"):
+        rg.explain(LISTS, truth={"u": {"a": 1}, "v": {"b": 0}}, metric="err", only=["v"])

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from rankgauge._errors import ConfigError, counted, printable
+from rankgauge._errors import ConfigError, InputError, counted, printable
 from rankgauge._evaluate import announced, evaluate_plan
 from rankgauge._measures import Measure, measure_of
 from rankgauge._metrics.grammar import parse
+from rankgauge._notes import NO_USERS
 from rankgauge._options import Options, checked
 from rankgauge._plan import check_relevance, make_plan
 from rankgauge._presets import PRESETS
@@ -73,7 +74,7 @@ class Explanation(Mapping[str, float]):
         """Return what `rankgauge explain --format json` prints."""
         groups = [
             {
-                "tools": tools,
+                "tools": list(tools),
                 "value": value,
                 "reasons": [{"rule": text, "effect": effect} for text, effect in reasons],
             }
@@ -84,7 +85,7 @@ class Explanation(Mapping[str, float]):
             "metric": self._metric,
             "values": dict(self),
             "groups": groups,
-            "lacking": self._lacking,
+            "lacking": list(self._lacking),
             "notes": self._ours.to_dict()["notes"],
         }
 
@@ -116,6 +117,8 @@ def explain(
     plan = make_plan(truth, [ours, *others.values()], given)
     check_relevance(plan)
     result = evaluate_plan(plan, rankings, given.get("users"))
+    if not len(result._record.users):
+        raise InputError(NO_USERS.message)
 
     groups = [_Group(["rankgauge"], result[ours.key], ())]
     for tool, path in paths.items():

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from rankgauge._errors import ConfigError
@@ -23,6 +24,17 @@ class Table(Mapping[str, NDArray[Any]]):
 
     def __len__(self) -> int:
         return len(self._columns)
+
+    def __eq__(self, other: object) -> bool:
+        # Mapping's own would ask an array for its truth. NaN stands for no value, so it matches NaN.
+        if not isinstance(other, Table):
+            return NotImplemented
+        return self.keys() == other.keys() and all(
+            np.array_equal(
+                one, other[name], equal_nan=one.dtype.kind == other[name].dtype.kind == "f"
+            )
+            for name, one in self.items()
+        )
 
     def __repr__(self) -> str:
         from rankgauge._render import means, writers  # on use, for a quick start

@@ -166,3 +166,18 @@ def test_reports_of_next_to_nothing(by_hits):
     assert "no metric that can be tested" in by_hits([1], [2], "entropy@1").to_html()
     result = rg.evaluate([[2]], truth=[[1]], metrics="mrr@1")
     assert result.to_html(by={0: "all"}) == result.to_html(by={0: "all"})
+
+
+def test_tables_compare_by_their_values():
+    def table(ranked):
+        options = {"metrics": ["mrr", "novelty"], "train": {"u": [3]}}  # v has no novelty
+        return rg.evaluate({"u": ranked}, truth={"u": [1], "v": [1]}, **options).per_user()
+
+    assert table([1, 2]) == table([1, 2])
+    assert table([1, 2]) != table([2, 1])
+
+
+def test_the_segments_of_an_empty_shard_print():
+    truth = {"u": {1: 1}, "v": {1: 0}}
+    empty = rg.evaluate({"u": [1]}, truth=truth, train={"u": [2]}, only=["v"])
+    assert repr(empty.by("history")).split() == ["segment", "users"]

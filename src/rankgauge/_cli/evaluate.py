@@ -19,6 +19,7 @@ from rankgauge._cli.naming import system_name
 from rankgauge._cli.output import check_outputs, chosen_format, emit, table_file, table_suffix, warn
 from rankgauge._errors import ConfigError, printable, quoted
 from rankgauge._measures import DEFAULT_METRICS, Metrics, measures_of
+from rankgauge._metrics.grammar import parse_all
 from rankgauge._options import checked
 from rankgauge._render.data import csv_text, json_text, trec_text
 from rankgauge._result import Result
@@ -77,7 +78,7 @@ def evaluate(
         raise ConfigError(
             f"{printable(rankings)} is a saved result, not rankings. Give it to rankgauge compare."
         )
-    lowest = dict(map(_floor, floors))
+    lowest = {one.key: floor for text, floor in map(_floor, floors) for one in parse_all(text)}
     wanted: Metrics = metrics or DEFAULT_METRICS
     if lowest:
         wanted = [*(one.key for one in measures_of(wanted, checked(inputs.options))), *lowest]

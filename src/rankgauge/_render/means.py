@@ -38,8 +38,8 @@ def result_sheet(
 
 
 def segments_sheet(segments: Sequence[Means]) -> Sheet:
-    keys = list(max(segments, key=lambda one: len(one.values)).values)
-    keys = list(dict.fromkeys([*keys, *(key for one in segments for key in one.values)]))
+    fullest_first = sorted(segments, key=lambda one: -len(one.values))
+    keys = list(dict.fromkeys(key for one in fullest_first for key in one.values))
     rows = [
         [one.name, f"{one.n_users:,}", *(_cell(one.values.get(key, math.nan)) for key in keys)]
         for one in segments
