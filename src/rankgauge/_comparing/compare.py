@@ -1,7 +1,7 @@
 """Comparing systems: evaluating those that need it, and checking that all measure the same thing."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from typing import Any, Unpack
@@ -13,6 +13,7 @@ from rankgauge._evaluate import Evaluator, evaluate_plan
 from rankgauge._fingerprint import Fingerprint
 from rankgauge._ledger import Ledger
 from rankgauge._measures import DEFAULT_METRICS, Metrics, measures_of
+from rankgauge._metrics.grammar import as_list
 from rankgauge._options import Options, checked
 from rankgauge._plan import Plan
 from rankgauge._record import Column, Record
@@ -185,21 +186,13 @@ def wanted_columns(
         return quoted(name), list(own.values())
     # Results may have been made under any options, so a key is looked up before it is defined anew.
     columns: list[Column] = []
-    listed = (
-        list(metrics)
-        if isinstance(metrics, Iterable) and not isinstance(metrics, str)
-        else [metrics]
-    )
-    if not listed:
-        raise ConfigError('metrics is empty. Name at least one, such as "ndcg@10".')
-    for one in listed:
+    for one in as_list(metrics):
         if str(one) in own:
             columns.append(own[str(one)])
         else:
             columns += (measure.column for measure in measures_of([one], given))
-    return quoted(name) if set(columns) <= set(own.values()) else "this call", list(
-        dict.fromkeys(columns)
-    )
+    source = quoted(name) if set(columns) <= set(own.values()) else "this call"
+    return source, list(dict.fromkeys(columns))
 
 
 def _lacks(name: str, key: str, own: Sequence[Column]) -> ConfigError:

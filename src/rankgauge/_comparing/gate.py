@@ -1,6 +1,7 @@
 """The gate: which differences are regressions, and what could have slipped past."""
 
 import math
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
@@ -13,10 +14,8 @@ def share_of(tolerance: Any) -> float:
     share = math.nan
     if isinstance(tolerance, str):
         text = tolerance.strip()
-        try:
+        with suppress(ValueError):
             share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-        except ValueError:
-            share = math.nan
     elif isinstance(tolerance, Real) and not isinstance(tolerance, bool):
         share = float(tolerance)
     if not 0 <= share < math.inf:

@@ -2,13 +2,6 @@
 
 A comparison never touches a user's value. It asks a `Panel` for a few sums, and does the tests, the
 gate and all output from those. `LocalPanel` holds arrays; one on a cluster can aggregate instead.
-The steps to a comparison are the same for both:
-
-    method = Method(test, correction, confidence)     # _stats: checks the arguments
-    names = in_order(systems, baseline)               # _compare: the baseline first
-    columns = ...                                     # compare.agreed checks them, system by system
-    comparison = Comparison(panel, method)
-    warn_of(comparison)                               # _compare: one DataWarning
 
 A panel's users are those whom every system counts, paired by id. Within them, a metric is compared
 over those who have a value for it in every system, so that each metric has one set of users.

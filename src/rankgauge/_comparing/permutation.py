@@ -27,9 +27,7 @@ def permutation_p(effects: Floats, resamples: int, seed: int) -> float:
 
     Where there are no more ways to flip than resamples, every way is tried, and the answer is exact.
     """
-    sizes = np.sort(
-        np.abs(effects[effects != 0])
-    )  # sorted, so that the order of users is forgotten
+    sizes = np.sort(np.abs(effects[effects != 0]))  # so that the order of users is forgotten
     bar = abs(steady_sum(effects)) - 1e-12 * sizes.sum()  # a sum that ties must count
     if bar <= 0:
         return 1.0

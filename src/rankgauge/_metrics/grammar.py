@@ -45,19 +45,24 @@ class Asked(NamedTuple):
     given: dict[str, Any]
 
 
-def parse_all(metrics: str | Metric | Iterable[str | Metric]) -> list[Asked]:
+def as_list(metrics: str | Metric | Iterable[str | Metric]) -> list[str | Metric]:
+    """Return one metric or several as a list, which is never empty."""
     if isinstance(metrics, str) or not isinstance(metrics, Iterable):
-        metrics = [metrics]
+        return [metrics]
+    if not (listed := list(metrics)):
+        raise ConfigError('metrics is empty. Name at least one, such as "ndcg@10".')
+    return listed
+
+
+def parse_all(metrics: str | Metric | Iterable[str | Metric]) -> list[Asked]:
     found: dict[str, Asked] = {}
-    for one in metrics:
+    for one in as_list(metrics):
         # trec_eval names several cutoffs at once, as in P.5,10
         several = isinstance(one, str) and re.fullmatch(r"(\w+\.)(\d+(?:,\d+)+)", one)
         for each in [several[1] + k for k in several[2].split(",")] if several else [one]:
             asked = parse(each)
             if found.setdefault(asked.key, asked) != asked:
                 raise ConfigError(f"Two different metrics are named {quoted(asked.key)}.")
-    if not found:
-        raise ConfigError('metrics is empty. Name at least one, such as "ndcg@10".')
     if "user" in found:
         raise ConfigError('A metric cannot be named "user": that is the column of user ids.')
     return list(found.values())

@@ -81,16 +81,18 @@ def model_users(model: Model, plan: Plan, rows: RowUsers) -> Ids:
     if rows.whole and rows.given is None:
         for one in held:
             if not one.positional:
-                fix = _NAME_USERS
-                check_within(one.users.ids, one.name, n, "the model", fix)
+                check_within(one.users.ids, one.name, n, "the model", _NAME_USERS)
             elif len(one.users) != n:
                 transposed = one.n_columns == n or len(one.users) == n_items
                 raise InputError(
                     f"The model has {counted(n, 'user')} and {one.name} has "
                     f"{counted(len(one.users), 'row')}. They pair by position, so they must be "
                     "equally many. "
-                    + ("Is one transposed, or are users and items swapped?" if transposed else "")
-                    + ("" if transposed else "If the model lacks some users, pass user_ids=.")
+                    + (
+                        "Is one transposed, or are users and items swapped?"
+                        if transposed
+                        else "If the model lacks some users, pass user_ids=."
+                    )
                 )
     rows.expect(n)
     return rows.take(n)

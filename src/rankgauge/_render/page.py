@@ -8,7 +8,8 @@ from rankgauge._errors import missing_extra, printable
 from rankgauge._render.charts import Chart
 from rankgauge._render.figures import figure, svg
 from rankgauge._render.report import Report
-from rankgauge._render.writers import html_table, warnings_first
+from rankgauge._render.text import warnings_first
+from rankgauge._render.writers import html_table
 from rankgauge._version import __version__
 
 try:

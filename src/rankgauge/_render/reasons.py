@@ -4,13 +4,9 @@ from typing import Any
 
 from rankgauge._errors import counted
 from rankgauge._metrics import BUILTIN
+from rankgauge._render.text import POLICY_USERS
 from rankgauge._rules import ANY, POSITIVE, grade_text
 
-_USERS = {
-    "no_ranking": "without a list",
-    "no_relevant": "with nothing relevant",
-    "no_truth": "without truth",
-}
 _SIZES = {
     "k": "k",
     "relevant": "the number of relevant items",
@@ -38,8 +34,8 @@ _FIXED = {
 
 def reason(rule: str, value: Any, metric: str, n_users: int) -> str:
     """Describe one rule. `n_users` is how many it takes into the mean, or out of it."""
-    if rule in _USERS:
-        who = f"the {counted(n_users, 'user')} {_USERS[rule]}"
+    if rule in POLICY_USERS:
+        who = f"the {counted(n_users, 'user')} {POLICY_USERS[rule]}"
         return (
             f"leaves out {who}"
             if value == "skip"

@@ -6,7 +6,7 @@ from unicodedata import combining, east_asian_width
 from rankgauge._errors import counted, printable
 from rankgauge._notes import Note
 
-_ACCOUNTS = {
+POLICY_USERS = {
     "no_ranking": "without a list",
     "no_relevant": "with nothing relevant",
     "no_truth": "without truth",
@@ -46,14 +46,18 @@ def users_line(n_users: int, notes: Mapping[str, Note], policies: Mapping[str, s
     """Account for every user: those in the mean, and those whom a policy settled."""
     parts = [
         f"{notes[code].count:,} {what} {'left out' if policies[code] == 'skip' else 'scored 0'}"
-        for code, what in _ACCOUNTS.items()
+        for code, what in POLICY_USERS.items()
         if code in notes
     ]
     return counted(n_users, "user") + (f" ({'; '.join(parts)})" if parts else "")
 
 
+def warnings_first(notes: Iterable[Note]) -> list[Note]:
+    return sorted(notes, key=lambda note: not note.warns)
+
+
 def note_lines(notes: Iterable[Note]) -> list[str]:
-    ordered = sorted(notes, key=lambda note: not note.warns)
+    ordered = warnings_first(notes)
     return [f"{'!' if note.warns else '-'} {printable(note.message)}" for note in ordered]
 
 

@@ -6,9 +6,8 @@ from html import escape
 from itertools import groupby
 
 from rankgauge._errors import printable
-from rankgauge._notes import Note
 from rankgauge._render.sheet import Grid, Sheet
-from rankgauge._render.text import note_lines, padded, width
+from rankgauge._render.text import note_lines, padded, warnings_first, width
 
 # Markup, and what GitHub would make a link or a formula of. An underscore inside a word does
 # nothing, so most names stay as they are.
@@ -101,10 +100,6 @@ def html_table(grid: Grid) -> str:
 
     body = "".join(line(row, "td") for row in grid.rows)
     return f"<table><thead>{line(grid.header, 'th')}</thead><tbody>{body}</tbody></table>"
-
-
-def warnings_first(notes: Iterable[Note]) -> list[Note]:
-    return sorted(notes, key=lambda note: not note.warns)
 
 
 def _lined_up(grids: list[Grid]) -> list[list[str]]:
