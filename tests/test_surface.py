@@ -1,6 +1,6 @@
 """The public surface, which later releases must keep. They may add to `surface.txt`, and no more.
 
-To see today's surface: python tests/test_surface.py
+To see today's surface: python tests/test_surface.py. That of Spark is pinned in this file.
 """
 
 import dataclasses
@@ -15,12 +15,20 @@ from command import rankgauge
 import rankgauge as rg
 from rankgauge._cli import command
 from rankgauge._metrics import BUILTIN
+from rankgauge._metrics.metric import Metric
 from rankgauge._options import CHOICES, Options
+from rankgauge._view import View
 
 PINNED = Path(__file__).with_name("surface.txt")
 # These are handed out and never made by hand, so their constructors are not public.
 GIVEN = {"Accumulator", "Comparison", "Explanation", "Result", "Table", "Difference", "Note"}
-BATCH = ["hits", "ideal", "judged", "shown", "n_relevant"]
+GIVEN |= {"Batch", "SparkResult"}
+# Of these types, only the members named here are promised.
+PARTLY_PUBLIC = {
+    rg.Batch: ["hits", "ideal", "judged", "shown", "n_relevant", "n_listed"],
+    View: ["rank", "grade", "top", "where", "sum"],
+    Metric: ["at"],
+}
 
 
 def signature(function):
@@ -30,13 +38,19 @@ def signature(function):
 
 
 def members(kind):
-    if kind is rg.Batch:
-        return {name: vars(kind)[name] for name in BATCH}
-    return {name: member for name, member in vars(kind).items() if not name.startswith("_")}
+    return PARTLY_PUBLIC.get(kind) or [name for name in vars(kind) if not name.startswith("_")]
 
 
-def python_surface(module, names):
-    for name in names:
+def member_surface(kind):
+    for name in members(kind):
+        member = getattr(kind, name, None)  # a field without a default is on instances alone
+        assert member is not None or name in kind.__annotations__
+        is_method = inspect.isfunction(member) or inspect.ismethod(member)
+        yield f"{kind.__name__}.{name}" + (signature(member) if is_method else "")
+
+
+def python_surface(module):
+    for name in module.__all__:
         value = getattr(module, name)
         if inspect.isfunction(value):
             yield name + signature(value)
@@ -45,14 +59,11 @@ def python_surface(module, names):
         elif issubclass(value, BaseException):
             yield f"{name}({', '.join(base.__name__ for base in value.__bases__)})"
         else:
-            yield name + ("" if name in {*GIVEN, "Batch", "SparkResult"} else signature(value))
+            yield name + ("" if name in GIVEN else signature(value))
             if dataclasses.is_dataclass(value) and value is not rg.Batch:
                 fields = (field.name for field in dataclasses.fields(value))
                 yield from (f"{name}.{field}" for field in fields if not field.startswith("_"))
-            for member in members(value):
-                bound = getattr(value, member)
-                is_method = inspect.isfunction(bound) or inspect.ismethod(bound)
-                yield f"{name}.{member}" + (signature(bound) if is_method else "")
+            yield from member_surface(value)
 
 
 def commands():
@@ -61,7 +72,8 @@ def commands():
 
 
 def surface():
-    yield from python_surface(rg, rg.__all__)
+    yield from python_surface(rg)
+    yield from (*member_surface(View), *member_surface(Metric))
     for name in Options.__annotations__:
         yield f"option {name} {' '.join(CHOICES.get(name, ()))}".strip()
     for name, metric in BUILTIN.items():
@@ -70,6 +82,7 @@ def surface():
     for name, one in commands().items():
         for flag in one.params:
             words = [*flag.opts, *flag.secondary_opts, *getattr(flag.type, "choices", ())]
+            words += [f"= {flag.default}"] * bool(getattr(flag, "show_default", False))
             yield " ".join(["rankgauge", name, *words])
 
 
@@ -77,12 +90,39 @@ def test_names_signatures_and_flags():
     assert list(surface()) == PINNED.read_text().splitlines()
 
 
-@pytest.mark.parametrize("name", [name for name in rg.__all__ if callable(getattr(rg, name))])
-def test_every_public_name_has_a_docstring(name):
-    value = getattr(rg, name)
-    assert value.__doc__
-    for member in members(value) if inspect.isclass(value) else ():
-        assert getattr(value, member).__doc__, member
+def undocumented(module):
+    for name in module.__all__:
+        value = getattr(module, name)
+        if callable(value) and not value.__doc__:
+            yield name
+        for member in members(value) if inspect.isclass(value) else ():
+            if hasattr(value, member) and not getattr(value, member).__doc__:
+                yield f"{name}.{member}"
+
+
+def test_every_public_name_has_a_docstring():
+    assert not list(undocumented(rg))
+
+
+def test_the_surface_of_spark():
+    pytest.importorskip("pyspark")
+    from rankgauge import spark
+
+    assert not list(undocumented(spark))
+    assert list(python_surface(spark)) == [
+        "SparkResult",
+        "SparkResult.n_users",
+        "SparkResult.notes",
+        "SparkResult.definitions",
+        "SparkResult.per_user(self)",
+        "SparkResult.interval(self, metric, *, confidence=0.95)",
+        "SparkResult.by(self, segments)",
+        "SparkResult.to_dict(self)",
+        "SparkResult.to_markdown(self)",
+        "compare(systems, /, *, truth=None, metrics=None, baseline=None, test='t', "
+        "correction='holm', confidence=0.95, **options)",
+        f"evaluate(rankings, /, *, truth, metrics={rg.DEFAULT_METRICS}, **options)",
+    ]
 
 
 @pytest.mark.parametrize("name", ["", *commands()])
