@@ -78,7 +78,7 @@ def test_a_floor():
 
 
 def test_a_floor_holds_for_each_of_several_cutoffs():
-    ran = rankgauge(*MAIN, "--min", "P.1,2=0.4")  # of three users, one hits at 1 and two at 2
+    ran = rankgauge(*MAIN, "--min", "P.1,2=0.4")  # 1 / 3 at rank 1, and (1 + 1 / 2) / 3 at 2
     assert ran.code == 1
     assert "P.1 is 0.333333" in ran.err
     assert "P.2 is" not in ran.err
