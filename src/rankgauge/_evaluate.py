@@ -4,13 +4,13 @@ import threading
 import warnings
 from typing import Any, Unpack
 
-from rankgauge._errors import DataWarning
 from rankgauge._fingerprint import Fingerprint
 from rankgauge._ids import Ids
 from rankgauge._inputs.sources import read_ids
 from rankgauge._kernels import backend
 from rankgauge._ledger import Ledger
 from rankgauge._measures import DEFAULT_METRICS, Metrics, measures_of
+from rankgauge._notes import warn_of
 from rankgauge._options import Options, checked
 from rankgauge._plan import Plan, check_relevance, make_plan
 from rankgauge._result import Result
@@ -113,11 +113,9 @@ def evaluate_plan(plan: Plan, rankings: Any, users: Any = None, name: str = "ran
     return _result_of(run(Ledger(plan), rankings, users, name, whole=True), name)
 
 
-def announced(result: Result, prefix: str = "") -> Result:
+def announced(result: Result) -> Result:
     """Raise a result's warnings at the line that called our caller."""
-    messages = [prefix + note.message for note in result.notes.values() if note.warns]
-    if messages:
-        warnings.warn("\n".join(messages), DataWarning, stacklevel=3)
+    warn_of(result.notes.values(), stacklevel=3)
     large = result._record.tallies["listed"] >= _LARGE_JOB
     if large and backend() == "numpy" and not _said_slow.is_set():
         _said_slow.set()

@@ -108,6 +108,16 @@ def measure_of(asked: Asked, options: Mapping[str, Any]) -> Measure:
     )
 
 
+def check_lists_suffice(measures: Iterable[Measure], fix: str) -> None:
+    """Refuse a metric that needs a score for every item, where there are only lists."""
+    for measure in measures:
+        if "every score" in measure.metric.needs:
+            raise ConfigError(
+                f"{quoted(measure.key)} compares each relevant item with every other item, and a "
+                f"cut-off list does not say where the unlisted ones stand. {fix}"
+            )
+
+
 def _overrides(asked: Asked, like: str | None) -> Mapping[str, Any]:
     if like is None or asked.metric.kind == "custom":
         return {}

@@ -1,9 +1,10 @@
 """Notes: what was done with the data that a reader of the numbers should know."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from rankgauge._errors import counted, printable, quoted
+from rankgauge._errors import DataWarning, counted, printable, quoted
 from rankgauge._record import Column
 from rankgauge._rules import Rules
 from rankgauge._tallies import Tallies
@@ -18,6 +19,12 @@ class Note:
     count: int
     message: str
     warns: bool
+
+
+def warn_of(notes: Iterable[Note], stacklevel: int) -> None:
+    """Raise the notes that warn as one warning. `stacklevel` is what the caller would pass."""
+    if messages := [note.message for note in notes if note.warns]:
+        warnings.warn("\n".join(messages), DataWarning, stacklevel=stacklevel + 1)
 
 
 NO_USERS = Note(

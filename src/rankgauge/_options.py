@@ -6,10 +6,9 @@ from numbers import Integral, Real
 from typing import Any, TypedDict, get_args
 
 from rankgauge._errors import ConfigError, quoted, suggestion
+from rankgauge._inputs.tabular import checked_columns
 from rankgauge._presets import PRESETS
 from rankgauge._rules import Policy, Ties
-
-_FIELDS = ("user", "item", "score", "rank", "grade")
 
 
 class Options(TypedDict, total=False):
@@ -58,11 +57,8 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
             given[name] = value.lower()
         elif expected := _expected(name, value):
             raise ConfigError(f"{name} is {quoted(value)}, and must be {expected}.")
-    for field in given.get("columns", ()):
-        if field not in _FIELDS:
-            raise ConfigError(f"columns has the key {quoted(field)}. {suggestion(field, _FIELDS)}")
     if "columns" in given:
-        given["columns"] = {field: str(name) for field, name in given["columns"].items()}
+        given["columns"] = checked_columns(given["columns"])
     return given
 
 
@@ -79,6 +75,4 @@ def _expected(name: str, value: Any) -> str | None:
         return "a number from 0 up"
     if name == "grades" and not (is_flag or isinstance(value, str)):
         return "a column's name, True or False"
-    if name == "columns" and not isinstance(value, Mapping):
-        return 'a dict such as {"user": "uid", "item": "sku"}'
     return None

@@ -16,6 +16,7 @@ from rankgauge._metrics import BUILTIN
 from rankgauge._rules import Rules
 from rankgauge._tallies import Tallies
 
+NOISE = 1e-12  # of a value: two orders of the same sum differ by less
 HIT_BITS = 50  # ranks whose hits are remembered; a float64 holds their sum exactly
 
 

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -88,10 +88,7 @@ class Result(Mapping[str, float]):
         """Return Student's t interval for a mean: how far it could move with other such users."""
         from rankgauge._stats import Sample
 
-        if metric not in self:
-            raise ConfigError(f"This result has no {quoted(metric)}. {suggestion(metric, self)}")
-        if metric not in self._record.values:
-            raise ConfigError(f"{quoted(metric)} has no value per user, and so no interval.")
+        check_has_interval(metric, self, self._record.values)
         if not len(self._record.users):
             raise InputError(NO_USERS.message)
         values, weights = self._record.values[metric], self._record.weights.get(metric)
@@ -115,13 +112,7 @@ class Result(Mapping[str, float]):
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `rankgauge evaluate --format json` prints."""
-        return {
-            "schema": 1,
-            "metrics": {key: None if math.isnan(mean) else mean for key, mean in self.items()},
-            "users": len(self._record.users),
-            "notes": {code: dict(vars(note)) for code, note in self.notes.items()},
-            "definitions": dict(self.definitions),
-        }
+        return result_dict(self, len(self._record.users), self.notes, self.definitions)
 
     def to_markdown(self, *, by: Any = None) -> str:
         """Return the means with their intervals, and the notes. `by` adds a table of segments."""
@@ -223,6 +214,28 @@ class Result(Mapping[str, float]):
         from rankgauge._render.page import page
 
         return page(self._report(by, name))
+
+
+def check_has_interval(metric: str, keys: Collection[str], per_user: Collection[str]) -> None:
+    if metric not in keys:
+        raise ConfigError(f"This result has no {quoted(metric)}. {suggestion(metric, keys)}")
+    if metric not in per_user:
+        raise ConfigError(f"{quoted(metric)} has no value per user, and so no interval.")
+
+
+def result_dict(
+    means: Mapping[str, float],
+    users: int,
+    notes: Mapping[str, Note],
+    definitions: Mapping[str, str],
+) -> dict[str, Any]:
+    return {
+        "schema": 1,
+        "metrics": {key: None if math.isnan(mean) else mean for key, mean in means.items()},
+        "users": users,
+        "notes": {code: dict(vars(note)) for code, note in notes.items()},
+        "definitions": dict(definitions),
+    }
 
 
 def is_of_catalog(column: Column) -> bool:

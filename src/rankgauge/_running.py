@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._errors import ConfigError, InputError, quoted
+from rankgauge._errors import ConfigError, InputError
 from rankgauge._ids import Ids
 from rankgauge._inputs.columns import unfound
 from rankgauge._inputs.reading import Jobs, NotGrouped, Reading, RowUsers
@@ -15,6 +15,7 @@ from rankgauge._inputs.tabular import Request
 from rankgauge._ledger import GivenTwice, Ledger, Scored
 from rankgauge._lists import Lists
 from rankgauge._matching import look_up, match
+from rankgauge._measures import check_lists_suffice
 from rankgauge._models.lineup import Job, Lineup
 from rankgauge._models.model import Model
 from rankgauge._models.ranking import model_jobs
@@ -64,13 +65,7 @@ def run(ledger: Ledger, rankings: Any, users: Any, name: str, *, whole: bool) ->
 
 def _run_lists(before: Ledger, source: Any, reading: Reading) -> Ledger:
     plan = before.plan
-    for measure in plan.measures:
-        if "every score" in measure.metric.needs:
-            raise ConfigError(
-                f"{quoted(measure.key)} compares each relevant item with every other item, and a "
-                "cut-off list does not say where the unlisted ones stand. Pass a model: "
-                "rankgauge.Factors or rankgauge.Scores."
-            )
+    check_lists_suffice(plan.measures, "Pass a model: rankgauge.Factors or rankgauge.Scores.")
     if plan.candidates is not None:
         raise ConfigError(
             "candidates= says what a model may rank, and lists are never altered. Filter the lists, "

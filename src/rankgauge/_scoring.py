@@ -13,12 +13,11 @@ from rankgauge._measures import Measure
 from rankgauge._metrics.beyond import distinct
 from rankgauge._metrics.metric import Share, ratio
 from rankgauge._plan import Plan
-from rankgauge._record import HIT_BITS, Record
+from rankgauge._record import HIT_BITS, NOISE, Record
 from rankgauge._rules import Rules
 from rankgauge._view import View
 
 _BITS = np.concatenate(([0], 2.0 ** np.arange(HIT_BITS), [0]))
-_NOISE = 1e-12  # two orders of the same sum differ by less
 _LACKS = {"no_ranking": "no list", "no_relevant": "nothing relevant", "no_truth": "no truth"}
 
 
@@ -150,7 +149,7 @@ class _Scoring:
         if measure.k and not measure.judged_only and found.above[found.tied > 1].min() >= measure.k:
             return False
         worst, best = self.apply(measure, "worst")[0], self.apply(measure, "best")[0]
-        moves: Bools = counted & (best - worst > _NOISE * best)
+        moves: Bools = counted & (best - worst > NOISE * best)
         scale = moves if weight is None else moves * weight
         self.tallies.add(f"- {measure.key}", float(((value - worst) * scale).sum()))
         self.tallies.add(f"+ {measure.key}", float(((best - value) * scale).sum()))

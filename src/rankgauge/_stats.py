@@ -11,12 +11,11 @@ import numpy as np
 
 from rankgauge._errors import ConfigError, quoted, suggestion
 from rankgauge._kernels.layout import Floats
-from rankgauge._record import steady_sum
+from rankgauge._record import NOISE, steady_sum
 
 Verdict = Literal["better", "worse", "no clear difference"]
 TESTS, CORRECTIONS = ("t", "permutation"), ("holm", "none")
 POWER = 0.8
-NOISE = 1e-12  # of a value: two orders of the same sum differ by less
 
 
 class Interval(NamedTuple):

@@ -4,14 +4,14 @@ The executors run the same kernels as `rankgauge.evaluate`, and give the same nu
 Only sums, counts and counts per item come to the driver. Spark Connect works too.
 """
 
-import warnings
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from rankgauge._comparing.compare import in_order, warn_of
+from rankgauge._comparing.compare import in_order
 from rankgauge._comparing.comparison import Comparison
-from rankgauge._errors import ConfigError, DataWarning, missing_extra
+from rankgauge._errors import ConfigError, missing_extra
 from rankgauge._measures import DEFAULT_METRICS, Metrics
+from rankgauge._notes import warn_of
 from rankgauge._options import Options
 from rankgauge._stats import Method
 
@@ -57,8 +57,7 @@ def evaluate(
     """
     _, (evaluation,) = prepare({"rankings": rankings}, truth, metrics, options)
     result = SparkResult(*evaluated(evaluation))
-    if messages := [note.message for note in result.notes.values() if note.warns]:
-        warnings.warn("\n".join(messages), DataWarning, stacklevel=2)
+    warn_of(result.notes.values(), stacklevel=2)
     return result
 
 
@@ -87,4 +86,6 @@ def compare(
             "alone. With many users the two agree."
         )
     ordered = {name: systems[name] for name in in_order(systems, baseline)}
-    return warn_of(Comparison(panel_of(ordered, truth, metrics, options), method))
+    comparison = Comparison(panel_of(ordered, truth, metrics, options), method)
+    warn_of(comparison.notes, stacklevel=2)
+    return comparison

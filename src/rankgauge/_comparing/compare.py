@@ -1,6 +1,5 @@
 """Comparing systems: evaluating those that need it, and checking that all measure the same thing."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
@@ -8,12 +7,13 @@ from typing import Any, Unpack
 
 from rankgauge._comparing.comparison import Comparison
 from rankgauge._comparing.local_panel import LocalPanel
-from rankgauge._errors import ConfigError, DataWarning, Error, InputError, quoted, suggestion
+from rankgauge._errors import ConfigError, Error, InputError, quoted, suggestion
 from rankgauge._evaluate import Evaluator, evaluate_plan
 from rankgauge._fingerprint import Fingerprint
 from rankgauge._ledger import Ledger
 from rankgauge._measures import DEFAULT_METRICS, Metrics, measures_of
 from rankgauge._metrics.grammar import as_list
+from rankgauge._notes import warn_of
 from rankgauge._options import Options, checked
 from rankgauge._plan import Plan
 from rankgauge._record import Column, Record
@@ -97,7 +97,9 @@ def compare(
     records = {name: renamed(ready[name]._record, matched[name], columns) for name in names}
     check_one_catalog(records, columns)
     panel = LocalPanel.of(records, {name: ready[name].notes for name in names})
-    return warn_of(Comparison(panel, method))
+    comparison = Comparison(panel, method)
+    warn_of(comparison.notes, stacklevel=2)
+    return comparison
 
 
 def in_order(systems: Any, baseline: str | None) -> list[str]:
@@ -133,13 +135,6 @@ def agreed(name: str, own: Sequence[Column], source: str, wanted: Sequence[Colum
             raise _lacks(name, column.key, own)
         found.append(same[0])
     return found
-
-
-def warn_of(comparison: Comparison) -> Comparison:
-    """Raise a comparison's warnings, as one, at the line that called our caller."""
-    if messages := [note.message for note in comparison.notes if note.warns]:
-        warnings.warn("\n".join(messages), DataWarning, stacklevel=3)
-    return comparison
 
 
 def _scored(name: str, plan: Plan, rankings: Any, users: Any) -> Result:

@@ -4,7 +4,22 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from rankgauge._errors import ConfigError, quoted, suggestion
+
 Role = Literal["rankings", "truth", "train", "candidates"]
+_FIELDS = ("user", "item", "score", "rank", "grade")
+
+
+def checked_columns(columns: object) -> dict[str, str]:
+    """Check what the `columns` option, or that of a `File`, was given."""
+    if not isinstance(columns, Mapping):
+        raise ConfigError(
+            f'columns is {quoted(columns)}, and must be a dict such as {{"user": "uid", "item": "sku"}}.'
+        )
+    for key in columns:
+        if key not in _FIELDS:
+            raise ConfigError(f"columns has the key {quoted(key)}. {suggestion(key, _FIELDS)}")
+    return {key: str(name) for key, name in columns.items()}
 
 
 @dataclass(frozen=True)

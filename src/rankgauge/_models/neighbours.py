@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._errors import ConfigError, quoted
+from rankgauge._errors import ConfigError
 from rankgauge._ids import Ids
 from rankgauge._kernels.layout import EMPTY, Ints
 from rankgauge._lists import Lists
 from rankgauge._matching import Matched
+from rankgauge._measures import check_lists_suffice
 from rankgauge._models.blocks import rows_per_block
 from rankgauge._models.lineup import Job, Lineup, split
 from rankgauge._models.model import Model
@@ -36,13 +37,11 @@ def jobs(model: Neighbours, lineup: Lineup) -> Iterator[Job]:
         raise ConfigError(
             "A nearest-neighbour model scores a user by their train items: pass train."
         )
-    for measure in lineup.plan.measures:
-        if "every score" in measure.metric.needs:
-            raise ConfigError(
-                f"{quoted(measure.key)} needs a score for every item, and a nearest-neighbour model "
-                "gives a cut-off list. To count the rest as 0, pass "
-                "rankgauge.Scores(lambda rows: train[rows] @ model.similarity)."
-            )
+    check_lists_suffice(
+        lineup.plan.measures,
+        "A nearest-neighbour model gives such a list. To count the rest as 0, pass "
+        "rankgauge.Scores(lambda rows: train[rows] @ model.similarity).",
+    )
     shelf = Shelf(*lineup.stock(model._shape[1]))
     yield from lineup.idle_jobs(shelf)
     size = min(rows_per_block(len(shelf.items)), 256)

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from rankgauge._background import Popularity
-from rankgauge._errors import ConfigError, InputError, quoted
+from rankgauge._errors import ConfigError, InputError
 from rankgauge._exposure import Exposure
 from rankgauge._fingerprint import Fingerprint
 from rankgauge._ids import Lookup
 from rankgauge._ledger import Ledger, Scored, unknown_among
 from rankgauge._lists import Lists
 from rankgauge._matching import look_up, match
-from rankgauge._measures import Measure, Metrics, measures_of
+from rankgauge._measures import Measure, Metrics, check_lists_suffice, measures_of
 from rankgauge._options import checked
 from rankgauge._plan import Plan, plan_around
 from rankgauge._record import Record
@@ -143,12 +143,8 @@ def prepare(
 
 
 def _check_measures(measures: Sequence[Measure], rankings: Input) -> None:
+    check_lists_suffice(measures, "It needs a model: pass one to rankgauge.evaluate.")
     for measure in measures:
-        if "every score" in measure.metric.needs:
-            raise ConfigError(
-                f"{quoted(measure.key)} compares each relevant item with every other item, so it "
-                "needs a model and not lists. Pass one to rankgauge.evaluate."
-            )
         if measure.rules.ties == "input" and not rankings.has_lists:
             raise ConfigError(
                 f'ties="input", which some presets imply, goes by the order of the rows of '

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from rankgauge._errors import ConfigError, quoted, suggestion
 from rankgauge._notes import Note
 from rankgauge._render.means import Means, result_sheet, segments_sheet
 from rankgauge._render.sheet import Sheet
 from rankgauge._render.text import result_text, users_line
 from rankgauge._render.writers import as_html, as_markdown
+from rankgauge._result import check_has_interval, result_dict
 from rankgauge._segments import Segments, label_prefix
 from rankgauge._spark.population import Population
 from rankgauge._spark.sums import Sums
@@ -69,10 +69,7 @@ class SparkResult(Mapping[str, float]):
 
     def interval(self, metric: str, *, confidence: float = 0.95) -> Interval:
         """Return Student's t interval for a mean: how far it could move with other such users."""
-        if metric not in self:
-            raise ConfigError(f"This result has no {quoted(metric)}. {suggestion(metric, self)}")
-        if metric not in self._sums.moments:
-            raise ConfigError(f"{quoted(metric)} has no value per user, and so no interval.")
+        check_has_interval(metric, self, self._sums.moments)
         return self._sums.sample(metric).interval(confidence)
 
     def by(self, segments: Any) -> Mapping[Any, "SparkResult"]:
@@ -86,13 +83,7 @@ class SparkResult(Mapping[str, float]):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the means, the notes and the definitions, as `Result.to_dict` does."""
-        return {
-            "schema": 1,
-            "metrics": dict(self),
-            "users": self.n_users,
-            "notes": {code: dict(vars(note)) for code, note in self.notes.items()},
-            "definitions": dict(self.definitions),
-        }
+        return result_dict(self, self.n_users, self.notes, self.definitions)
 
     def to_markdown(self) -> str:
         """Return the means with their intervals, and the notes."""

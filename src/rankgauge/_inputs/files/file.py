@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rankgauge._errors import ConfigError, quoted, suggestion
+from rankgauge._inputs.tabular import checked_columns
 
 FORMATS = ("csv", "tsv", "trec", "msmarco", "json", "jsonl", "parquet", "arrow", "xlsx")
 STDIN = "-"
@@ -43,7 +44,7 @@ class File:
             raise ConfigError(f"File takes a path, not {quoted(path)}.")
         object.__setattr__(self, "path", os.fsdecode(path))
         object.__setattr__(self, "format", None if format is None else _format(format))
-        object.__setattr__(self, "columns", None if columns is None else _columns(columns))
+        object.__setattr__(self, "columns", None if columns is None else checked_columns(columns))
 
     def __hash__(self) -> int:
         return hash((self.path, self.format))
@@ -87,13 +88,3 @@ def _format(name: object) -> str:
     if plain not in FORMATS:
         raise ConfigError(f"Unknown file format {quoted(name)}. {suggestion(name, FORMATS)}")
     return plain
-
-
-def _columns(columns: object) -> dict[str, str]:
-    fields = ("user", "item", "score", "rank", "grade")
-    if not isinstance(columns, Mapping):
-        raise ConfigError(f'columns must be like {{"user": "uid"}}, not {quoted(columns)}.')
-    for field in columns:
-        if field not in fields:
-            raise ConfigError(f"columns: unknown key {quoted(field)}. {suggestion(field, fields)}")
-    return {field: str(name) for field, name in columns.items()}
