@@ -13,6 +13,7 @@ from rankgauge._inputs.reading import RowUsers
 from rankgauge._measures import measures_of
 from rankgauge._metrics.metric import cutoff
 from rankgauge._plan import make_plan
+from rankgauge._running import Argument
 
 _HABITS = {"grades": False, "no_relevant": "zero", "no_truth": "zero", "progress": False}
 
@@ -60,7 +61,7 @@ def _classic(metric: str, predictions: Any, labels: Any) -> float:
     if _is_series(labels) and not _is_keyed(predictions) and not _is_row_numbers(labels.index):
         labels = labels.to_numpy()
     plan = make_plan(labels, measures_of(metric, _HABITS), _HABITS, "labels")
-    result = evaluate_plan(plan, predictions, name="predictions")
+    result = evaluate_plan(plan, predictions, argument=Argument("predictions", takes_users=False))
     notes = result.notes
     if "no_truth" in notes or "no_relevant" in notes:
         warnings.warn("Empty ground truth set! Check input data", stacklevel=3)

@@ -14,7 +14,7 @@ from rankgauge._notes import warn_of
 from rankgauge._options import Options, checked
 from rankgauge._plan import Plan, check_relevance, make_plan
 from rankgauge._result import Result
-from rankgauge._running import run
+from rankgauge._running import RANKINGS, Argument, run
 
 _LARGE_JOB = 1_000_000  # listed items
 _said_slow = threading.Event()
@@ -101,16 +101,18 @@ class Accumulator:
         A user may come only once. A failed update leaves the accumulator as it was.
         """
         with self._lock:
-            self._ledger = run(self._ledger, rankings, users, "rankings", whole=False)
+            self._ledger = run(self._ledger, rankings, users, RANKINGS, whole=False)
 
     def result(self) -> Result:
         """Return the result so far, in which users who have not come have no list."""
-        return announced(_result_of(self._ledger, "rankings"))
+        return announced(_result_of(self._ledger, RANKINGS.name))
 
 
-def evaluate_plan(plan: Plan, rankings: Any, users: Any = None, name: str = "rankings") -> Result:
+def evaluate_plan(
+    plan: Plan, rankings: Any, users: Any = None, argument: Argument = RANKINGS
+) -> Result:
     """Evaluate without warning, for callers that word their own warnings."""
-    return _result_of(run(Ledger(plan), rankings, users, name, whole=True), name)
+    return _result_of(run(Ledger(plan), rankings, users, argument, whole=True), argument.name)
 
 
 def announced(result: Result) -> Result:

@@ -46,16 +46,15 @@ class Scored(NamedTuple):
         if (twice := users.ids.first_repeat()) is not None:
             raise GivenTwice(twice)
         record, known = score(matched, plan), users.rows >= 0
-        record = replace(
-            record, users=record.users.copy()
-        )  # or they would keep a whole chunk alive
+        # Without a copy, the ids would keep a whole chunk alive.
+        record = replace(record, users=record.users.copy())
         return cls(record, users.rows[known], users.ids[~known].copy())
 
-
-def unknown_among(ids: Ids, *known: Lookup) -> Bools:
-    """Mark the ids that none of these know."""
-    unknown: Bools = np.logical_and.reduce([users.find(ids) < 0 for users in known])
-    return unknown
+    @classmethod
+    def of_lists(cls, lists: Lists, plan: Plan) -> "Scored":
+        if plan.only is not None:
+            lists = lists.take(np.flatnonzero(plan.only.find(lists.users) >= 0))
+        return cls.of(match(lists, look_up(lists.users, plan)), plan)
 
 
 class Ledger:
@@ -106,7 +105,7 @@ class Ledger:
             self._joined, self._loose = [*self._joined, Record.concat(self._loose)], []
 
     def close(self, name: str) -> Record:
-        """Return everyone's values, in the truth's order. The ledger stays open."""
+        """Check that the inputs belong together, and return the record. The ledger stays open."""
         truth = self.plan.truth
         if self.any_user is None:
             raise InputError(f"There are no users: {name} is empty.")
@@ -115,11 +114,22 @@ class Ledger:
         train, only = self.plan.train, self.plan.only
         if train is not None and not (self.any_in_train or shares_a_user(train, truth.users.ids)):
             raise no_user_in_common(truth.name, truth.users.ids, train.name, train.users.ids)
-        record = Record.concat([*self._joined, *self._loose, *self._settled()])
+        record = self.record()
         if only is not None:  # a shard may well have nobody to count
-            self._check_only(only, record.tallies)
+            unmet = self.unmet(only)
+            if not len(only):
+                raise InputError("There are no users: only is empty.")
+            if unmet.all():
+                raise no_user_in_common("only", only.ids, truth.name, truth.users.ids)
+            record.tallies.per_user("unknown_only", only.ids, unmet)
         elif not len(record.users):
             raise InputError(NOBODY_COUNTED)
+        return record
+
+    def record(self) -> Record:
+        """Return everyone's values, in the truth's order."""
+        truth = self.plan.truth
+        record = Record.concat([*self._joined, *self._loose, *self._settled()])
         rows = record.facts["row"]
         if (rows[1:] < rows[:-1]).any() or rows.min(initial=0) < 0:
             last = len(truth.users) + np.arange(len(rows))  # for users without a row, as they came
@@ -136,15 +146,11 @@ class Ledger:
         users = replace(record.users, textual=textual)
         return replace(record, users=users, facts=facts, tallies=tallies)
 
-    def _check_only(self, only: Lookup, tallies: Tallies) -> None:
-        """Count the ids in `only` that name nobody."""
-        truth = self.plan.truth
-        unknown = unknown_among(only.ids, truth.users, *self._strangers)
-        if not len(only):
-            raise InputError("There are no users: only is empty.")
-        if unknown.all():
-            raise no_user_in_common("only", only.ids, truth.name, truth.users.ids)
-        tallies.per_user("unknown_only", only.ids, unknown)
+    def unmet(self, only: Lookup) -> Bools:
+        """Mark the ids in `only` that name nobody."""
+        known = self.plan.truth.users, *self._strangers
+        unmet: Bools = np.logical_and.reduce([users.find(only.ids) < 0 for users in known])
+        return unmet
 
     def _settled(self) -> Iterator[Record]:
         """Score the users who never came as having empty lists."""

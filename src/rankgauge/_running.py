@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from rankgauge._errors import ConfigError, InputError
 from rankgauge._ids import Ids
@@ -14,7 +12,6 @@ from rankgauge._inputs.sources import opened, read_feed, read_ids
 from rankgauge._inputs.tabular import Request
 from rankgauge._ledger import GivenTwice, Ledger, Scored
 from rankgauge._lists import Lists
-from rankgauge._matching import look_up, match
 from rankgauge._measures import check_lists_suffice
 from rankgauge._models.lineup import Job, Lineup
 from rankgauge._models.model import Model
@@ -26,11 +23,22 @@ from rankgauge._truth import BY_ID, check_within, shares_a_user
 from rankgauge._workers import Progress, Workers
 
 
-def run(ledger: Ledger, rankings: Any, users: Any, name: str, *, whole: bool) -> Ledger:
+class Argument(NamedTuple):
+    """How a verb was given its rankings, which messages go by."""
+
+    name: str = "rankings"
+    takes_users: bool = True  # the verb has the option users=
+    is_only_system: bool = True  # if not, a name in columns= may be meant for another
+
+
+RANKINGS = Argument()
+
+
+def run(ledger: Ledger, rankings: Any, users: Any, argument: Argument, *, whole: bool) -> Ledger:
     """Return a ledger with these rankings added. `whole` says that no others will follow."""
-    plan, truth = ledger.plan, ledger.plan.truth
+    plan, truth, name = ledger.plan, ledger.plan.truth, argument.name
     if users is None:
-        rows = RowUsers(name, ledger.row_users, ledger.n_rows, whole)
+        rows = RowUsers(name, ledger.row_users, ledger.n_rows, whole, can_name=argument.takes_users)
     else:
         rows = RowUsers(name, read_ids(users, "users"))
     with Workers(plan.setting("threads")) as workers:
@@ -44,9 +52,9 @@ def run(ledger: Ledger, rankings: Any, users: Any, name: str, *, whole: bool) ->
                 rows.limit = len(truth.users), truth.name
             ledger = _run_lists(ledger, source, reading)
     if fault := unfound(reading.request.columns, [reading.request.sought, *plan.sought]):
-        if name == "rankings":
+        if argument.is_only_system:
             raise InputError(fault)
-        ledger.remarks.remark("assumed", f"For {name}: {fault}")  # another system may have it
+        ledger.remarks.remark("assumed", f"For {name}: {fault}")
     if rows.count is None:
         if users is not None and ledger.any_user is not None:
             raise ConfigError(
@@ -58,7 +66,7 @@ def run(ledger: Ledger, rankings: Any, users: Any, name: str, *, whole: bool) ->
     if users is None:
         ledger.n_rows += rows.count
         if whole and rows.count and not truth.positional:
-            fix = "Pass users= to name the user of each row." if name == "rankings" else BY_ID
+            fix = "Pass users= to name the user of each row." if argument.takes_users else BY_ID
             check_within(truth.users.ids, truth.name, rows.count, name, fix)
     return ledger
 
@@ -89,11 +97,9 @@ def _run_lists(before: Ledger, source: Any, reading: Reading) -> Ledger:
 
 
 def _score_lists(job: Callable[[], Lists], ledger: Ledger, name: str) -> Scored:
-    lists, plan = job(), ledger.plan
+    lists = job()
     _meet(ledger, lists.users, name)
-    if plan.only is not None:
-        lists = lists.take(np.flatnonzero(plan.only.find(lists.users) >= 0))
-    return Scored.of(match(lists, look_up(lists.users, plan)), plan)
+    return Scored.of_lists(lists, ledger.plan)
 
 
 def _run_model(before: Ledger, model: Model, reading: Reading) -> Ledger:

@@ -50,6 +50,7 @@ def test_found_on_an_executor(run, given, message):
         ({"truth": "('a', 1) t(user, item)"}, 'no user in common: .* truth has "a". Check'),
         ({"truth": "('x', 1), ('02', 1) t(user, item)"}, "differ only in leading zeros"),
         ({"train": "(9, 1) t(user, item)"}, "no user in common: train has 9"),
+        ({"columns": {"user": "shopper"}}, 'No table has the column "shopper"'),
         ({"only": [9]}, "no user in common: only has 9"),
         ({"truth": "(1, 1, 1), (2, 1, 2) t(user, item, grade)", "min_grade": 3}, "grade is 2"),
         ({"truth": "(1, 1, 5) t(user, item, rating)", "min_grade": 3}, 'grades="rating"'),

@@ -19,6 +19,7 @@ from rankgauge._plan import Plan
 from rankgauge._record import Column, Record
 from rankgauge._result import Result, is_of_catalog
 from rankgauge._rules import Rules, grade_text
+from rankgauge._running import Argument
 from rankgauge._saving import is_saved
 from rankgauge._stats import Method
 
@@ -139,7 +140,8 @@ def agreed(name: str, own: Sequence[Column], source: str, wanted: Sequence[Colum
 
 def _scored(name: str, plan: Plan, rankings: Any, users: Any) -> Result:
     with blamed_on(name):
-        return evaluate_plan(plan, rankings, users, f"system {quoted(name)}")
+        argument = Argument(f"system {quoted(name)}", is_only_system=False)
+        return evaluate_plan(plan, rankings, users, argument)
 
 
 @contextmanager

@@ -27,6 +27,7 @@ class RowUsers:
     first: int = 0  # rows that earlier inputs have taken
     whole: bool = True  # no later input will take any
     limit: tuple[int, str] | None = None  # the rows of the other input by position, and its name
+    can_name: bool = False  # the caller could have passed users=
     count: int | None = None  # rows so far; None while the input has shown no sign of having any
 
     def expect(self, n: int) -> None:
@@ -56,8 +57,8 @@ class RowUsers:
         return self.limit if self.given is None else (len(self.given), "users")
 
     def _hint(self) -> str:
-        named = self.given is not None or self.name != "rankings"
-        return "" if named else " To score some of the users, name them with users=."
+        unnamed = self.can_name and self.given is None
+        return " To score some of the users, name them with users=." if unnamed else ""
 
 
 @dataclass

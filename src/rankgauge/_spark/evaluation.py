@@ -12,20 +12,17 @@ from rankgauge._errors import ConfigError, InputError
 from rankgauge._exposure import Exposure
 from rankgauge._fingerprint import Fingerprint
 from rankgauge._ids import Lookup
-from rankgauge._ledger import Ledger, Scored, unknown_among
-from rankgauge._lists import Lists
-from rankgauge._matching import look_up, match
+from rankgauge._inputs.columns import unfound
+from rankgauge._ledger import Ledger, Scored
 from rankgauge._measures import Measure, Metrics, check_lists_suffice, measures_of
 from rankgauge._options import checked
 from rankgauge._plan import Plan, plan_around
 from rankgauge._record import Record
-from rankgauge._scoring import score
 from rankgauge._spark import inputs
 from rankgauge._spark.census import Census
 from rankgauge._spark.inputs import Frame, Input
 from rankgauge._spark.launching import merged
 from rankgauge._spark.shards import Shard, read_column
-from rankgauge._tallies import Tallies
 
 _NOT_ON_SPARK = {
     "users": "rows have no positions there. Give the DataFrame a user column, or see only=",
@@ -91,29 +88,16 @@ class Evaluation:
         census = Census.of(lists.users, plan)
         if self.by_place:
             census = census.with_places(shard.lists(self.ground.truth))
-        due = np.ones(len(plan.truth.users), bool)
-        remarks = Tallies()
-        if plan.only is not None:
-            unmet = unknown_among(plan.only.ids, plan.truth.users, Lookup(lists.users.distinct()))
-            if self.ground.only is None:
-                census = replace(census, unmet=unmet)
-            else:
-                remarks.per_user("unknown_only", plan.only.ids, unmet)
-            due = plan.only.find(plan.truth.users.ids) >= 0
-            lists = lists.take(np.flatnonzero(plan.only.find(lists.users) >= 0))
-        record, rows, _ = Scored.of(match(lists, look_up(lists.users, plan)), plan)
-        due[rows] = False
-        if due.any():
-            rest = plan.truth.users.ids[due]
-            settled = score(match(Lists.empty(rest), look_up(rest, plan), checks=False), plan)
-            record = Record.concat([record, settled])
-        remarks.remark("assumed", *self.rankings.picked.guesses)
-        if plan.train is not None:
-            remarks.remark("train", "given")
-        held = [one.remarks for one in (plan.truth, plan.train) if one is not None]
-        tallies = Tallies.merge([record.tallies, remarks, *held])
+        ledger = Ledger(plan)
+        ledger.add(Scored.of_lists(lists, plan))
+        ledger.remarks.remark("assumed", *self.rankings.picked.guesses)
+        if plan.only is not None and self.ground.only is None:  # every shard has all of these ids
+            census = replace(census, unmet=ledger.unmet(plan.only))
+        elif plan.only is not None:
+            ledger.remarks.per_user("unknown_only", plan.only.ids, ledger.unmet(plan.only))
+        record = ledger.record()
         users = replace(record.users, textual=self.user_type == "string")
-        return replace(record, users=users, tallies=tallies), census
+        return replace(record, users=users), census
 
 
 def prepare(
@@ -127,12 +111,15 @@ def prepare(
     rankings = [inputs.table(frame, name, "rankings", given) for name, frame in systems.items()]
     judged = inputs.table(truth, "truth", "truth", given)
     train = inputs.table(given["train"], "train", "train", given) if "train" in given else None
+    tables = [*rankings, judged, *filter(None, [train])]
+    if fault := unfound(columns, [one.request.sought for one in tables]):
+        raise InputError(fault)
     only = None
     if inputs.is_frame(given.get("only")):
         only = inputs.ids(given.pop("only"), "only", "user", columns)
     for one in rankings:
         _check_measures(measures, one)
-    _check_users([*rankings, judged, *filter(None, [train, only])], "only" in given)
+    _check_users([*tables, *filter(None, [only])], "only" in given)
     if inputs.is_frame(given.get("catalog")):
         catalog = inputs.ids(given["catalog"], "catalog", "item", columns)
         given["catalog"] = read_column(inputs.collected(catalog, "item"), "catalog", "item")
