@@ -37,6 +37,8 @@ class Measure:
         if self.metric.poolable:
             values["mean"] = "pooled" if self.pooled else "users"
         values |= {"min_grade": self.min_grade, "judged_only": self.judged_only}
+        if self.metric.kind == "custom":  # it may share a name with one of ours, now or later
+            values["custom"] = True
         written = ",".join(f"{name}={value_text(name, value)}" for name, value in values.items())
         return f"{replace(self.metric, k=self.k)}:{written}"
 

@@ -13,6 +13,7 @@ from rankgauge._exposure import Exposure
 from rankgauge._ids import Ids
 from rankgauge._kernels.layout import Floats
 from rankgauge._metrics import BUILTIN
+from rankgauge._metrics.metric import Metric
 from rankgauge._rules import Rules
 from rankgauge._tallies import Tallies
 
@@ -31,6 +32,11 @@ class Column:
     rules: Rules
     higher_is_better: bool
     per_user: bool
+
+    @property
+    def builtin(self) -> Metric | None:
+        """Our metric behind the key, unless it is a custom one."""
+        return None if self.definition.endswith("custom=true") else BUILTIN.get(self.name)
 
 
 @dataclass(frozen=True, eq=False)

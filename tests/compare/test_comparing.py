@@ -247,3 +247,14 @@ def test_few_queries_on_trec_dl():
     one = rg.compare(runs, truth=qrels, metrics="ndcg@10")["tasb", "ndcg@10"]
     assert (round(one.baseline_mean, 4), round(one.mean, 4)) == (0.7035, 0.7210)
     assert one.p_value == pytest.approx(stats.ttest_rel(new, old).pvalue)
+
+
+def test_a_custom_metric_is_not_the_built_in_one_of_its_name():
+    mine = rg.metric("mrr")(lambda batch, k: batch.hits.sum())
+    lists, truth = [[1, 2], [2, 1]], [[2], [2]]
+    results = {
+        name: rg.evaluate(lists, truth=truth, metrics=metric)
+        for name, metric in (("ours", "mrr"), ("mine", mine))
+    }
+    with pytest.raises(rg.ConfigError, match="custom=true"):
+        rg.compare(results)

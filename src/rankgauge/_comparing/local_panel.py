@@ -12,7 +12,6 @@ from rankgauge._comparing.permutation import permutation_p, swap_effects
 from rankgauge._errors import InputError, counted, printable, quoted
 from rankgauge._ids import Ids, Lookup, id_order
 from rankgauge._kernels.layout import Bools
-from rankgauge._metrics import BUILTIN
 from rankgauge._notes import Note
 from rankgauge._record import Column, Record
 from rankgauge._segments import split
@@ -138,7 +137,7 @@ class LocalPanel:
 def _other_train(name: str, aligned: Mapping[str, Record]) -> dict[str, Note]:
     """Saved results keep no fingerprint of train, but the lengths of histories give a change away."""
     baseline, record = next(iter(aligned.values())), aligned[name]
-    keys = [c.key for c in record.columns if c.name in BUILTIN and "train" in BUILTIN[c.name].needs]
+    keys = [c.key for c in record.columns if c.builtin and "train" in c.builtin.needs]
     if not keys or "history" not in baseline.facts.keys() & record.facts.keys():
         return {}
     n = int(np.count_nonzero(baseline.facts["history"] != record.facts["history"]))

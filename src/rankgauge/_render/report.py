@@ -240,7 +240,7 @@ def _definitions(columns: Sequence[Column]) -> list[Grid]:
     metrics = []
     keys: dict[Rules, list[str]] = {}
     for column in columns:
-        about = entry(BUILTIN[column.name]).summary if column.name in BUILTIN else ""
+        about = entry(column.builtin).summary if column.builtin else ""
         metrics.append(
             [differences.metric_title(column), about, column.definition.replace(",", ", ")]
         )
