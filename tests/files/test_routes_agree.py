@@ -23,9 +23,16 @@ TABLES = [
     ("", "{u} 0 {i} {r}\n", "truth"),
     ("", "{u}::{i}::{r}::978300760\n", "train"),
     ("user,prediction\n", "{i},{u} {r}\n", "rankings"),
+    ("user,items\n", '{i},"[{u}, {r}, -1]"\n', "rankings"),
+    ("user,items\n", '{i},"[ {u}  {r}\n 10]"\n', "rankings"),
+    ("user;items\n", "{i};['{u}', 'a b', '0{r}']\n", "truth"),
+    ("user,items\n", "{i},['{u}' 'd{r}']\n", "rankings"),
+    ("user,items\n", '{i},"[""{u}"",""d{r}""]"\n', "rankings"),
+    ("", "{i}\t[np.int64({u}), np.int32({r})]\n", "rankings"),
 ]
 NOISE = [
     *' \t\n\r,;:"#.-+_e7\xa0é\x0b\x1f',
+    *"[]()'0\\",
     "\n\n",
     "\n# x\n",
     '""',

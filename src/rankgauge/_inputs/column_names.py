@@ -1,6 +1,7 @@
 """The names that people give their columns, and what each says about its content."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 Kind = Literal[
@@ -68,6 +69,7 @@ _ANSWERS = re.compile("(?:answer|source|evidence)ids?|citations?")
 _NUMBERS: tuple[Kind, ...] = ("score", "rank", "distance", "grade", "rating")
 
 
+@lru_cache(maxsize=256)  # a name is tried against every kind in turn
 def plain(name: str) -> str:
     """A name without its case and spacing, nor the type that RecBole appends to it."""
     bare = re.sub(r":(?:token|float)(?:_seq)?$", "", name.lower())

@@ -12,7 +12,7 @@ import numpy as np
 from rankgauge._errors import ConfigError
 from rankgauge._inputs.files.cells import ROUNDED_ID
 from rankgauge._inputs.files.dialect import NOTHING, PADDING, SPACES
-from rankgauge._inputs.files.list_cells import PADDING_ID
+from rankgauge._inputs.files.list_cells import BRACKETS, PADDING_ID
 from rankgauge._inputs.files.plan import NUMBERS
 from rankgauge._inputs.files.rows import RowReader
 from rankgauge._inputs.files.text import decode
@@ -21,12 +21,16 @@ from rankgauge._inputs.polars_guard import require_polars
 _UNIT = b"\x1f"  # stands in for "::", as Polars takes one byte
 _STEP = 1 << 18  # bytes compared at a time, so that the result stays in the cache
 _QUOTE, _NEWLINE = ord('"'), ord("\n")
+_LISTS = ({}, {"item": " "}, {"item": BRACKETS})
+_INTEGER = "(?:0|-?[1-9][0-9]{0,17})"
+_NUMPY_INTEGER = rf"np\.int(?:32|64)\({_INTEGER}\)"
+_WORD = r"""[^'"\\\x00-\x1f]+"""
 
 
 def read_clean(block: bytes, reader: RowReader, name: str) -> dict[str, Any] | None:
     """The columns of a block, as Polars Series."""
     plan = reader.plan
-    if plan.spread or reader.separator == NOTHING or plan.lists not in ({}, {"item": " "}):
+    if plan.spread or reader.separator == NOTHING or plan.lists not in _LISTS:
         return None
     pl = _polars(name)
     if pl is None:
@@ -161,6 +165,8 @@ def _from_text(
                 return None
             cells = cells.str.replace(",", ".", literal=True)
         return cells.cast(pl.Float64)
+    if reader.plan.lists.get(field) == BRACKETS:
+        return _from_brackets(pl, cells.fill_null(""))
     if b"+" in block and cells.str.contains(f"^{ROUNDED_ID}$").any():
         return None
     if field in reader.plan.lists:
@@ -170,6 +176,23 @@ def _from_text(
         padding = PADDING_ID.encode() in block and lists.list.contains(PADDING_ID).any()
         return None if padding else lists
     return None if (padded or b'"' in block) and (cells == "").any() else cells
+
+
+def _from_brackets(pl: Any, cells: Any) -> Any:
+    """Lists of integers alone, or of quoted ids alone, as Python, NumPy and JSON write them."""
+
+    def all_hold(item: str) -> bool:
+        items = rf"{item}(?:(?:, ?{item})*|(?:[ \n]+{item})*)"
+        return bool(cells.str.contains(rf"^(?:\[ *(?:{items})?\])?$").all())
+
+    if all_hold(_INTEGER):
+        return cells.str.extract_all(_INTEGER).cast(pl.List(pl.Int64))
+    for quote in "'\"":
+        if all_hold(item := quote + _WORD + quote):
+            return cells.str.extract_all(item).list.eval(pl.element().str.strip_chars(quote))
+    if all_hold(_NUMPY_INTEGER):
+        return _from_brackets(pl, cells.str.replace_all(r"np\.int..\(|\)", ""))
+    return None
 
 
 def _has_other_lines(frame: Any, block: bytes, reader: RowReader) -> bool:

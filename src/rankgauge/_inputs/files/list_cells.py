@@ -12,7 +12,9 @@ _LITERAL = re.compile(
     re.DOTALL | re.IGNORECASE,
 ).fullmatch
 _STRING = r"""[bu]?'(?:[^'\\]++|\\.)*+'|[bu]?"(?:[^"\\]++|\\.)*+\""""
-_SCALAR = re.compile(rf"\b(?:np|numpy)\.\w+\(({_STRING}|[^()]*)\)")
+_IS_STRING = re.compile(_STRING).fullmatch
+# Split by this and joined again, np.int64(7) is 7, and whatever is inside a string stays.
+_SCALAR = re.compile(rf"({_STRING})|\b(?:np|numpy)\.\w+\(({_STRING}|[^()]*)\)")
 _WRAPPER = re.compile(r"[\w.]+\((\[.*\])(?:, *\w+=.*)?\)", re.DOTALL).fullmatch
 _FLOAT = re.compile(
     r"[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|[0-9]+e[-+][0-9]+|inf)|nan|NaN"
@@ -20,6 +22,17 @@ _FLOAT = re.compile(
 _INTEGER = re.compile("0|-?[1-9][0-9]{0,30}").fullmatch
 _CLOSER = {"[": "]", "(": ")", "{": "}"}
 _COLON = object()
+
+# Values that JSON, given its own quotes, reads as `_value` does, and the usual ways to hold them.
+_PLAIN = (
+    r"""(?:'[^'"\\\x00-\x1f]*+'|"[^'"\\\x00-\x1f]*+"|"""
+    r"(?:0|-?[1-9][0-9]{0,30}+|-0(?=\.))(?:\.[0-9]++)?+(?:e[-+][0-9]++)?+)"
+)
+_PAIR = rf"(?:\({_PLAIN}, ?{_PLAIN}\)|\[{_PLAIN}, ?{_PLAIN}\])"
+_IS_FLAT = re.compile(rf"\[ *+{_PLAIN}(?:(?:, {_PLAIN})++|(?:[ \n]++{_PLAIN})*+) *+\]").fullmatch
+_IS_PAIRS = re.compile(rf"\[{_PAIR}(?:, ?{_PAIR})*+\]").fullmatch
+_IS_DICT = re.compile(rf"\{{{_PLAIN}: ?{_PLAIN}(?:, ?{_PLAIN}: ?{_PLAIN})*+\}}").fullmatch
+_PLAIN_VALUES = re.compile(r"""[-0-9][-+.e0-9]*+|'[^']*+'|"[^"]*+\"""").findall
 
 
 class Unordered(list[Any]):
@@ -55,8 +68,26 @@ def _literal(cell: str) -> list[Any] | dict[Any, Any]:
                 pass
     if cell == "set()":
         return []
-    wrapped = _WRAPPER(cell)
-    return _parse(_SCALAR.sub(r"\1", wrapped[1] if wrapped else cell))
+    if wrapped := _WRAPPER(cell):
+        cell = wrapped[1]
+    if "np." in cell or "numpy." in cell:
+        cell = "".join(filter(None, _SCALAR.split(cell)))
+    return _usual(cell) or _parse(cell)
+
+
+def _usual(cell: str) -> list[Any] | dict[Any, Any] | None:
+    """A shortcut past `_parse` for plain values: in a list, in pairs or in a dict."""
+    flat = _IS_FLAT(cell)
+    if not (flat or _IS_PAIRS(cell) or _IS_DICT(cell)):
+        return None
+    values: list[Any] = json.loads("[" + ",".join(_PLAIN_VALUES(cell)).replace("'", '"') + "]")
+    if flat:
+        return values
+    pairs = list(zip(values[::2], values[1::2], strict=True))
+    if cell.startswith("["):
+        return pairs
+    by_key = dict(pairs)
+    return by_key if len(by_key) == len(pairs) else None
 
 
 def _parse(cell: str) -> list[Any] | dict[Any, Any]:
@@ -100,7 +131,7 @@ def _closed(members: list[Any], closer: str, *, inner: bool) -> Any:
 
 
 def _value(token: str) -> Any:
-    if re.fullmatch(_STRING, token):
+    if _IS_STRING(token):
         text = token.lstrip("bu")[1:-1]
         if "\\" not in text:
             return text
