@@ -11,8 +11,10 @@ from urllib.parse import unquote
 
 from rankgauge._errors import Error, InputError, printable
 from rankgauge._inputs.column_names import fit
-from rankgauge._inputs.files.cells import CellError, convert
-from rankgauge._inputs.files.plan import NATIVE, NUMBERS, plan_by_name
+from rankgauge._inputs.files.convert import CellError, convert
+from rankgauge._inputs.files.headed import plan_by_name
+from rankgauge._inputs.files.list_columns import NATIVE
+from rankgauge._inputs.files.plan import NUMBERS
 from rankgauge._inputs.files.source import Source
 from rankgauge._inputs.files.text import empty
 from rankgauge._inputs.polars_guard import require_polars

@@ -8,7 +8,7 @@ from typing import Any
 
 from rankgauge._errors import InputError
 from rankgauge._inputs.files import text
-from rankgauge._inputs.files.cells import CellError
+from rankgauge._inputs.files.convert import CellError
 from rankgauge._inputs.files.dialect import records, whole_records
 from rankgauge._inputs.files.layout import Row, choose_separator, text_layout
 from rankgauge._inputs.files.regular import read_regular

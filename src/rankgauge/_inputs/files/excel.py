@@ -10,7 +10,7 @@ from rankgauge._errors import InputError, missing_extra, printable, quoted
 from rankgauge._inputs.column_names import plain
 from rankgauge._inputs.files import limits
 from rankgauge._inputs.files.archives import archive_faults
-from rankgauge._inputs.files.cells import CellError
+from rankgauge._inputs.files.convert import CellError
 from rankgauge._inputs.files.dialect import PADDING
 from rankgauge._inputs.files.layout import SAMPLE_ROWS, Row, find_layout
 from rankgauge._inputs.files.rows import RowReader, row_reader

@@ -12,9 +12,10 @@ from rankgauge._errors import InputError, counted, quoted
 from rankgauge._inputs.columns import SWAPPED, flag, seek
 from rankgauge._inputs.files.dialect import SPACES, filled
 from rankgauge._inputs.files.layout import is_numbering, is_trec
-from rankgauge._inputs.files.list_cells import BRACKETS, is_literal
-from rankgauge._inputs.files.numbers import YES_NO, is_number
-from rankgauge._inputs.files.plan import Plan, column, find_delimiter, has_brackets, two_systems
+from rankgauge._inputs.files.list_cells import BRACKETS
+from rankgauge._inputs.files.list_columns import find_delimiter, has_brackets, list_kind
+from rankgauge._inputs.files.number_text import YES_NO, is_number
+from rankgauge._inputs.files.plan import Plan, column, two_systems
 from rankgauge._inputs.tabular import Request
 
 _FIELDS = {"rankings": ("score", "rank"), "truth": ("grade",)}
@@ -259,7 +260,7 @@ class _Table:
 
     def _delimiter(self, fields: dict[str, int]) -> str | None:
         cells = column(self.sample, fields["item"])
-        if cells and 2 * sum(map(is_literal, cells[:200])) >= len(cells[:200]):
+        if list_kind(cells[:200]) == BRACKETS:
             return BRACKETS
         if self.widths[-1] > 2:
             return None

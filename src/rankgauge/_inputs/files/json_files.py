@@ -11,9 +11,10 @@ from typing import Any
 from rankgauge._errors import InputError, quoted
 from rankgauge._inputs.column_names import fit, is_usual, plain
 from rankgauge._inputs.files import json_text, limits, text
-from rankgauge._inputs.files.cells import CellError, convert, unpack_objects, with_numbers
+from rankgauge._inputs.files.convert import CellError, convert, unpack_objects, with_numbers
+from rankgauge._inputs.files.headed import plan_by_name
 from rankgauge._inputs.files.layout import SAMPLE_ROWS
-from rankgauge._inputs.files.plan import Plan, plan_by_name
+from rankgauge._inputs.files.plan import Plan
 from rankgauge._inputs.files.source import Source
 from rankgauge._inputs.tabular import Chunk, Request, Tabular
 

@@ -10,7 +10,7 @@ from rankgauge._errors import InputError, quoted
 from rankgauge._inputs.column_names import fit, is_index, is_usual, plain
 from rankgauge._inputs.files import limits
 from rankgauge._inputs.files.dialect import NOTHING, SPACES, Unclosed, filled, records
-from rankgauge._inputs.files.numbers import is_number
+from rankgauge._inputs.files.number_text import is_number
 
 SAMPLE_ROWS = 1000
 _TOP_ROWS = 50  # how far down a header is looked for

@@ -7,13 +7,14 @@ from typing import Any
 from rankgauge._errors import counted, quoted
 from rankgauge._inputs.column_names import is_index
 from rankgauge._inputs.columns import seek
-from rankgauge._inputs.files.cells import CellError, convert
+from rankgauge._inputs.files.convert import CellError, convert
 from rankgauge._inputs.files.dialect import SPACES, Unclosed, filled
+from rankgauge._inputs.files.headed import plan_by_name, plan_spread
 from rankgauge._inputs.files.headerless import plan_by_content, plan_numbered
 from rankgauge._inputs.files.layout import Layout, Row, is_numbering, is_trec
 from rankgauge._inputs.files.list_cells import PADDING_ID
-from rankgauge._inputs.files.numbers import is_number
-from rankgauge._inputs.files.plan import NUMBERS, Plan, plan_by_name, plan_spread
+from rankgauge._inputs.files.number_text import is_number
+from rankgauge._inputs.files.plan import NUMBERS, Plan
 from rankgauge._inputs.files.text import empty
 from rankgauge._inputs.tabular import Request
 

@@ -1,4 +1,4 @@
-"""Small tables beside the rankings: segments, ids to keep, a catalogue."""
+"""A small table of any format, read whole as text. What its columns mean is for the caller."""
 
 from typing import Any
 

@@ -9,7 +9,7 @@ from rankgauge._errors import InputError, quoted
 from rankgauge._inputs.column_names import fit
 from rankgauge._inputs.columns import pick_columns
 from rankgauge._inputs.files.list_cells import BRACKETS, Unordered, is_literal, split
-from rankgauge._inputs.files.numbers import YES_NO, number
+from rankgauge._inputs.files.number_text import YES_NO, number
 from rankgauge._inputs.files.plan import NUMBERS, Plan
 from rankgauge._inputs.tabular import Request, Role
 
