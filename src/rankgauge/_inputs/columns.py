@@ -57,7 +57,7 @@ def seek(request: Request, table: str, names: Sequence[str], places: Sequence[st
     """Record whether a table has the columns that were named as the user and the item."""
     for field in ("user", "item"):
         if name := request.columns.get(field):
-            if name in places or _matching(names, name):
+            if name in places or matching(names, name):
                 request.sought[name] = ""
             else:
                 request.sought.setdefault(name, f"{table} has {_listed(names)}")
@@ -157,7 +157,7 @@ class _Picker:
 
     def _take_named(self, field: str) -> None:
         name = self.given[field]
-        found = _matching(self.names, name)
+        found = matching(self.names, name)
         own = field in self.request.own
         # A position that was given for all tables is meant for those without a header, unless
         # the column there has no name to go by.
@@ -193,7 +193,7 @@ class _Picker:
         else:
             ours_loose = [n for n in loose if not fit(n, "ranked")]
         neutral = [n for n in lists if not fit(n, theirs)]
-        found = _prefer_ids(sided) or named or ours_loose or _prefer_ids(neutral)
+        found = prefer_ids(sided) or named or ours_loose or prefer_ids(neutral)
         if found:
             return found
         # A Kaggle solution has the header of its submission, so these two names take no side.
@@ -342,7 +342,8 @@ class _Picker:
         )
 
 
-def _matching(names: Sequence[str], name: str) -> list[str]:
+def matching(names: Sequence[str], name: str) -> list[str]:
+    """The names that equal this one, or else those that do but for case and spacing."""
     exact = [n for n in names if n == name]
     return exact or [n for n in names if plain(n) == plain(name) != ""]
 
@@ -357,6 +358,6 @@ def _best(names: Iterable[str], strength: Callable[[str], int]) -> list[str]:
     return [name for name, value in rated if value == top > 0]
 
 
-def _prefer_ids(names: list[str]) -> list[str]:
+def prefer_ids(names: list[str]) -> list[str]:
     """Test sets keep the ids of their passages beside the text, and ids are what is matched."""
     return [name for name in names if plain(name).endswith(("id", "ids"))] or names

@@ -8,8 +8,8 @@ import numpy as np
 
 from rankgauge._errors import quoted
 from rankgauge._inputs.cells import library
-from rankgauge._inputs.column_names import fit, names_a_number
-from rankgauge._inputs.columns import pick_columns
+from rankgauge._inputs.column_names import fit, may_be_items, names_a_number
+from rankgauge._inputs.columns import matching, pick_columns, prefer_ids, seek
 from rankgauge._inputs.reading import Reading
 from rankgauge._inputs.tabular import Request
 from rankgauge._kernels.objects import Split, Unreadable, plain_row
@@ -17,14 +17,34 @@ from rankgauge._kernels.objects import Split, Unreadable, plain_row
 
 def record_fields(names: Sequence[str], reading: Reading) -> dict[str, str]:
     """Pick the field that holds the item and, in a truth, the one that holds the grade."""
-    request = reading.request
-    columns = {"item": request.columns["item"]} if "item" in request.columns else {}
-    if "id" in names:
-        columns.setdefault("item", "id")
+    return pick_fields(names, reading.request, f"A record in {reading.name}")
+
+
+def pick_fields(names: Sequence[str], request: Request, place: str) -> dict[str, str]:
+    """As `record_fields`, for the readers of files. `place` names the record in errors."""
+    seek(replace(request, columns={"item": request.columns.get("item", "")}), place, names)
+    # A name that the records lack may be that of the column that holds them, or of another table's.
+    columns = {f: name for f, name in request.columns.items() if not name or matching(names, name)}
+    chosen = {"user": "(user)", "item": columns.get("item") or _unnamed_item(names)}
     if request.role != "truth":
-        request = Request("train", sought=request.sought)
-    request = replace(request, columns=columns | {"user": "(user)"}, own=frozenset())
-    return pick_columns(["(user)", *names], request, f"A record in {reading.name}").fields
+        inner = Request("train", chosen)  # for the item alone: a list keeps its order
+    else:
+        grade = {"grade": columns["grade"]} if "grade" in columns else {}
+        inner = Request("truth", chosen | grade, request.grades, request.own & {"grade"})
+    return pick_columns(["(user)", *names], inner, place).fields
+
+
+def _unnamed_item(names: Sequence[str]) -> str:
+    """The item's field where records differ from tables, or else "", for the usual names."""
+    if "id" in names:
+        return "id"
+    best = max((fit(name, "item") for name in names), default=0)
+    if "_id" in names and best < 2:  # a search engine's hit, whose "content" is not its id
+        return "_id"
+    if best or any(map(may_be_items, names)):
+        return ""
+    others = prefer_ids([n for n in names if not (names_a_number(n) or fit(n, "user"))])
+    return others[0] if len(others) == 1 else ""
 
 
 def splitter(reading: Reading) -> Split:
@@ -43,28 +63,28 @@ def splitter(reading: Reading) -> Split:
         if not all(isinstance(record, dict) for record in row):
             raise Unreadable("a list holds ids, or else only records.")
         names = tuple(row[0])
-        if all(len(one) == 1 for one in row) and not _names_item(names[0]):  # {item: score}
+        if all(len(one) == 1 for one in row) and not names_item(names[0]):  # {item: score}
             return plain_row([next(iter(one.items())) for one in row], ordered)
         if names not in known:
             known[names] = record_fields([*map(str, names)], reading)
         item, grade = known[names]["item"], known[names].get("grade")
         try:
-            return [one[item] for one in row], None if grade is None else [
-                one[grade] for one in row
-            ]
+            grades = None if grade is None else [one[grade] for one in row]
+            return [one[item] for one in row], grades
         except KeyError as error:
             raise Unreadable(f"a record lacks the field {quoted(error.args[0])}.") from None
 
     return split
 
 
-def _names_item(name: Any) -> bool:
-    return name == "id" or (name is not None and fit(str(name), "item") > 0)
+def names_item(name: Any) -> bool:
+    """Whether a key is a field's name, as in {"id": 7}, and not an item, as in {"d7": 0.9}."""
+    return name in ("id", "_id") or (name is not None and fit(str(name), "item") > 0)
 
 
 def _is_by_item(row: Any) -> bool:
     """Tell a Series such as `value_counts()` gives from a Series of ids."""
     if row.ndim != 1 or not hasattr(row, "index") or row.dtype.kind not in "iuf":
         return False
-    by_name = _names_item(row.index.name) or names_a_number(str(row.name))
-    return by_name or (row.index.dtype.kind == "O" and not _names_item(row.name))
+    by_name = names_item(row.index.name) or names_a_number(str(row.name))
+    return by_name or (row.index.dtype.kind == "O" and not names_item(row.name))

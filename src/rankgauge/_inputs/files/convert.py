@@ -1,17 +1,16 @@
 """Turn the cells of a table, which are text or JSON values, into ids, numbers and lists."""
 
 import re
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from typing import Any
 
 from rankgauge._errors import InputError, quoted
-from rankgauge._inputs.column_names import fit
-from rankgauge._inputs.columns import pick_columns
 from rankgauge._inputs.files.list_cells import BRACKETS, Unordered, is_literal, split
 from rankgauge._inputs.files.number_text import YES_NO, number
 from rankgauge._inputs.files.plan import NUMBERS, Plan
-from rankgauge._inputs.tabular import Request, Role
+from rankgauge._inputs.records import names_item, pick_fields
+from rankgauge._inputs.tabular import Request
 
 ROUNDED_ID = r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{2,3}"
 
@@ -48,31 +47,35 @@ def convert(cells: Mapping[str, Sequence[Any]], plan: Plan, request: Request) ->
         else:
             columns[field] = _ids(values, field)
     if "item" in plan.lists:
-        columns["item"] = [
-            unpack_objects(cell, request, row) for row, cell in enumerate(columns["item"])
-        ]
+        unpacked = record_reader(request)
+        columns["item"] = [unpacked(cell, row) for row, cell in enumerate(columns["item"])]
     return columns
 
 
-def unpack_objects(cell: Any, request: Request, row: int = 0) -> Any:
-    """Reduce a list of objects such as {"id": "d1", "score": 0.9} to its items, or their grades."""
-    if not (isinstance(cell, list) and cell and isinstance(cell[0], dict)):
-        return cell
-    keys = [str(key) for key in cell[0]]
-    if len(keys) == 1 and keys[0] != "id" and not fit(keys[0], "item"):
-        return cell  # [{item: score}, ...]
-    if (named := request.columns.get("item", "")) in keys:
-        request.sought[named] = ""
-    try:
-        fields = _object_fields(tuple(keys), request.role, named or None, request.grades)
-        items = [entry[fields["item"]] for entry in cell]
-        if "grade" in fields:
+def record_reader(request: Request) -> Callable[[Any, int], Any]:
+    """Return what reduces a row's records, such as {"id": "d1"}, to items or (item, grade) pairs."""
+    fields_of = cache(partial(pick_fields, request=request, place="a record"))
+
+    def unpacked(cell: Any, row: int) -> Any:
+        if not (isinstance(cell, list) and cell and isinstance(cell[0], dict)):
+            return cell
+        keys = tuple(map(str, cell[0]))
+        if len(keys) == 1 and not names_item(keys[0]):
+            return cell  # [{item: score}, ...]
+        try:
+            fields = fields_of(keys)
+            items = [entry[fields["item"]] for entry in cell]
+            if "grade" not in fields:
+                return items
             grades = [_number(entry[fields["grade"]], "grade", ".", row) for entry in cell]
-            return list(zip(items, grades, strict=True))
-    except (InputError, KeyError, TypeError):
-        fault = f"cannot tell the item and its number in each of {quoted(cell)}"
-        raise CellError(row, fault, 'Give every object an "id", or name its item key.') from None
-    return items
+        except (InputError, KeyError, TypeError):
+            fault = f"cannot tell the item and its number in each of {quoted(cell)}"
+            raise CellError(
+                row, fault, 'Give every object an "id", or name its item key.'
+            ) from None
+        return list(zip(items, grades, strict=True))
+
+    return unpacked
 
 
 def with_numbers(cell: Any, request: Request) -> Any:
@@ -81,16 +84,6 @@ def with_numbers(cell: Any, request: Request) -> Any:
         return cell
     field = "score" if request.role == "rankings" else "grade"
     return dict(zip(cell, _numbers(list(cell.values()), field, ".").tolist(), strict=True))
-
-
-@lru_cache(maxsize=64)
-def _object_fields(
-    keys: tuple[str, ...], role: Role, item: str | None, grades: str | bool | None
-) -> dict[str, str]:
-    named = next((k for k in (item, "id", "_id") if k in keys), None)
-    columns = {"user": ""} | ({"item": named} if named else {})
-    request = Request("truth" if role == "truth" else "train", columns, grades)
-    return pick_columns(keys, request, "", keys).fields
 
 
 def _ids(cells: Sequence[Any], field: str) -> list[Any]:

@@ -11,7 +11,7 @@ from typing import Any
 from rankgauge._errors import InputError, quoted
 from rankgauge._inputs.column_names import fit, is_usual, plain
 from rankgauge._inputs.files import json_text, limits, text
-from rankgauge._inputs.files.convert import CellError, convert, unpack_objects, with_numbers
+from rankgauge._inputs.files.convert import CellError, convert, record_reader, with_numbers
 from rankgauge._inputs.files.headed import plan_by_name
 from rankgauge._inputs.files.layout import SAMPLE_ROWS
 from rankgauge._inputs.files.plan import Plan
@@ -159,9 +159,10 @@ def _table_of(rows: list[Any], request: Request, name: str) -> Tabular:
 
 def _without_objects(document: Any, request: Request, name: str) -> dict[str, Any] | list[Any]:
     """Read {user: [{"id": ..., "score": ...}]} as lists of items."""
+    unpacked = record_reader(request)
     for key, value in document.items() if isinstance(document, dict) else enumerate(document):
         try:
-            document[key] = with_numbers(unpack_objects(value, request), request)
+            document[key] = with_numbers(unpacked(value, 0), request)
         except CellError as error:
             raise error.at(f"{name}, user {quoted(key)}") from None
     return document if isinstance(document, dict) else list(document)
