@@ -15,7 +15,7 @@ from rankgauge._inputs.column_names import (
     names_a_number,
     plain,
 )
-from rankgauge._inputs.tabular import Request
+from rankgauge._inputs.tabular import Request, Role
 
 SWAPPED = "Are rankings and truth swapped?"
 
@@ -51,6 +51,19 @@ def pick_columns(
     elif request.role == "truth":
         picker.pick_grade()
     return Picked(picker.fields, picker.unused, tuple(picker.guesses))
+
+
+def fields_of(role: Role) -> tuple[str, ...]:
+    """The fields that are read from a table in this role."""
+    return "user", "item", *{"rankings": ("score", "rank"), "truth": ("grade",)}.get(role, ())
+
+
+def named_columns(request: Request) -> dict[str, str]:
+    """The column that was named for each field. `grades=` names one too, unless a `File` does."""
+    named = dict(request.columns)
+    if isinstance(request.grades, str) and "grade" not in request.own:
+        named["grade"] = request.grades
+    return named
 
 
 def seek(request: Request, table: str, names: Sequence[str], places: Sequence[str] = ()) -> None:
@@ -96,14 +109,11 @@ class _Picker:
         self.fields: dict[str, str] = {}
         self.unused: str | None = None
         self.guesses: list[str] = []
-        self.given = dict(request.columns)
-        if isinstance(request.grades, str) and "grade" not in request.own:
-            self.given["grade"] = request.grades
+        self.given = named_columns(request)
 
     def pick_ids(self) -> None:
         # Named columns are set aside first, so that no other field takes one by its usual name.
-        numbers = {"rankings": ("score", "rank"), "truth": ("grade",)}.get(self.request.role, ())
-        for field in ("user", "item", *numbers):
+        for field in fields_of(self.request.role):
             if self.given.get(field):
                 self._take_named(field)
         if "item" not in self.fields:

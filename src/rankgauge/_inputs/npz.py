@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from rankgauge._errors import InputError, printable, quoted
+from rankgauge._inputs.files.limits import EXPANSION
 
 _MODEL_ARRAYS = ("user_factors", "item_factors", "item_bias", "user_ids", "item_ids", "scores")
-_MAX_EXPANSION, _ALWAYS_FINE = 200, 1 << 28
+_ALWAYS_FINE = 1 << 28  # bytes
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,9 @@ def npz_archive(path: Path, name: str) -> Iterator[Any]:
     """Open an archive that is no bomb, and explain whatever goes wrong in reading from it."""
     with _faults(name), path.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
         expanded = sum(member.file_size for member in archive.zip.infolist())
-        if expanded > max(_ALWAYS_FINE, _MAX_EXPANSION * path.stat().st_size):
+        if expanded > max(_ALWAYS_FINE, EXPANSION * path.stat().st_size):
             raise InputError(
-                f"{name} expands to {expanded:,} bytes, over {_MAX_EXPANSION} times its size. "
+                f"{name} expands to {expanded:,} bytes, over {EXPANSION} times its size. "
                 "If that is right, save it uncompressed."
             )
         yield archive

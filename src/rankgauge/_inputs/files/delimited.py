@@ -3,10 +3,9 @@
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
 from typing import Any
 
-from rankgauge._errors import InputError
+from rankgauge._inputs.columns import named_columns
 from rankgauge._inputs.files import text
 from rankgauge._inputs.files.convert import CellError
 from rankgauge._inputs.files.dialect import records, whole_records
@@ -27,7 +26,7 @@ class _Text:
     def __init__(self, source: Source, request: Request, format: str | None) -> None:
         self.source = source
         head, whole = text.head(source)
-        named = [*request.columns.values(), *([g] if isinstance(g := request.grades, str) else [])]
+        named = named_columns(request).values()
         self.separator = "\t" if format == "tsv" else choose_separator(head, named)
         layout = text_layout(head, self.separator, named, source.name)
         self.first = layout.first
@@ -40,6 +39,11 @@ class _Text:
     def chunks(self) -> Iterator[Callable[[], Chunk]]:
         for index, block in enumerate(self._blocks()):
             yield partial(self._chunk, index, block)
+
+    @property
+    def _places(self) -> text.Places:
+        # Not kept: a cycle would put off the removal of a pipe's temporary copy.
+        return text.Places(self.source.name, self._blocks, self.first)
 
     def _blocks(self) -> Iterator[bytes]:
         return whole_records(self._after_header(), self.separator)
@@ -63,10 +67,13 @@ class _Text:
             columns = self._read(index, block)
         else:
             self._check_end(index, block)
-        return Chunk(columns, partial(self._where, index))
+        return Chunk(columns, partial(self._places.row, index, self._line_of))
 
     def _rows(self, block: bytes) -> list[Row]:
         return self.reader.keep(records(text.decode(block), self.separator))
+
+    def _line_of(self, block: bytes, row: int) -> int:
+        return self._rows(block)[row][0]
 
     def _read(self, index: int, block: bytes) -> dict[str, Any]:
         rows = self._rows(block)
@@ -76,8 +83,8 @@ class _Text:
             line, cells = rows[error.row]
             open_end = not block.endswith(b"\n") and error.row == len(rows) - 1
             if open_end and self._may_be_cut(cells, error):
-                raise text.cut_off(self._place(index, line), error.fault) from None
-            raise error.at(self._place(index, line)) from None
+                raise text.cut_off(self._places.line(index, line), error.fault) from None
+            raise error.at(self._places.line(index, line)) from None
         self._check_end(index, block)
         return columns
 
@@ -94,18 +101,5 @@ class _Text:
             for _, cells in self._rows(block[start:]):
                 found = " ".join(cells).split() if self.reader.plan.trec else cells
                 if len(found) < self.reader.width:
-                    place = self._place(index, block.count(b"\n"))
+                    place = self._places.line(index, block.count(b"\n"))
                     raise text.cut_off(place, f"found only {self.reader.shown(cells)}")
-
-    def _where(self, index: int, row: int) -> str:
-        # Lines are counted only now, by reading again, so a chunk need not keep its text.
-        try:
-            for block in islice(self._blocks(), index, index + 1):
-                return self._place(index, self._rows(block)[row][0])
-        except (InputError, IndexError):
-            pass  # the file has changed since
-        return self.source.name
-
-    def _place(self, index: int, line: int) -> str:
-        before = sum(block.count(b"\n") for block in islice(self._blocks(), index))
-        return f"{self.source.name}, line {self.first + before + line + 1}"

@@ -8,6 +8,7 @@ from typing import Any
 
 from rankgauge._errors import InputError, missing_extra, printable, quoted
 from rankgauge._inputs.column_names import plain
+from rankgauge._inputs.columns import named_columns
 from rankgauge._inputs.files import limits
 from rankgauge._inputs.files.archives import archive_faults
 from rankgauge._inputs.files.convert import CellError
@@ -34,7 +35,7 @@ def open_excel(source: Source, request: Request) -> Tabular:
     for title, rows in found:
         name = source.name if len(found) == 1 else f"{source.name}, sheet {quoted(title)}"
         try:
-            layout = find_layout(rows[:SAMPLE_ROWS], list(request.columns.values()), name)
+            layout = find_layout(rows[:SAMPLE_ROWS], named_columns(request).values(), name)
             reader = row_reader(layout, request, name, "\t", None)
             tables.append((name, reader, [row for row in rows if row[0] >= layout.first]))
         except InputError as error:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from rankgauge._errors import InputError, counted, quoted
-from rankgauge._inputs.columns import SWAPPED, flag, seek
+from rankgauge._inputs.columns import SWAPPED, fields_of, flag, named_columns, seek
 from rankgauge._inputs.files.dialect import SPACES, filled
 from rankgauge._inputs.files.layout import is_numbering, is_trec
 from rankgauge._inputs.files.list_cells import BRACKETS
@@ -18,7 +18,6 @@ from rankgauge._inputs.files.number_text import YES_NO, is_number
 from rankgauge._inputs.files.plan import Plan, column, two_systems
 from rankgauge._inputs.tabular import Request
 
-_FIELDS = {"rankings": ("score", "rank"), "truth": ("grade",)}
 _SPREAD = "was read as a user and then that user's items on each line"
 _AS_LISTS = "If a line is a user and then items, name the columns user, item_1, item_2 and so on"
 
@@ -293,11 +292,8 @@ class _Table:
         return all(numeric) and self.width >= 4 and not small
 
     def _named(self) -> dict[str, int]:
-        given = dict(self.request.columns)
-        if isinstance(self.request.grades, str) and "grade" not in self.request.own:
-            given["grade"] = self.request.grades
-        named = {}
-        for field in ("user", "item", *_FIELDS.get(self.role, ())):
+        given, named = named_columns(self.request), {}
+        for field in fields_of(self.role):
             value = given.get(field, "")
             if re.fullmatch("[1-9][0-9]{0,5}", value) and int(value) <= self.widths[-1]:
                 named[field] = int(value) - 1

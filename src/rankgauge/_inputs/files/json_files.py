@@ -171,9 +171,10 @@ def _without_objects(document: Any, request: Request, name: str) -> dict[str, An
 class _Lines:
     def __init__(self, source: Source, request: Request) -> None:
         self.source, self.request = source, request
+        self.places = text.Places(source.name, partial(text.blocks, source, text.BLOCK_BYTES))
         head, _ = text.head(source)
         top = head.encode()
-        json_text.check_depth(top, partial(self._place, 0))
+        json_text.check_depth(top, partial(self.places.line, 0))
         rows = [value for _, value in self._values(0, top)]
         self.keys, self.plan = _plan(rows, request, source.name)
         self.sample = rows[:100]
@@ -183,20 +184,17 @@ class _Lines:
     def table(self) -> Tabular:
         return self.plan.table(self.source.name, self._chunks, self.n_rows)
 
-    def _blocks(self) -> Iterator[bytes]:
-        return text.blocks(self.source, text.BLOCK_BYTES)
-
     def _chunks(self) -> Iterator[Callable[[], Chunk]]:
-        for index, block in enumerate(self._blocks()):
+        for index, block in enumerate(self.places.blocks()):
             yield partial(self._chunk, index, block)
 
     def _values(self, index: int, block: bytes) -> list[tuple[int, Any]]:
-        place = partial(self._place, index)
+        place = partial(self.places.line, index)
         return json_text.values(text.decode(block), place, last=not block.endswith(b"\n"))
 
     def _chunk(self, index: int, block: bytes) -> Chunk:
-        where = partial(self._where, index)
-        json_text.check_depth(block, partial(self._place, index))
+        where = partial(self.places.row, index, partial(self._line_of, index))
+        json_text.check_depth(block, partial(self.places.line, index))
         if text.is_worth_polars(block) and not any(self.plan.lists.values()):
             from rankgauge._inputs.files.clean import read_clean_json
 
@@ -209,15 +207,5 @@ class _Lines:
         except CellError as error:
             raise error.at(where(error.row)) from None
 
-    def _where(self, index: int, row: int) -> str:
-        try:
-            for block in islice(self._blocks(), index, index + 1):
-                offset = self._values(index, block)[row][0]
-                return self._place(index, text.decode(block).count("\n", 0, offset))
-        except (InputError, IndexError):
-            pass  # the file has changed since
-        return self.source.name
-
-    def _place(self, index: int, line: int) -> str:
-        before = sum(block.count(b"\n") for block in islice(self._blocks(), index))
-        return f"{self.source.name}, line {before + line + 1}"
+    def _line_of(self, index: int, block: bytes, row: int) -> int:
+        return text.decode(block).count("\n", 0, self._values(index, block)[row][0])

@@ -8,6 +8,7 @@ from typing import Any
 
 from rankgauge._errors import InputError, quoted
 from rankgauge._inputs.files import limits
+from rankgauge._inputs.files.text import cut_off
 
 # Comment lines and the fences of a pasted code block. No line of JSON can start like this.
 SKIPPED = r"[ \t]*(?://|#|```)"
@@ -99,11 +100,8 @@ def _explained(
     if last and (
         at >= end or why.startswith("Unterminated") or re.fullmatch(r"[\w.+-]+", text[at:end])
     ):
-        return InputError(
-            f"{place(text.count(chr(10), 0, end))}: the last line is cut off: the JSON stops at "
-            f"{quoted(text[max(start, end - 40) : end])}. The file is truncated, or still being "
-            "written. Copy or write it again."
-        )
+        stop = quoted(text[max(start, end - 40) : end])
+        return cut_off(place(text.count("\n", 0, end)), f"the JSON stops at {stop}")
     line_start = text.rfind("\n", 0, at) + 1
     if line_start == at > start and text[at : at + 1] == "{":
         at -= 1  # the line before did not close its object

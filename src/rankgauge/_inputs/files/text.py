@@ -4,7 +4,10 @@ import codecs
 import io
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from typing import IO
 
 from rankgauge._errors import InputError
@@ -32,6 +35,32 @@ class LongLine(InputError):
     """A line is over the limit."""
 
 
+@dataclass(frozen=True)
+class Places:
+    """Names the lines of a file that is read in blocks.
+
+    Lines are counted only for a message, by reading again, so a chunk need not keep its text.
+    """
+
+    name: str
+    blocks: Callable[[], Iterator[bytes]]
+    first: int = 0  # lines above the first block
+
+    def line(self, index: int, line: int) -> str:
+        """Name a line, given its block and its place in that block."""
+        before = sum(block.count(b"\n") for block in islice(self.blocks(), index))
+        return f"{self.name}, line {self.first + before + line + 1}"
+
+    def row(self, index: int, line_of: Callable[[bytes, int], int], row: int) -> str:
+        """Name the line of a block's row, which `line_of` finds within the block."""
+        try:
+            for block in islice(self.blocks(), index, index + 1):
+                return self.line(index, line_of(block, row))
+        except (InputError, IndexError):
+            pass  # the file has changed since
+        return self.name
+
+
 def blocks(source: Source, size: int, *, long_lines: bool = False) -> Iterator[bytes]:
     """Yield the file in blocks whose lines end in "\\n". Only the file's last line may lack one.
 
@@ -40,6 +69,7 @@ def blocks(source: Source, size: int, *, long_lines: bool = False) -> Iterator[b
     top = source.head(HEAD_BYTES)
     wide = _wide_encoding(top)
     limit = limits.HELD_BYTES if long_lines else limits.LINE_BYTES
+    places = Places(source.name, partial(blocks, source, size, long_lines=long_lines))
     with source.open() as stream:
         if wide or (b"\r" in top and b"\n" not in top):
             pieces = _recoded(stream, wide, size, limit, source.name)
@@ -47,16 +77,16 @@ def blocks(source: Source, size: int, *, long_lines: bool = False) -> Iterator[b
             pieces = (_pieces if source.archive else _pieces_on_disk)(stream, size, limit)
         for index, (block, too_long) in enumerate(pieces):
             if b"\0" in block:
-                line = _line_in(source, size, index) + block.count(b"\n", 0, block.index(b"\0"))
+                place = places.line(index, block.count(b"\n", 0, block.index(b"\0")))
                 raise InputError(
-                    f"{source.name}, line {line}: found a zero byte, so this is not text, or it "
-                    "is damaged. Write it again as CSV, TREC, JSON or Parquet."
+                    f"{place}: found a zero byte, so this is not text, or it is damaged. "
+                    "Write it again as CSV, TREC, JSON or Parquet."
                 )
             if too_long:
-                line = _line_in(source, size, index) + block.count(b"\n", 0, -1)
+                place = places.line(index, block.count(b"\n", 0, -1))
                 raise LongLine(
-                    f"{source.name}, line {line} is longer than {limits.size(limit)}, the limit "
-                    "for a line. Write one row to a line, or use Parquet."
+                    f"{place} is longer than {limits.size(limit)}, the limit for a line. "
+                    "Write one row to a line, or use Parquet."
                 )
             if b"\r" in block:
                 block = _without_returns(block)
@@ -178,9 +208,3 @@ def _recoded(
         ) from None
     finally:
         text.close()
-
-
-def _line_in(source: Source, size: int, index: int) -> int:
-    """The number of the first line of a block."""
-    earlier = zip(range(index), blocks(source, size, long_lines=True), strict=False)
-    return 1 + sum(block.count(b"\n") for _, block in earlier)
