@@ -196,3 +196,9 @@ def test_a_small_file_does_not_import_polars(read):
 )
 def test_side_tables(read, content, header, rows):
     assert read_cells(File(read.write(content))) == (header, rows)
+
+
+def test_a_side_table_may_have_empty_parts(read):
+    for n, content in enumerate(["", "user,segment\n", "user,segment\n7,new\n"]):
+        folder = read.write(content, f"segments/part-{n}.csv").parent
+    assert read_cells(File(folder)) == (["user", "segment"], [["7", "new"]])

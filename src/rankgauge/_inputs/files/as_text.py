@@ -6,7 +6,7 @@ from rankgauge._errors import InputError, quoted
 from rankgauge._inputs.files import text
 from rankgauge._inputs.files.dialect import NOTHING, SPACES, Unclosed, records
 from rankgauge._inputs.files.file import File
-from rankgauge._inputs.files.formats import format_of, sources_of
+from rankgauge._inputs.files.formats import format_of, read_parts
 from rankgauge._inputs.files.layout import (
     SAMPLE_ROWS,
     Layout,
@@ -26,7 +26,7 @@ _NAMES = ("id", "segment", "group", "cohort", "title", "name", "genre", "genres"
 def read_all(file: File) -> Cells:
     """The header, if any, and the rows, all equally wide."""
     named = [*_NAMES, *(file.columns or {}).values()]
-    parts = [_read(source, file.format, named) for source in sources_of(file)]
+    parts = read_parts(file, lambda source: _read(source, file.format, named))
     header, rows = parts[0][0], [row for _, rows in parts for row in rows]
     if any(other != header for other, _ in parts):
         raise InputError(f"{quoted(file.path)}: its files have different columns. Give one file.")

@@ -2,11 +2,15 @@
 
 import os
 import re
+from collections.abc import Callable
+from typing import TypeVar
 
 from rankgauge._errors import InputError, printable, quoted
 from rankgauge._inputs.files import text
 from rankgauge._inputs.files.file import STDIN, File, paths_of
 from rankgauge._inputs.files.source import Source, from_path, from_stdin
+
+T = TypeVar("T")
 
 _MAGIC = {"parquet": (b"PAR1",), "arrow": (b"ARROW1", b"\xff\xff\xff\xff")}
 _FOREIGN = {
@@ -25,14 +29,20 @@ _JSON = re.compile(
 )
 
 
-def sources_of(file: File) -> list[Source]:
-    """Open a file, the files of a folder or a glob, or standard input."""
-    if file.path == STDIN:
-        return [from_stdin()]
-    paths = paths_of(file)
-    if not paths:
+def read_parts(file: File, read: Callable[[Source], T]) -> list[T]:
+    """Apply `read` to a file, to the files of a folder or a glob, or to standard input."""
+    sources = [from_stdin()] if file.path == STDIN else list(map(from_path, paths_of(file)))
+    if not sources:
         raise _not_found(file.path)
-    return [from_path(path) for path in paths]
+    parts: list[T] = []
+    for source in sources:
+        try:
+            parts.append(read(source))
+        except text.Empty:
+            # Spark writes a part for every partition, whether it has rows or not.
+            if source is sources[-1] and not parts:
+                raise
+    return parts
 
 
 def format_of(source: Source, told: str | None) -> str | None:

@@ -8,9 +8,8 @@ from typing import Any
 from rankgauge._errors import InputError, printable, quoted
 from rankgauge._ids import Ids
 from rankgauge._inputs.files.file import File
-from rankgauge._inputs.files.formats import format_of, sources_of
+from rankgauge._inputs.files.formats import format_of, read_parts
 from rankgauge._inputs.files.source import Source
-from rankgauge._inputs.files.text import Empty
 from rankgauge._inputs.tabular import Chunk, Request, Tabular
 
 Opened = Tabular | Mapping[Any, Any] | list[Any]
@@ -21,15 +20,7 @@ def open_any(file: File, request: Request) -> Opened:
     own = file.columns or {}
     columns = {field: str(name) for field, name in {**request.columns, **own}.items()}
     request = replace(request, columns=columns, own=frozenset(own))
-    sources = sources_of(file)
-    parts = []
-    for source in sources:
-        try:
-            parts.append(_open(source, request, file.format))
-        except Empty:
-            # Spark writes a part for every partition, whether it has rows or not.
-            if source is sources[-1] and not parts:
-                raise
+    parts = read_parts(file, lambda source: _open(source, request, file.format))
     opened = parts[0] if len(parts) == 1 else _joined(parts, printable(file.path))
     if request.role == "candidates" and isinstance(opened, Tabular):
         return _flat(opened) or opened
