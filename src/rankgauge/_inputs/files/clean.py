@@ -21,7 +21,7 @@ from rankgauge._inputs.polars_guard import require_polars
 _UNIT = b"\x1f"  # stands in for "::", as Polars takes one byte
 _STEP = 1 << 18  # bytes compared at a time, so that the result stays in the cache
 _QUOTE, _NEWLINE = ord('"'), ord("\n")
-_LISTS = ({}, {"item": " "}, {"item": BRACKETS})
+_LISTS: tuple[dict[str, str], ...] = ({}, {"item": " "}, {"item": BRACKETS})
 _INTEGER = "(?:0|-?[1-9][0-9]{0,17})"
 _NUMPY_INTEGER = rf"np\.int(?:32|64)\({_INTEGER}\)"
 _WORD = r"""[^'"\\\x00-\x1f]+"""
