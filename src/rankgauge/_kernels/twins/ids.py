@@ -50,7 +50,8 @@ def _text(ids: Column) -> Bytes:
     spans = np.empty(0, np.int64) if ids.spans is None else ids.spans[ids.spans >= 0]
     lengths = spans & MAX_ID_BYTES
     shifts = (spans >> SPAN_BITS) - (np.cumsum(lengths) - lengths)
-    return ids.data[np.repeat(shifts, lengths) + np.arange(lengths.sum())]
+    text: Bytes = ids.data[np.repeat(shifts, lengths) + np.arange(lengths.sum())]
+    return text
 
 
 def smallest(ids: Column) -> int:
