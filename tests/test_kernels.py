@@ -107,11 +107,9 @@ def test_grouping(native, data):
     def work(kernels):
         items, others = read(kernels, data[0])[1], read(kernels, data[1])[1]
         numbers, firsts = kernels.factorize(items)
-        yield from (numbers, firsts, kernels.runs(items), *kernels.bucket(numbers, len(firsts)))
+        yield from (numbers, firsts, kernels.runs(items))
         if len(items):
             yield kernels.smallest(items)
-        yield kernels.scatter(numbers, kernels.bucket(numbers, len(firsts))[0])
-        yield from kernels.deal(numbers - 3, 4)
         yield kernels.earlier(np.sort(numbers))
         for values in (None, np.sqrt(np.arange(len(numbers)))):
             yield kernels.totals(numbers, values, len(firsts) + 1)
@@ -119,6 +117,19 @@ def test_grouping(native, data):
         yield from kernels.compact([items[np.arange(len(items))[::-1]], others])
 
     same(native, work)
+
+
+@pytest.mark.parametrize("sizes", [[0], [1], [2048], [3, 0, 5000, 2049]])
+def test_bucket_and_deal(native, sizes):
+    numbers = np.random.default_rng(0).integers(0, 9, sum(sizes))
+    rows = np.arange(len(numbers))
+    pieces = [[at, at / 2] for at in np.split(rows, np.cumsum(sizes)[:-1])]
+    order = sorted(rows, key=numbers.__getitem__)
+    for kernels in (native, twins):
+        offsets, (at, halves) = kernels.bucket(numbers, 10, pieces)
+        assert offsets.tolist() == [(numbers < number).sum() for number in range(11)]
+        assert at.tolist() == (2 * halves.view(float)).tolist() == order
+    same(native, lambda kernels: kernels.deal(numbers - 3, 2, [rows, numbers]))
 
 
 def test_factorize_outgrows_its_first_table(native):

@@ -98,13 +98,11 @@ class Ids:
         own = self.copy()
         return _rehashed, (own.keys, own.spans, own.data, own.textual)
 
-    def scattered(self, places: Ints, room: Ints | None = None) -> "Ids":
-        """Move each id to its place. With `room` for the keys, the text is moved too."""
-        keys = kernels.scatter(self.keys, places, room)
-        if self.spans is None:
-            return replace(self, keys=keys)
-        moved = Ids(keys, kernels.scatter(self.spans, places), self.data, self.textual)
-        return moved if room is None else Ids(keys, *kernels.compact([moved]), self.textual)
+    def packed(self) -> "Ids":
+        """Lay the text out in the order of the ids, so that it is read front to back."""
+        return (
+            self if self.spans is None else Ids(self.keys, *kernels.compact([self]), self.textual)
+        )
 
     def copy(self) -> "Ids":
         """Let go of the buffers that these ids were cut from."""

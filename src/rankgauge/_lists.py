@@ -103,10 +103,9 @@ class Lists:
         numbers, firsts = kernels.factorize(self.users)
         if len(firsts) == len(self):
             return self
-        places, offsets = kernels.bucket(np.repeat(numbers, self.lengths), len(firsts))
-        return self._at(
-            self.users[firsts], offsets, kernels.scatter(np.arange(len(places)), places)
-        )
+        rows = np.repeat(numbers, self.lengths)
+        offsets, (order,) = kernels.bucket(rows, len(firsts), [[np.arange(len(rows))]])
+        return self._at(self.users[firsts], offsets, order)
 
     def find(self, wanted: "Lists", scores: Floats | None = None) -> tuple[Ints, Ints, Ints]:
         """Look up each row of `wanted` in the same row here; see the `find` kernel."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from rankgauge._inputs.long_rows import Rows
+from rankgauge._inputs.long_rows import Rows, grouped, looks_shuffled
 from rankgauge._inputs.reading import BATCH_ITEMS, Feed, Jobs, NotGrouped, Reading, ready
 from rankgauge._inputs.regrouping import regrouped
 from rankgauge._inputs.tables import read_chunk
@@ -24,7 +24,7 @@ def whole_table(table: Tabular, reading: Reading) -> list[Lists]:
     jobs = (partial(read_chunk, job, reading, False) for job in table.chunks())
     parts = list(reading.workers.run(jobs))
     rows = [part for part in parts if isinstance(part, Rows)]
-    long = [(rows[0] if len(rows) == 1 else Rows.concat(rows)).grouped()] if rows else []
+    long = [grouped(rows)] if rows else []
     return long + [
         lists if named else replace(lists, users=reading.rows.take(len(lists)))
         for lists, named in (part for part in parts if not isinstance(part, Rows))
@@ -54,9 +54,9 @@ class _Stream:
         if not isinstance(part, Rows):
             return part
         self._is_long = True
-        if is_one_of_many and self._table.rereadable and part.looks_shuffled:
+        if is_one_of_many and self._table.rereadable and looks_shuffled(part.users):
             raise NotGrouped
-        return part.grouped(), True
+        return grouped([part]), True
 
 
 class _Seams:

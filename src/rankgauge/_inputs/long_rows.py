@@ -1,6 +1,6 @@
 """A long table once it is read, and how its rows are brought together by user."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -22,56 +22,64 @@ class Rows:
     ranks: Floats | None
     by_score: bool
 
-    @classmethod
-    def concat(cls, parts: Sequence["Rows"]) -> "Rows":
-        return cls(
-            Ids.concat([part.users for part in parts]),
-            Ids.concat([part.items for part in parts]),
-            joined([part.values for part in parts]),
-            joined([part.ranks for part in parts]),
-            parts[0].by_score,
-        )
-
     def __len__(self) -> int:
         return len(self.users)
 
-    @property
-    def looks_shuffled(self) -> bool:
-        """Whether next to none of the first rows has the user of the row before."""
-        return len(kernels.runs(self.users[:1024])) > 1000
-
-    def grouped(self) -> Lists:
-        """Return each user's rows, in their order."""
-        if not self.looks_shuffled:
-            offsets = kernels.runs(self.users)
-            cells = self.items, self.values, self.ranks, self.by_score
-            return Lists(self.users[offsets[:-1]], offsets, *cells).merged()
-        numbers, firsts = kernels.factorize(self.users)
-        places, offsets = kernels.bucket(numbers, len(firsts))
-        values, ranks = _scattered(self.values, places), _scattered(self.ranks, places)
-        items = self.items.scattered(places)
-        return Lists(self.users[firsts], offsets, items, values, ranks, self.by_score)
-
     def dealt(self, bits: int) -> list["Rows"]:
         """Split into 2^bits parts by a hash of the user."""
-        places, offsets = kernels.deal(self.users.keys, bits)
-        # The parts are kept, and one large block takes far fewer page faults than several.
-        columns = 2 + (self.values is not None) + (self.ranks is not None)
-        rooms = np.empty((columns, len(self)), np.int64)
-        users, items = (
-            self.users.scattered(places, rooms[0]),
-            self.items.scattered(places, rooms[1]),
-        )
-        values = None if self.values is None else _scattered(self.values, places, rooms[2])
-        ranks = _scattered(self.ranks, places, rooms[-1])
+        columns = _columns(self.users) + self._cells
+        offsets, block = kernels.deal(self.users.keys, bits, columns)
+        moved = iter(block)
+        users, (items, values, ranks) = _ids_like(self.users, moved), self._cells_like(moved)
+        users, items = users.packed(), items.packed()  # while this chunk's text is in the cache
         return [
             Rows(users[at], items[at], _cut(values, at), _cut(ranks, at), self.by_score)
             for at in (slice(*bounds) for bounds in pairwise(offsets.tolist()))
         ]
 
+    @property
+    def _cells(self) -> list[Ints | Floats]:
+        """The arrays beside those of the users."""
+        return _columns(self.items) + [x for x in (self.values, self.ranks) if x is not None]
 
-def _scattered(column: Floats | None, places: Ints, room: Ints | None = None) -> Floats | None:
-    return None if column is None else kernels.scatter(column, places, room)
+    def _cells_like(self, moved: Iterator[Ints]) -> tuple[Ids, Floats | None, Floats | None]:
+        """Take back the arrays of `_cells` from a kernel."""
+        items = _ids_like(self.items, moved)
+        values, ranks = (
+            None if x is None else next(moved).view(np.float64) for x in (self.values, self.ranks)
+        )
+        return items, values, ranks
+
+
+def grouped(parts: Sequence[Rows]) -> Lists:
+    """Return each user's rows, in the order of the parts and of their rows."""
+    users = Ids.concat([part.users for part in parts]) if len(parts) > 1 else parts[0].users
+    shuffled = looks_shuffled(users)
+    # Sorting joins the parts as it goes, unless their text must come into one buffer.
+    if len(parts) > 1 and (not shuffled or any(part.items.spans is not None for part in parts)):
+        items = Ids.concat([part.items for part in parts])
+        values, ranks = joined([x.values for x in parts]), joined([x.ranks for x in parts])
+        parts = [Rows(users, items, values, ranks, parts[0].by_score)]
+    rows = parts[0]
+    if not shuffled:
+        offsets, cells = kernels.runs(users), (rows.items, rows.values, rows.ranks)
+        return Lists(users[offsets[:-1]], offsets, *cells, rows.by_score).merged()
+    numbers, firsts = kernels.factorize(users)
+    offsets, block = kernels.bucket(numbers, len(firsts), [part._cells for part in parts])
+    return Lists(users[firsts], offsets, *rows._cells_like(iter(block)), rows.by_score)
+
+
+def looks_shuffled(users: Ids) -> bool:
+    """Whether next to none of the first rows has the user of the row before."""
+    return len(kernels.runs(users[:1024])) > 1000
+
+
+def _columns(ids: Ids) -> list[Ints | Floats]:
+    return [ids.keys] if ids.spans is None else [ids.keys, ids.spans]
+
+
+def _ids_like(ids: Ids, moved: Iterator[Ints]) -> Ids:
+    return Ids(next(moved), None if ids.spans is None else next(moved), ids.data, ids.textual)
 
 
 def _cut(column: Floats | None, at: slice) -> Floats | None:

@@ -7,11 +7,10 @@ from contextlib import ExitStack
 from functools import partial
 
 from rankgauge._errors import InputError
-from rankgauge._inputs.long_rows import Rows
+from rankgauge._inputs.long_rows import Rows, grouped
 from rankgauge._inputs.reading import BATCH_ITEMS, Jobs, Reading
 from rankgauge._inputs.tables import read_chunk
 from rankgauge._inputs.tabular import Chunk, Tabular
-from rankgauge._lists import Lists
 
 _HELD_ROWS = 1 << 25  # about 1 GiB; rows beyond these wait on disk
 _MAX_PART_BITS = 8
@@ -24,7 +23,7 @@ def regrouped(table: Tabular, reading: Reading) -> Jobs:
             f"{table.name} is not grouped by user, and cannot be read twice. Sort it by user, "
             "or pass a table or a file."
         )
-    wanted = 64 if table.n_rows is None else table.n_rows // BATCH_ITEMS
+    wanted = 64 if table.n_rows is None else table.n_rows // (2 * BATCH_ITEMS)
     bits = min(max(wanted.bit_length() - 1, 1), _MAX_PART_BITS)
 
     def deal(job: Callable[[], Chunk]) -> list[Rows]:
@@ -53,9 +52,5 @@ def regrouped(table: Tabular, reading: Reading) -> Jobs:
                 disk.seek(place)
                 pieces.append(pickle.load(disk))  # our own unnamed file, never a user's
             if any(map(len, pieces)):
-                yield partial(_grouped, pieces[:])
+                yield partial(grouped, pieces[:])
             pieces.clear()
-
-
-def _grouped(pieces: list[Rows]) -> Lists:
-    return Rows.concat(pieces).grouped()

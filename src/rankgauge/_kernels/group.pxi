@@ -82,6 +82,20 @@ cdef inline uint64_t slot_for(const Seen seen, const Column* ids, int64_t i) noe
     return slot
 
 
+cdef inline int64_t number_known(
+    const Seen seen, const int64_t* keys, int64_t* numbers, int64_t i, int64_t end
+) noexcept nogil:
+    """Number integers from `i` on while they are in their first slot, and return where that stops."""
+    cdef int64_t number
+    while i < end:
+        number = <int64_t>seen.table[slot_of(keys[i], seen.bits)] - 1
+        if number < 0 or seen.keys[number] != keys[i]:
+            break
+        numbers[i] = number
+        i += 1
+    return i
+
+
 def factorize(ids):
     cdef Column held = column(ids)
     cdef int64_t i = 0, j, n = 0, size = held.n
@@ -97,6 +111,8 @@ def factorize(ids):
             for j in range(n):
                 table[slot_for(seen, &held, firsts[j])] = j + 1
             while i < size and 4 * n < (<int64_t>1 << seen.bits):
+                if not held.spans:
+                    i = number_known(seen, held.keys, &numbers[0], i, size - 1)
                 slot = slot_for(seen, &held, i)
                 if not table[slot]:
                     keys[n], firsts[n], table[slot] = held.keys[i], i, n + 1
@@ -128,45 +144,63 @@ def runs(ids):
     return out[:n].copy()
 
 
+cdef enum:
+    TILE = 2048  # rows whose places stay in the nearest cache while each column is moved
+
+
 cdef inline int64_t bucket_of(int64_t number, int bits) noexcept nogil:
     return <uint64_t>number * 0xD6E8FEB86659FD93ULL >> (64 - bits) if bits else number
 
 
-cdef inline tuple sort_by_counting(const int64_t[::1] numbers, int64_t n, int bits):
+cdef inline void move(
+    const int64_t* source, int64_t* target, const int64_t* places, int64_t n
+) noexcept nogil:
     cdef int64_t i
-    out_places, out_offsets = np.empty(numbers.shape[0], np.int64), np.zeros(n + 2, np.int64)
-    cdef int64_t[::1] places = out_places, offsets = out_offsets
+    for i in range(n):
+        prefetch(target + places[i + 2 * AHEAD])
+        target[places[i]] = source[i]
+
+
+cdef tuple sort_by_counting(const int64_t[::1] numbers, int64_t n, int bits, pieces):
+    cdef int64_t i, j, at, size = 0, tile, start, width = len(pieces[0])
+    cdef const int64_t* number = &numbers[0]
+    cdef const int64_t[::1] column
+    cdef const int64_t* sources[8]
+    sizes = [{len(one) for one in piece} for piece in pieces if len(piece) == width <= 8]
+    if [len(one) for one in sizes] != [1] * len(pieces) or sum(map(max, sizes)) != len(numbers):
+        raise ValueError("the pieces do not make one table")
+    out_offsets, out = np.zeros(n + 2, np.int64), np.empty((width, numbers.shape[0]), np.int64)
+    cdef int64_t[::1] offsets = out_offsets, places = np.zeros(TILE + 2 * AHEAD, np.int64)
+    cdef int64_t[:, ::1] moved = out
+    cdef int64_t* free = &offsets[1]  # each bucket's next place, which ends as the next one's offset
     with nogil:
         for i in range(numbers.shape[0]):
-            offsets[bucket_of(numbers[i], bits) + 2] += 1
+            free[bucket_of(number[i], bits) + 1] += 1
         for i in range(n):
-            offsets[i + 2] += offsets[i + 1]
-        for i in range(numbers.shape[0]):
-            n = bucket_of(numbers[i], bits) + 1
-            places[i] = offsets[n]
-            offsets[n] += 1
-    return out_places, out_offsets[: offsets.shape[0] - 1]
+            free[i + 1] += free[i]
+    for piece in pieces:
+        for j in range(width):
+            column = piece[j].view(np.int64)
+            sources[j], size = &column[0], column.shape[0]
+        with nogil:
+            for tile in range((size + TILE - 1) // TILE):
+                start = tile * TILE
+                for i in range(min(size - start, TILE)):
+                    at = bucket_of(number[start + i], bits)
+                    places[i] = free[at]
+                    free[at] += 1
+                for j in range(width):
+                    move(sources[j] + start, &moved[j, 0], &places[0], min(size - start, TILE))
+        number += size
+    return out_offsets[: n + 1], out
 
 
-def bucket(const int64_t[::1] numbers, int64_t n):
-    return sort_by_counting(numbers, n, 0)
+def bucket(numbers, int64_t n, pieces):
+    return sort_by_counting(numbers, n, 0, pieces)
 
 
-def deal(const int64_t[::1] keys, int bits):
-    return sort_by_counting(keys, 1 << bits, bits)
-
-
-def scatter(column, const int64_t[::1] places, room=None):
-    cdef int64_t i
-    out = np.empty_like(column) if room is None else room.view(column.dtype)
-    cdef const int64_t[::1] source = column.view(np.int64)
-    cdef int64_t[::1] target = out.view(np.int64)
-    with nogil:
-        for i in range(source.shape[0]):
-            if i + 2 * AHEAD < source.shape[0]:
-                prefetch(&target[places[i + 2 * AHEAD]])
-            target[places[i]] = source[i]
-    return out
+def deal(keys, int bits, columns):
+    return sort_by_counting(keys, 1 << bits, bits, [columns])
 
 
 def totals(const int64_t[:] numbers, const double[:] values, int64_t n):

@@ -72,9 +72,10 @@ class Vectors:
         """Find each user's best `k` places, apart from those in `seen`."""
         users, norms, n = self.of_users(rows), self._user_norms[rows], len(rows)
         best = Best(n, k, users.dtype)
-        by_tile, bounds = kernels.bucket(seen.items.keys // TILE_ITEMS, len(self._reach))
-        seen_user = kernels.scatter(seen.rows, by_tile)
-        seen_column = kernels.scatter(seen.items.keys % TILE_ITEMS, by_tile)
+        tiles, columns = seen.items.keys // TILE_ITEMS, seen.items.keys % TILE_ITEMS
+        bounds, (seen_user, seen_column) = kernels.bucket(
+            tiles, len(self._reach), [[seen.rows, columns]]
+        )
         active, slot = np.arange(n), np.arange(n)
         space = np.empty(TILE_USERS * TILE_ITEMS, users.dtype)
         for number, reach in enumerate(self._reach):

@@ -7,7 +7,6 @@ from rankgauge._kernels.twins.group import (
     earlier,
     factorize,
     runs,
-    scatter,
     totals,
 )
 from rankgauge._kernels.twins.ids import compact, parse, smallest
@@ -31,7 +30,6 @@ __all__ = [
     "place",
     "runs",
     "scan",
-    "scatter",
     "smallest",
     "split",
     "totals",

@@ -1,13 +1,13 @@
 """Looking ids up, and bringing equal ones together."""
 
-from typing import TypeVar
+from collections.abc import Sequence
 
 import numpy as np
 
 from rankgauge._kernels.layout import ABSENT, ALMOST, Column, Floats, Ints
 from rankgauge._kernels.twins.ids import codes, values
 
-Wide = TypeVar("Wide", Ints, Floats)
+Columns = Sequence[Ints | Floats]  # up to eight, equally long
 
 
 class Index:
@@ -55,24 +55,22 @@ def runs(ids: Column) -> Ints:
     return np.concatenate(([0], np.flatnonzero(code[1:] != code[:-1]) + 1, [len(code)]))
 
 
-def bucket(numbers: Ints, n: int) -> tuple[Ints, Ints]:
-    """Sort numbers from 0..n-1 stably. Return where each goes, and the offsets of 0..n-1 then."""
+def bucket(numbers: Ints, n: int, pieces: Sequence[Columns]) -> tuple[Ints, Ints]:
+    """Sort a table stably by its rows' numbers, from 0..n-1. Its rows are those of all `pieces`.
+
+    Return where each number's rows start, and the sorted columns as the rows of one block, which
+    takes far fewer page faults than several. Floats come back with their bits as integers.
+    """
     small = numbers.astype(np.min_scalar_type(n))  # NumPy sorts 8 and 16 bits by radix
-    places = scatter(np.arange(len(numbers)), np.argsort(small, kind="stable"))
-    return places, np.concatenate(([0], np.cumsum(np.bincount(numbers, minlength=n))))
+    order = np.argsort(small, kind="stable")
+    columns = [np.concatenate(column).view(np.int64)[order] for column in zip(*pieces, strict=True)]
+    return np.concatenate(([0], np.cumsum(np.bincount(numbers, minlength=n)))), np.stack(columns)
 
 
-def deal(keys: Ints, bits: int) -> tuple[Ints, Ints]:
-    """Sort keys into 2^bits buckets, at least two, by a hash that no table of ids uses."""
+def deal(keys: Ints, bits: int, columns: Columns) -> tuple[Ints, Ints]:
+    """As `bucket`, into 2^bits buckets, at least two, by a hash that no table of ids uses."""
     mixed = keys.view(np.uint64) * np.uint64(0xD6E8FEB86659FD93) >> np.uint64(64 - bits)
-    return bucket(mixed.view(np.int64), 1 << bits)
-
-
-def scatter(column: Wide, places: Ints, room: Ints | None = None) -> Wide:
-    """Move each entry to its place, in `room` if that is given. It beats gathering by an order."""
-    out: Wide = np.empty_like(column) if room is None else room.view(column.dtype)
-    out[places] = column
-    return out
+    return bucket(mixed.view(np.int64), 1 << bits, [columns])
 
 
 def totals(numbers: Ints, values: Floats | None, n: int) -> Floats:
