@@ -31,19 +31,31 @@ cdef inline int64_t enter_new(
     return i
 
 
-cdef void enter_crowded(
+cdef bint enter_crowded(
     uint32_t* table, int bits, int64_t start, const Column* have, const double* scores, int64_t i,
     int64_t* empty, int64_t* surplus,
 ) noexcept nogil:
-    """Enter an item that is an empty slot, a repeat or a collision."""
+    """Enter an item that is an empty slot, a repeat or a collision. Say if it almost matches another."""
     cdef uint64_t slot
     if have.keys[i] == EMPTY:
         empty[0] += 1
-        return
+        return False
     cdef int64_t at = probe(table, bits, start, have, have, i, &slot)
     surplus[0] += at >= 0
     if at < 0 or (scores and scores[i] > scores[at]):
         table[slot] = i + 1
+    return at == ALMOST
+
+
+cdef void confirm(const Column* have, const Column* want, int64_t* position) noexcept nogil:
+    """Compare the text of what was found by key. Apart from the search, it can be fetched ahead."""
+    cdef int64_t i
+    for i in range(want.n):
+        if have.spans != NULL and have.n > 0 and i + 2 * AHEAD < want.n:
+            prefetch(have.spans + position[i + 2 * AHEAD])
+            prefetch(have.data + (have.spans[max(position[i + AHEAD], 0)] >> SPAN_BITS))
+        if position[i] >= 0 and not same_text(have, position[i], want, i):
+            position[i] = ALMOST
 
 
 def find(
@@ -51,7 +63,9 @@ def find(
     const int64_t[::1] wanted_offsets, wanted,
 ):
     cdef Column have = column(items), want = column(wanted)
+    cdef Column have_keys = Column(have.keys, NULL, NULL, 0), want_keys = Column(want.keys, NULL, NULL, 0)
     cdef int64_t row, i, start, end, n = offsets.shape[0] - 1
+    cdef bint shared_key
     cdef const double* order = NULL
     cdef uint64_t slot
     cdef int bits
@@ -64,13 +78,18 @@ def find(
     with nogil:
         for row in range(n):
             start, end = offsets[row], offsets[row + 1]
-            bits = bits_for_list(end - start)
+            bits, shared_key = bits_for_list(end - start), False
             i = enter_new(table, bits, have.keys, start, start, end)
             while i < end:
-                enter_crowded(table, bits, start, &have, order, i, &empty[row], &surplus[row])
+                shared_key |= enter_crowded(table, bits, start, &have, order, i, &empty[row], &surplus[row])
                 i = enter_new(table, bits, have.keys, start, i + 1, end)
             for i in range(wanted_offsets[row], wanted_offsets[row + 1]):
-                position[i] = probe(table, bits, start, &have, &want, i, &slot)
+                if shared_key:
+                    position[i] = probe(table, bits, start, &have, &want, i, &slot)
+                else:
+                    position[i] = probe(table, bits, start, &have_keys, &want_keys, i, &slot)
+        if have.spans != NULL or want.spans != NULL:
+            confirm(&have, &want, &position[0])
     return out
 
 
