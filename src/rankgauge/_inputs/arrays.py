@@ -71,19 +71,24 @@ def from_sparse(matrix: Any, reading: Reading) -> Lists:
         raise InputError(f"{reading.name} must be a users x items matrix of real numbers.")
     rows = matrix.tocsr()
     users = reading.rows.take(rows.shape[0])
-    stored = slice(rows.indptr[-1])
-    items = Ids.of_keys(rows.indices[stored].astype(np.int64))
-    lists = Lists(users, rows.indptr.astype(np.int64), items)
+    lists = _stored(rows, users, reading)  # first, since SciPy's loops trust the offsets too
     if not rows.has_canonical_format:
         rows = rows.copy()  # sum_duplicates works in place, and the matrix is the caller's
         rows.sum_duplicates()
-        lists = Lists(
-            users, rows.indptr.astype(np.int64), Ids.of_keys(rows.indices.astype(np.int64))
-        )
+        lists = _stored(rows, users, reading)
     values = rows.data[: len(lists.items)]
     if reading.request.grades is not True and values.min(initial=1) > 0:
         return lists
     return _graded(replace(lists, values=values.astype(np.float64)), reading, 0)
+
+
+def _stored(rows: Any, users: Ids, reading: Reading) -> Lists:
+    """Copy a CSR matrix's items. Fresh memory is slow to touch, so the threads share that."""
+    indices, step = rows.indices[: rows.indptr[-1]], WHOLE * BATCH_ITEMS
+    keys = np.empty(len(indices), np.int64)
+    parts = (slice(start, start + step) for start in range(0, len(keys), step))
+    list(reading.workers.run(partial(np.copyto, keys[at], indices[at]) for at in parts))
+    return Lists(users, rows.indptr.astype(np.int64), Ids.of_keys(keys))
 
 
 def _graded(lists: Lists, reading: Reading, start: int) -> Lists:

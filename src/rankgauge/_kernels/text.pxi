@@ -25,7 +25,7 @@ cdef inline double decimal(const uint8_t* floor, const uint8_t* text, int64_t n)
         point += 1
     places = n - point - 1
     if point == 0 or places < 0:
-        return quotient(whole, 0) if point else NAN
+        return <double>whole if point else NAN
     if places == 0 or text[point] != c'.':
         return NAN
     point += 1
