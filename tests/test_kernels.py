@@ -1,6 +1,8 @@
 """Each compiled kernel against its NumPy twin."""
 
 import os
+from collections import Counter
+from uuid import UUID
 
 import numpy as np
 import pytest
@@ -221,13 +223,28 @@ def test_decimals_are_rounded_as_python_rounds_them(native):
         np.testing.assert_array_equal(values, [*map(float, cells), *[np.nan] * len(odd)])
 
 
+SCALARS = [1, -1, 2**70, "a", "é", "\ud800", None, True, b"x", b"\xff", np.str_("7"), UUID(int=5)]
+SCALARS += [
+    2.0,
+    -1.0,
+    0.5,
+    np.nan,
+    np.inf,
+    2.0**53,
+    np.float64(3),
+    np.float16(4),
+    np.timedelta64(1, "s"),
+]
+SCALARS += [np.float32(2**24), np.float32(2**24 - 1), np.int32(-1), np.uint64(2**63), np.uint8(3)]
+ARRAYS = [np.arange(3), np.ones((1, 2)), np.array(["a"]), np.array([2**32 - 1], ">u4")]
+scalars = st.sampled_from(SCALARS)
 anything = st.recursive(
-    st.sampled_from([1, -1, 2**70, "a", "é", None, 2.0, 0.5, np.nan, True, b"x", np.int32(3)]),
+    scalars | st.lists(st.tuples(scalars, scalars), max_size=3),
     lambda inner: (
         st.lists(inner, max_size=3)
         | st.tuples(inner, inner)
         | st.dictionaries(st.sampled_from([1, -1, "a", None]), inner, max_size=3)
-        | st.sampled_from([np.arange(3), np.ones((1, 2)), np.array(["a"]), {1}, range(2)])
+        | st.sampled_from([*ARRAYS, {1}, range(2), Counter("aab")])
     ),
     max_leaves=6,
 )
@@ -236,6 +253,17 @@ anything = st.recursive(
 @settings(max_examples=400)
 @given(anything, st.booleans())
 def test_walk_reads_or_refuses_any_object_alike(native, row, ordered):
+    check_walk(native, row, ordered)
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+def test_walk_reads_each_scalar_alike_as_id_and_as_number(native, ordered):
+    for x in SCALARS:
+        for row in ([x], ["b", x], {x: 1}, {"b": x}, [(x, 1)], [("b", 1), [x, 2]], [("b", x)]):
+            check_walk(native, row, ordered)
+
+
+def check_walk(native, row, ordered):
     def work(kernels):
         try:
             walked = kernels.walk(iter([[5], row]), 100, ordered, True)

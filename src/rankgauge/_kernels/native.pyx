@@ -11,6 +11,7 @@ import numpy as np
 
 include "ids.pxi"
 include "text.pxi"
+include "buffers.pxi"
 include "walk.pxi"
 include "group.pxi"
 include "match.pxi"
