@@ -259,3 +259,11 @@ def test_a_named_column_may_be_a_field_of_the_records():
     truth = pd.DataFrame({"user": ["u"], "item": ["a"]})
     rankings = {"u": [{"code": "x", "score": 0.0}, {"code": "a", "score": 1.0}]}
     assert rg.evaluate(rankings, truth=truth, metrics="mrr", columns={"item": "code"})["mrr"] == 0.5
+
+
+def test_grades_names_a_field_of_records():
+    truth = {"u": [{"id": 1, "stars": 0}, {"id": 2, "stars": 3}]}
+    assert rg.evaluate({"u": [1, 2]}, truth=truth, metrics="mrr", grades="stars")["mrr"] == 0.5
+    for grades in (True, "stars"):
+        with pytest.raises(rg.InputError, match=r'Its columns are "id"\.'):
+            rg.evaluate({"u": [1, 2]}, truth={"u": [{"id": 1}]}, grades=grades)

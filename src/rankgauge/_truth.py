@@ -63,7 +63,7 @@ def hold(source: Any, reading: Reading, matrix_values: bool = False) -> Held:
             lists, repeats = lists.where(first), lists.where(~first)
     elif request.role != "truth" and lists.values is not None:
         lists = lists.where(lists.values != 0)  # a stored zero is the same matrix as no entry
-    if isinstance(request.grades, str) and whole.table is None:
+    if isinstance(request.grades, str) and not (whole.table or request.grades in request.sought):
         raise ConfigError(
             f"grades={quoted(request.grades)} names a column, and {name} is not a table. For a "
             "matrix's values, pass grades=True."

@@ -2,6 +2,7 @@
 
 import os
 import random
+import warnings
 
 import pytest
 
@@ -84,3 +85,19 @@ def test_the_plainest_text_is_read_by_the_kernels(read):
     assert isinstance(columns["item"], Ids)
     assert columns["item"].values()[:2] == ["00", "01"]
     assert columns["score"].tolist() == list(map(float, scores))
+
+
+@pytest.mark.parametrize("stray", ["-1", "7.0", "0.5", "true", "null", "[]", "7"])
+def test_a_stray_value_far_down_json_lists_of_text(read, route, stray):
+    lines = [f'{{"user": {user}, "items": ["a", "b"]}}\n' for user in range(2000)]
+    path = read.write("".join(lines) + f'{{"user": 2000, "items": [{stray}, "b"]}}\n', "a.jsonl")
+
+    def outcome(name):
+        route(name)
+        try:
+            return dict(rg.evaluate(path, truth={2000: [7, "-1"]}, metrics="mrr"))
+        except InputError:
+            return "refused"
+
+    with warnings.catch_warnings(action="ignore", category=rg.DataWarning):
+        assert outcome("polars") == outcome("python")

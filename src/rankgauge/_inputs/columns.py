@@ -18,6 +18,7 @@ from rankgauge._inputs.column_names import (
 from rankgauge._inputs.tabular import Request, Role
 
 SWAPPED = "Are rankings and truth swapped?"
+STAND_IN = "(none)"  # a column's name, for the user or item that an input does not have
 
 
 @dataclass(frozen=True)
@@ -359,6 +360,7 @@ def matching(names: Sequence[str], name: str) -> list[str]:
 
 
 def _listed(names: Sequence[str]) -> str:
+    names = [name for name in names if name != STAND_IN]
     return ", ".join(map(quoted, names[:30])) + (", ..." if len(names) > 30 else "")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from rankgauge._errors import quoted
 from rankgauge._inputs.cells import library
 from rankgauge._inputs.column_names import fit, may_be_items, names_a_number
-from rankgauge._inputs.columns import matching, pick_columns, prefer_ids, seek
+from rankgauge._inputs.columns import STAND_IN, matching, pick_columns, prefer_ids, seek
 from rankgauge._inputs.reading import Reading
 from rankgauge._inputs.tabular import Request
 from rankgauge._kernels.objects import Split, Unreadable, plain_row
@@ -25,13 +25,16 @@ def pick_fields(names: Sequence[str], request: Request, place: str) -> dict[str,
     seek(replace(request, columns={"item": request.columns.get("item", "")}), place, names)
     # A name that the records lack may be that of the column that holds them, or of another table's.
     columns = {f: name for f, name in request.columns.items() if not name or matching(names, name)}
-    chosen = {"user": "(user)", "item": columns.get("item") or _unnamed_item(names)}
+    chosen = {"user": STAND_IN, "item": columns.get("item") or _unnamed_item(names)}
     if request.role != "truth":
         inner = Request("train", chosen)  # for the item alone: a list keeps its order
     else:
         grade = {"grade": columns["grade"]} if "grade" in columns else {}
         inner = Request("truth", chosen | grade, request.grades, request.own & {"grade"})
-    return pick_columns(["(user)", *names], inner, place).fields
+    fields = pick_columns([STAND_IN, *names], inner, place).fields
+    if isinstance(inner.grades, str):
+        request.sought[inner.grades] = ""
+    return fields
 
 
 def _unnamed_item(names: Sequence[str]) -> str:

@@ -30,7 +30,7 @@ class Request:
     columns: Mapping[str, str] = field(default_factory=dict)
     grades: str | bool | None = None
     own: frozenset[str] = frozenset()  # the keys of `columns` that were given for this table alone
-    # Filled while reading: each name given for the user or item -> why it was not found, or "".
+    # Filled while reading: each name given for a column -> why it was not found, or "".
     sought: dict[str, str] = field(default_factory=dict, compare=False)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from pyspark.sql import types
 
 from rankgauge._errors import InputError, quoted
-from rankgauge._inputs.columns import Picked, pick_columns
+from rankgauge._inputs.columns import STAND_IN, Picked, pick_columns
 from rankgauge._inputs.tabular import Request, Role
 
 Frame = Any  # a DataFrame of either kind: classic, or of Spark Connect
@@ -100,8 +100,8 @@ def _is_list(kind: Any) -> bool:
 def _named(names: list[str], name: str, what: str, columns: Mapping[str, str]) -> str:
     """Pick one id column as any table's is picked, by standing in for the other one."""
     other = "item" if what == "user" else "user"
-    request = Request("train", {**columns, other: f"({other})"})
-    return pick_columns([f"({other})", *names], request, name).fields[what]
+    request = Request("train", {**columns, other: STAND_IN})
+    return pick_columns([STAND_IN, *names], request, name).fields[what]
 
 
 def _input(frame: Frame, name: str, request: Request, picked: Picked) -> Input:

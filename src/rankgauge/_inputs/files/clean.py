@@ -68,8 +68,9 @@ def read_clean_json(
         return None
     for cells in frame:
         # Polars writes out any other value that it meets in a column of text.
-        doubtful = f"^(?:{ROUNDED_ID}|true|false|)$|^[\\[{{]"
-        if cells.null_count() or (cells.dtype == pl.String and cells.str.contains(doubtful).any()):
+        doubtful = f"^(?:{ROUNDED_ID}|true|false|-1|-?[0-9]+\\.[0-9]+)?$|^[\\[{{]"
+        flat = cells.filter(cells.list.len() > 0).explode() if cells.dtype == pl.List else cells
+        if cells.null_count() or (flat.dtype == pl.String and flat.str.contains(doubtful).any()):
             return None
     return {field: frame[key] for field, key in keys.items()}
 
