@@ -12,10 +12,8 @@ from multiprocessing import get_context
 from pathlib import Path
 from unittest import mock
 
-from benchmarks.machine import thread_limits
-
-ROUNDS = 7
-PATIENCE = 4.0  # seconds after which a side is not run again, so a slow peer runs once
+ROUNDS = 15
+PATIENCE = 8.0  # seconds after which a side is not run again
 
 
 class Unavailable(Exception):
@@ -52,10 +50,10 @@ class Apart(Side):
     `prepare(*arguments)` builds the input there, untimed, and returns the job.
     """
 
-    def __init__(self, prepare, *arguments, threads=1, environment=None):
+    def __init__(self, prepare, *arguments, environment=None):
         super().__init__(None)
         self.recipe = (prepare, *arguments)
-        self.environment = thread_limits(threads) | (environment or {})
+        self.environment = environment or {}
 
     def run_again(self):
         if self.values is not None:

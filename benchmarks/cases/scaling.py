@@ -1,23 +1,39 @@
 """How our own time grows with threads, users and metrics."""
 
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
 from benchmarks import loops
 from benchmarks.cases.files import trec_files
 from benchmarks.cases.models import als_job, random_job
 from benchmarks.cases.objects import array_job
-from benchmarks.data import METRICS, evaluation, shuffled, workload
-from benchmarks.race import Apart, Costs, Faster, Race, Side
+from benchmarks.data import METRICS, evaluation, scaled, shuffled, workload
+from benchmarks.race import Costs, Faster, Race, Side
 
 
 def threads(scale):
-    for title, prepare, size in (
-        ("ALS", als_job, scale),
-        ("random factors", random_job, scale),
-        ("int32 array, 500,000 users", array_job, 5 * scale),
-        ("Polars table, shuffled", table_job, scale),
-        ("TREC files", trec_job, scale),
+    for title, prepare, size, target in (
+        ("ALS", als_job, scale, Faster(1.6)),
+        ("random factors", random_job, scale, Faster(1.6)),
+        ("int32 array, 500,000 users", array_job, 5 * scale, Faster(1.6)),
+        ("Polars table, shuffled", table_job, scale, Faster(1.6)),
+        ("TREC files, 3,000 queries", trec_job, scale, Faster(1.6)),
+        ("TREC files, 15,000 queries", trec_job, 5 * scale, Faster(1.6)),
+        ("bare NumPy sorts, for what the machine gives", sorting_job, scale, Faster()),
     ):
-        two, one = Apart(prepare, size, 2, threads=2), Apart(prepare, size, 1)
-        yield Race(f"two threads: {title}", two, "one thread", one, Faster(1.6), tolerance=0)
+        two, one = Side(prepare(size, 2)), Side(prepare(size, 1))
+        yield Race(f"two threads: {title}", two, "one thread", one, target, tolerance=0)
+
+
+def sorting_job(scale, threads):
+    blocks = np.random.default_rng(0).random((scaled(64, scale), 1 << 19))
+
+    def job():
+        with ThreadPoolExecutor(threads) as pool:
+            return {"medians": sum(pool.map(lambda block: np.sort(block)[1 << 18], blocks))}
+
+    return job
 
 
 def table_job(scale, threads):

@@ -1,5 +1,7 @@
 """Inputs that a benchmark tends to leave out, as their cost per row beside the int32 array."""
 
+from uuid import UUID
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -11,7 +13,7 @@ from benchmarks.race import Costs, Race, Side
 def shapes(scale):
     base = workload(scale)
     array = Side(evaluation(base.ranked, base.truth))
-    for inputs in (text_tables, sparse_ids, ties, long_lists):
+    for inputs in (text_tables, sparse_ids, ties, long_lists, objects):
         for title, rankings, truth, in_order in inputs(base, scale):
             yield Race(
                 title,
@@ -77,3 +79,23 @@ def long_lists(base, scale):
     yield "array, one user with a million items", one.ranked, one.truth, one
     table = pd.DataFrame(shuffled(scored(one, one.scores())))
     yield "pandas, one user with a million items, shuffled", table, one.truth, one
+
+
+def objects(base, scale):
+    work = workload(scale, users=20_000)
+    relevant, scores = work.truth_lists(), work.scores()
+    for title, name in (
+        ("text ids", "doc{}".format),
+        ("text ids beyond ASCII", "文書{}".format),
+        ("NumPy integers", np.int64),
+        ("floats", float),
+        ("UUID objects", lambda item: UUID(int=item)),
+    ):
+        names = np.array([name(item) for item in range(work.truth.shape[1])], object)
+        truth = [names[items].tolist() for items in relevant]
+        yield f"lists of {title}", names[work.ranked].tolist(), truth, work
+    rows = list(zip(work.ranked.tolist(), scores.astype(np.float32), strict=True))
+    pairs = [list(zip(items, own.tolist(), strict=True)) for items, own in rows]
+    yield "lists of (item, score)", pairs, relevant, work
+    dicts = [dict(zip(*row, strict=True)) for row in rows]
+    yield "dicts of NumPy float32 scores", dicts, relevant, work

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from functools import partial
 
 import pandas as pd
 from pyspark.ml.evaluation import RankingEvaluator
@@ -34,26 +35,24 @@ def evaluator(scale):
             finally:
                 pairs.unpersist(blocking=True)
 
-        def ours(rankings, truth):
-            return Side(
-                lambda: rankgauge.spark.evaluate(
-                    rankings, truth=truth, metrics=METRICS, like="spark"
-                )
+        def race(title, rankings, truth, theirs, target, peer="RankingEvaluator"):
+            ours = partial(
+                rankgauge.spark.evaluate, rankings, truth=truth, metrics=METRICS, like="spark"
             )
+            return warmed(Race(title, Side(ours), peer, Side(theirs), target))
 
-        title, peer = "Spark tables with list columns", "RankingEvaluator"
-        yield warmed(Race(title, ours(rankings, truth), peer, Side(join_and_score), Faster(2, 4)))
-        pairs = in_memory(joined().drop("user"))
-        title, theirs = (
-            "one Spark table of predictions and labels",
-            Side(lambda: their_means(pairs)),
-        )
-        yield warmed(Race(title, ours(pairs, pairs), peer, theirs, Faster(2, 4)))
+        title, peer = "two Spark tables with list columns", "RankingEvaluator, join"
+        yield race(title, rankings, truth, join_and_score, Faster(2, 4), f"{peer} cached")
+        yield race(title, rankings, truth, lambda: their_means(joined()), Faster(), f"{peer} plain")
+        for title, frame in (("with", joined()), ("without", joined().drop("user"))):
+            pairs = in_memory(frame.localCheckpoint())
+            title = f"one Spark table of predictions and labels, {title} a user column"
+            yield race(title, pairs, pairs, partial(their_means, pairs), Faster(2, 4))
 
 
 def warmed(race):
     """The JVM and the Python workers start slowly, and would use up the patience of a side."""
-    for side in [race.ours, race.other] * 2:
+    for side in [race.ours, race.other] * 3:
         side.job()
     return race
 
