@@ -51,7 +51,7 @@ static inline int read_number(PyObject *object, double *out) {
    (key, value) pairs where CPython is known to keep them, or else returns NULL. They serve only as
    addresses to prefetch: what is read always comes from PyDict_Next. */
 static inline void **text_entries(PyObject *dict) {
-#if PY_VERSION_HEX < 0x030E0000 && !defined(Py_GIL_DISABLED) && !defined(PYPY_VERSION) && SIZEOF_VOID_P == 8
+#if PY_VERSION_HEX < 0x030F0000 && !defined(Py_GIL_DISABLED) && !defined(PYPY_VERSION) && SIZEOF_VOID_P == 8
     enum { LOG2_INDEX_BYTES = 9, KIND = 10, HEADER = 32, ALL_TEXT = 1 };
     uint8_t *table = (uint8_t *)((PyDictObject *)dict)->ma_keys;
     if (table[KIND] == ALL_TEXT) return (void **)(table + HEADER + (1ULL << table[LOG2_INDEX_BYTES]));
