@@ -83,7 +83,7 @@ def run_case(name, request):
         worker = subprocess.run(
             [python, "-m", "benchmarks.worker", name, str(request.scale), request.mode, records],
             cwd=machine.ROOT,
-            env=os.environ | machine.thread_limits(1),
+            env=os.environ | machine.one_thread(),
             check=False,
         )
         return worker.returncode == 0, list(map(json.loads, records.read_text().splitlines()))

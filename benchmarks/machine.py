@@ -24,8 +24,8 @@ PACKAGES = (
 )
 
 
-def thread_limits(threads):
-    return dict.fromkeys(THREAD_SETTINGS, str(threads))
+def one_thread():
+    return dict.fromkeys(THREAD_SETTINGS, "1")
 
 
 def hardware():
