@@ -5,8 +5,10 @@ The other tools are run beside ours in tests/peers.
 
 import math
 import random
+import warnings
 from statistics import fmean
 
+import pandas as pd
 import pytest
 
 import rankgauge as rg
@@ -202,3 +204,17 @@ def test_a_tool_that_is_not_run_agrees_with_its_formulas(like, seed):
 
 def test_trec_evals_relevance_level_leaves_gains_alone():
     assert_follows_its_loops("trec_eval", 0, {"min_grade": 2}, level=2)
+
+
+def test_tools_that_know_no_ranks_go_by_score():
+    run = pd.DataFrame(
+        {"user": 1, "item": list("abca"), "rank": [1, 2, 3, 4], "score": [1, 4, 2, 3]}
+    )
+    given = {"truth": {1: ["a"]}}
+    with warnings.catch_warnings(action="ignore", category=rg.DataWarning):
+        explained = rg.explain(run, metric="mrr", **given)
+        for tool in ("trec_eval", "pytrec_eval", "ranx", "replay", "rectools", "lenskit"):
+            expected = 1 if tool in ("rectools", "lenskit") else 1 / 2
+            assert rg.evaluate(run, metrics="mrr", like=tool, **given)["mrr"] == expected
+            assert explained[tool] == expected
+    assert "orders by score, not by the rank column (-0.5000)" in repr(explained)

@@ -9,9 +9,10 @@ import numpy as np
 from rankgauge._batch import Found, Shown
 from rankgauge._ids import Ids
 from rankgauge._kernels import kernels
-from rankgauge._kernels.layout import ABSENT, ALMOST, EMPTY, Bools, Floats, Ints, TieOrder
+from rankgauge._kernels.layout import ABSENT, ALMOST, EMPTY, Bools, Floats, Ints
 from rankgauge._lists import Lists
 from rankgauge._plan import Plan
+from rankgauge._rules import Order
 from rankgauge._tallies import Tallies
 from rankgauge._truth import Held
 
@@ -31,15 +32,12 @@ class Users:
 
 @dataclass(frozen=True, eq=False)
 class Matched:
-    """Where the truth's items stand in some users' rankings, under any order of ties.
-
-    `found` and `shown` take that order, and whether scores are rounded to float32 first.
-    """
+    """Where the truth's items stand in some users' rankings, under any rules of order."""
 
     users: Users
     n_listed: Ints
-    found: Callable[[TieOrder, bool], Found]
-    shown: Callable[[TieOrder, bool], Shown]
+    found: Callable[[Order], Found]
+    shown: Callable[[Order], Shown]
     n_distinct: Ints | None = None  # of lists that were given, and not made by ranking a model
 
 
@@ -68,32 +66,39 @@ def look_up(ids: Ids, plan: Plan) -> Users:
 
 def match(lists: Lists, users: Users, checks: bool = True) -> Matched:
     """Match lists against their users' truth. `checks` are for lists that we did not make."""
+    truth = users.truth
     by_rank = lists.ranks is not None and not (lists.by_score and lists.values is not None)
-    scores = lists.values
+    usual = lists.values  # highest first; None for the order given
     if by_rank:
         assert lists.ranks is not None
-        scores = None if _counts_up(lists.ranks, lists) else -lists.ranks
-    truth = users.truth
-    position, empty, surplus = lists.find(truth, scores)
+        usual = None if _counts_up(lists.ranks, lists) else -lists.ranks
+    position, empty, surplus = lists.find(truth, usual)
     n_listed = lists.lengths - empty
     if checks:
         _check(lists, users, position, surplus)
 
-    def rounded(float32: bool) -> Floats | None:
-        if not float32 or scores is None or scores is not lists.values:
-            return scores
+    def scores_for(order: Order) -> Floats | None:
+        if lists.values is None or (by_rank and not order.by_score):
+            return usual
+        if not order.float32:
+            return lists.values
         with np.errstate(over="ignore"):
-            return scores.astype(np.float32).astype(np.float64)
+            return lists.values.astype(np.float32).astype(np.float64)
 
     @cache
-    def found(ties: TieOrder, float32: bool) -> Found:
-        ranked = lists.offsets, lists.items, rounded(float32), ties
-        return Found(*kernels.place(*ranked, truth.offsets, position))
+    def found(order: Order) -> Found:
+        scores = scores_for(order)
+        # Which place of a repeated item counts depends on the order.
+        at = lists.find(truth, scores)[0] if scores is not usual and surplus.any() else position
+        return Found(
+            *kernels.place(lists.offsets, lists.items, scores, order.ties, truth.offsets, at)
+        )
 
     @cache
-    def shown(ties: TieOrder, float32: bool) -> Shown:
-        ranked = lists.offsets, lists.items, rounded(float32), ties
-        user, at, rank, _, _ = kernels.place(*ranked, lists.offsets, np.arange(len(lists.items)))
+    def shown(order: Order) -> Shown:
+        scores, every = scores_for(order), np.arange(len(lists.items))
+        ranked = lists.offsets, lists.items, scores, order.ties
+        user, at, rank, _, _ = kernels.place(*ranked, lists.offsets, every)
         first = lists.is_first(scores)[at] if surplus.any() else np.ones(len(at), bool)
         return Shown(user, rank, lists.items[at], first)
 

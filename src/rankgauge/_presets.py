@@ -40,17 +40,17 @@ PRESETS = {
     ),
     "trec_eval": Preset(
         "10.0, with -c",
-        Rules(min_grade=1, no_relevant="zero"),
+        Rules(min_grade=1, no_relevant="zero", by_score=True),
         _TREC | {"rbp": {"p": 0.9, "gain": "linear", **_EVERY_GRADE}},
     ),
     "pytrec_eval": Preset(
         "terrier 0.5.11",
-        Rules(min_grade=1, no_ranking="skip", no_relevant="zero", float32=True),
+        Rules(min_grade=1, no_ranking="skip", no_relevant="zero", float32=True, by_score=True),
         _TREC,
     ),
     "ranx": Preset(
         "0.3.21, with make_comparable",
-        Rules(min_grade=1, no_relevant="zero", ties="input"),
+        Rules(min_grade=1, no_relevant="zero", ties="input", by_score=True),
         _has(
             "precision recall f1 hits hit_rate map mrr r_precision dcg ndcg bpref",
             rbp={"gain": "linear", "scaled": False},
@@ -63,7 +63,9 @@ PRESETS = {
     ),
     "sklearn": Preset(
         "1.9",
-        Rules(matrix_grades=True, no_relevant="zero", no_truth="zero", ties="average"),
+        Rules(
+            matrix_grades=True, no_relevant="zero", no_truth="zero", ties="average", by_score=True
+        ),
         _has("dcg ndcg", auc={"no_relevant": "skip", "no_truth": "skip"}),
     ),
     "rectools": Preset(
@@ -74,7 +76,7 @@ PRESETS = {
     ),
     "recommenders": Preset(
         "1.2.1",
-        Rules(**_ANY_ROW, no_ranking="skip", ties="input"),
+        Rules(**_ANY_ROW, no_ranking="skip", ties="input", by_score=True),
         _has("precision recall", map=_CAPPED, ndcg={"no_ranking": "zero"}),
     ),
     "lenskit": Preset(
@@ -92,7 +94,7 @@ PRESETS = {
     ),
     "replay": Preset(
         "0.22",
-        Rules(**_ANY_ROW, ties="descending"),
+        Rules(**_ANY_ROW, ties="descending", by_score=True),
         _has("precision recall hit_rate mrr ndcg", map=_CAPPED),
     ),
     "recbole": Preset(

@@ -3,7 +3,7 @@
 import math
 import sys
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -22,12 +22,21 @@ _ORDERS = {
 }
 
 
+class Order(NamedTuple):
+    """The rules that decide where an item stands in its list."""
+
+    ties: TieOrder
+    float32: bool
+    by_score: bool
+
+
 @dataclass(frozen=True)
 class Rules:
     """The defaults are ours. A preset may also set what has no public option."""
 
     ties: Ties | Literal["ascending", "descending"] = "id"  # the last two compare ids by value
     float32: bool = False  # round scores before comparing them
+    by_score: bool = False  # a table goes by its scores, even beside ranks
     min_grade: float = POSITIVE
     binary: bool = False  # every relevant item has grade 1
     matrix_grades: bool = False  # a matrix's values are grades
@@ -36,8 +45,8 @@ class Rules:
     no_truth: Policy = "skip"
 
     @property
-    def tie_order(self) -> TieOrder:
-        return _ORDERS.get(self.ties, TieOrder.TEXT_DESCENDING)
+    def order(self) -> Order:
+        return Order(_ORDERS.get(self.ties, TieOrder.TEXT_DESCENDING), self.float32, self.by_score)
 
     def classify(self, listed: Bools, has_truth: Bools, relevant: Bools) -> dict[str, Bools]:
         """Say which users fall under each policy.

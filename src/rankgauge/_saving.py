@@ -35,7 +35,7 @@ MAGIC, VERSION = b"\x89rankgauge\x00", 1
 _FRAME = struct.Struct(f"<{len(MAGIC)}sHQ")  # the magic, the version, and the body's expanded size
 _DIGEST = hashlib.sha256().digest_size
 _MAX_EXPANSION, _ALWAYS_FINE = 100, 1 << 26
-_FLAGS = ("float32", "binary", "matrix_grades")
+_FLAGS = ("float32", "by_score", "binary", "matrix_grades")
 _POLICIES = ("no_ranking", "no_relevant", "no_truth")
 _FACTS = ("served", "n_relevant", "hit_bits", "history")
 
@@ -276,7 +276,7 @@ class _Reader:
         return Rules(
             ties=_a(str, one["ties"]),
             min_grade={"positive": POSITIVE, "any": ANY}.get(grade) or float(grade),
-            **{name: _a(bool, one[name]) for name in _FLAGS},
+            **{name: _a(bool, one.get(name, False)) for name in _FLAGS},
             **{name: one[name] for name in _POLICIES},
         )
 

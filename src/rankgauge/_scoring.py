@@ -74,15 +74,15 @@ class _Scoring:
     ) -> Batch:
         """Return the batch under these rules. Metrics that agree on them share its views."""
         ties = rules.ties if ties is None else ties
-        order = rules.tie_order, rules.float32
-        key = (*order, rules.binary, rules.matrix_grades, min_grade, judged_only, ties)
+        order = rules.order
+        key = (order, rules.binary, rules.matrix_grades, min_grade, judged_only, ties)
         if key not in self._batches:
             matched = self.matched
             batch = Batch(
-                matched.found(*order),
+                matched.found(order),
                 self.plan.graded(matched.users.truth, rules),
                 matched.n_listed,
-                lambda: matched.shown(*order),
+                lambda: matched.shown(order),
                 min_grade,
                 rules.binary,
                 self.plan.background,
@@ -143,7 +143,7 @@ class _Scoring:
         """Tally how far the order of ties can move a metric, and say for whom it can."""
         if measure.metric.kind != "relevance" or "train" in measure.metric.needs:
             return False  # only for these is "relevant items first" the best order
-        found = self.matched.found(measure.rules.tie_order, measure.rules.float32)
+        found = self.matched.found(measure.rules.order)
         if found.tied.max(initial=1) == 1:
             return False
         if measure.k and not measure.judged_only and found.above[found.tied > 1].min() >= measure.k:

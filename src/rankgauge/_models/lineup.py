@@ -95,7 +95,7 @@ class Lineup:
         """Match scored places like any other lists. Their input order is the model's columns'."""
         assert scored.values is not None
         at: Ints | slice = slice(None)
-        if any(measure.rules.tie_order == TieOrder.INPUT for measure in self.plan.measures):
+        if any(measure.rules.order.ties == TieOrder.INPUT for measure in self.plan.measures):
             at = np.lexsort((shelf.columns[scored.items.keys], scored.rows))
         lists = Lists(
             users.ids, scored.offsets, shelf.ids[scored.items.keys[at]], scored.values[at]

@@ -18,6 +18,7 @@ from rankgauge._models.lineup import Job, Lineup, split
 from rankgauge._models.rank_scores import match_block
 from rankgauge._models.shelf import Shelf
 from rankgauge._models.top import TILE_USERS, Vectors
+from rankgauge._rules import Order
 
 _DEEPEST = 1024  # for larger cutoffs, counting better scores is faster than keeping the best
 
@@ -67,8 +68,8 @@ def _topped(lineup: Lineup, shelf: Shelf, vectors: Vectors, rows: Ints) -> Match
         start = truth.offsets[at] - (np.cumsum(truth.lengths[at]) - truth.lengths[at])
         return part._replace(user=at[part.user], entry=part.entry + start[part.user])
 
-    def found(ties: TieOrder, _: bool) -> Found:
-        top, wanted, priority = best(ties), truth.take(scanned), shelf.priority(ties)
+    def found(order: Order) -> Found:
+        top, wanted, priority = best(order.ties), truth.take(scanned), shelf.priority(order.ties)
         assert top.values is not None
         ranked = top.offsets, top.items, top.values, TieOrder.INPUT
         first = among(scanned, Found(*kernels.place(*ranked, wanted.offsets, top.find(wanted)[0])))
@@ -87,7 +88,7 @@ def _topped(lineup: Lineup, shelf: Shelf, vectors: Vectors, rows: Ints) -> Match
                 parts.append(among(at, blocks.found_in(block, truth.take(at), priority)))
         return blocks.in_order(Found(*map(np.concatenate, zip(*parts, strict=True))))
 
-    def shown(ties: TieOrder, _: bool) -> Shown:
-        return blocks.shown_of(best(ties), shelf)
+    def shown(order: Order) -> Shown:
+        return blocks.shown_of(best(order.ties), shelf)
 
     return Matched(users, len(shelf) - seen.lengths, cache(found), cache(shown))

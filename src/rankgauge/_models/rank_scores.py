@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rankgauge._batch import Found, Shown
 from rankgauge._errors import InputError
 from rankgauge._ids import Ids
-from rankgauge._kernels.layout import Ints, Reals, TieOrder
+from rankgauge._kernels.layout import Ints, Reals
 from rankgauge._lists import Lists
 from rankgauge._matching import Matched, Users
 from rankgauge._models.blocks import Best, found_in, prepared, rows_per_block, shown_of
@@ -20,6 +20,7 @@ from rankgauge._models.lineup import Job, Lineup, split
 from rankgauge._models.model import precision_of
 from rankgauge._models.scores import Scores
 from rankgauge._models.shelf import Shelf
+from rankgauge._rules import Order
 
 
 def jobs(model: Scores, lineup: Lineup) -> Iterator[Job]:
@@ -40,13 +41,13 @@ def match_block(lineup: Lineup, shelf: Shelf, users: Users, seen: Lists, block: 
     """Match users by their score at each place. The block is written in."""
     truth = shelf.places(users.truth)
 
-    def found(ties: TieOrder, float32: bool) -> Found:
-        return found_in(prepared(block, seen, float32), truth, shelf.priority(ties))
+    def found(order: Order) -> Found:
+        return found_in(prepared(block, seen, order.float32), truth, shelf.priority(order.ties))
 
-    def shown(ties: TieOrder, float32: bool) -> Shown:
+    def shown(order: Order) -> Shown:
         k = lineup.shown_depth(shelf, truth)
-        best = Best.of(prepared(block, seen, float32), k, shelf.priority(ties))
-        return shown_of(best.lists(users.ids, shelf.by_priority(ties)), shelf)
+        best = Best.of(prepared(block, seen, order.float32), k, shelf.priority(order.ties))
+        return shown_of(best.lists(users.ids, shelf.by_priority(order.ties)), shelf)
 
     return Matched(users, len(shelf) - seen.lengths, cache(found), cache(shown))
 

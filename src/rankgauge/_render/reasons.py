@@ -20,6 +20,7 @@ _FIXED = {
     ("ties", "ascending"): "orders tied items by ascending id",
     ("ties", "descending"): "orders tied items by descending id, as numbers",
     ("float32", True): "rounds scores to float32",
+    ("by_score", True): "orders by score, not by the rank column",
     ("binary", True): "ignores grades",
     ("gain", "binary"): "ignores grades",
     ("gain", "linear"): "weighs hits by their grade",
