@@ -68,6 +68,8 @@ def test_a_definition_shows_every_parameter():
 @pytest.mark.parametrize(
     ("metric", "words"),
     [
+        ("ndcg_cut", "needs a cutoff"),
+        ("P", "needs a cutoff"),
         ("ndcg@0", "should be positive"),
         ("ndcg@-1", "should be positive"),
         ("ndcg@2.5", "not a whole number"),

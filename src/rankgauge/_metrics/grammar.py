@@ -29,6 +29,7 @@ _SPELLINGS = {
 _MEANINGS = {name.replace("_", ""): name for name in BUILTIN} | {
     spelling: meaning for meaning, others in _SPELLINGS.items() for spelling in others.split()
 }
+_SERIES = ("p", "mapcut", "ndcgcut")  # bare, trec_eval means many cutoffs by these, and not none
 _FORM = re.compile(
     r"(?P<name>[a-z][\w -]*?)(?:\((?P<inner>[^)]*)\))?"
     r"(?:\s*(?P<sign>@|_?at_?(?=\d)|[._](?=\d))(?P<k>[^:]*))?(?::(?P<rest>.*))?",
@@ -82,7 +83,10 @@ def parse(text: str | Metric) -> Asked:
             f"Cannot read the metric {quoted(text)}. Write name[@k][:key=value,...], "
             'as in "ndcg@10:gain=exp", and give several metrics one by one.'
         )
-    meaning = _MEANINGS.get(re.sub(r"[ _-]", "", form["name"]))
+    spelling = re.sub(r"[ _-]", "", form["name"])
+    if spelling in _SERIES and form["k"] is None:
+        raise ConfigError(f"{quoted(text)} needs a cutoff, as in {form['name']}.5,10.")
+    meaning = _MEANINGS.get(spelling)
     if meaning is None:
         raise ConfigError(f"Unknown metric {quoted(text)}. {suggestion(form['name'], BUILTIN)}")
     name, _, implied = meaning.partition(":")
