@@ -254,6 +254,11 @@ ONES = np.ones((2, 3))
         (lambda: rg.Factors(ONES, ONES, item_bias=[0, np.nan]), {}, "item_bias has a NaN"),
         (lambda: rg.Factors(*[ONES.astype("f4") * 1e30] * 2), {}, "overflow float32"),
         (lambda: rg.Factors(ONES, ONES, item_ids=["a", "b"]), {}, "no item in common"),
+        (
+            lambda: rg.Factors(ONES, ONES, item_ids=[1, 2]),
+            {"train": csr_matrix(np.eye(2))},
+            "its items are 0 to 1, but the model's item_ids are others",
+        ),
         (lambda: rg.Factors(ONES, ONES), {"truth": {"ann": [1]}}, "Pass user_ids="),
         (lambda: rg.Factors(ONES, ONES), {"truth": {0: ["a"]}}, "Pass item_ids="),
         (lambda: rg.Scores(ONES), {"truth": csr_matrix(ONES.T)}, "2 users.*3 rows.*transposed"),

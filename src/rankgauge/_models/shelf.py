@@ -110,8 +110,20 @@ def model_items(model: Model, n: int, plan: Plan) -> Lookup:
                 "They pair by position, so they must be equally many. If the model lacks some "
                 "items, pass item_ids=."
             )
+        if model._item_ids is not None and one.n_columns == n:
+            _check_columns_are_ids(items, one)
         check_overlap(items, one.lists.items, one.name, model)
     return items
+
+
+def _check_columns_are_ids(items: Lookup, matrix: Held) -> None:
+    """Refuse what is most likely the matrix that a model with id maps was trained on."""
+    if (items.find(Ids.of_range(0, len(items))) < 0).any():
+        raise InputError(
+            f"{matrix.name} is a matrix, so its items are 0 to {len(items) - 1:,}, but the model's "
+            f"item_ids are others: {items.ids.sample()}. Give {matrix.name} by id, as a table or a "
+            "dict, or leave out item_ids and give everything by position."
+        )
 
 
 def check_overlap(items: Lookup, others: Ids, name: str, model: Model) -> None:
