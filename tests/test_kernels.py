@@ -1,5 +1,6 @@
 """Each compiled kernel against its NumPy twin."""
 
+import gc
 import os
 from collections import Counter
 from uuid import UUID
@@ -236,6 +237,7 @@ SCALARS += [
     np.timedelta64(1, "s"),
 ]
 SCALARS += [np.float32(2**24), np.float32(2**24 - 1), np.int32(-1), np.uint64(2**63), np.uint8(3)]
+SCALARS += [np.str_("a\0")]
 ARRAYS = [np.arange(3), np.ones((1, 2)), np.array(["a"]), np.array([2**32 - 1], ">u4")]
 scalars = st.sampled_from(SCALARS)
 anything = st.recursive(
@@ -301,6 +303,26 @@ def test_walk_reads_dicts_however_they_are_stored(native):
     items = Ids(walked.keys, walked.spans, walked.data)
     assert list(map(str, items.values())) == [str(key) for row in rows * 2 for key in row]
     assert walked.values.tolist() == [value for row in rows * 2 for value in row.values()]
+
+
+@pytest.mark.parametrize("kind", [dict, list])
+def test_no_collection_can_empty_a_row_while_it_is_read(native, kind):
+    row, started = kind((f"a long item {i:020}", 1.0) for i in range(5000)), []
+
+    def rows():
+        started.append(True)
+        yield row
+
+    thresholds = gc.get_threshold()
+    gc.callbacks.append(lambda *_: started and row.clear())
+    gc.set_threshold(1)
+    try:
+        walked = native.walk(rows(), 1, True, True)
+    finally:
+        gc.callbacks.pop()
+        gc.set_threshold(*thresholds)
+    assert len(walked.keys) in (0, 5000)
+    assert gc.isenabled()
 
 
 def test_walk_grows_its_buffers(native):

@@ -9,12 +9,20 @@ cdef extern from "objects.h":
     bint read_number(PyObject* value, double* out)
     const uint8_t* read_ascii(PyObject* value, int64_t* length)
 
+cdef extern from "Python.h":
+    int PyGC_Disable()
+    int PyGC_Enable()
+
 cdef object float32 = np.float32, float64 = np.float64, numpy_str = np.str_
 cdef frozenset NUMPY_INTS = frozenset([np.dtype(code).type for code in np.typecodes["AllInteger"]])
 
 
+cdef inline bint is_among(kind, frozenset kinds) except -1:
+    return type(kind) is type and kind in kinds  # a metaclass could run code, or have no hash
+
+
 cdef bint is_plain_number(value) except -1:
-    return type(value) is float32 or type(value) is bool or type(value) in NUMPY_INTS
+    return type(value) is float32 or type(value) is bool or is_among(type(value), NUMPY_INTS)
 
 
 cdef object grown(array, int64_t used, int64_t size):
@@ -46,14 +54,25 @@ cdef class Buffers:
         self.values, self.data = np.empty(size), np.empty(BLOCK * size, np.uint8)
 
     # Growing has methods of its own, since one that assigns a memoryview is slow even to enter.
+    # It must not start a collection, whose callbacks could change the row that is being read.
     cdef int grow(self, int64_t size) except -1:
-        self.keys = grown(self.keys.base, self.n, size)
-        self.spans = grown(self.spans.base, self.n_spans, size)
-        self.values = grown(self.values.base, self.n_values, size)
+        cdef bint collecting = PyGC_Disable()
+        try:
+            self.keys = grown(self.keys.base, self.n, size)
+            self.spans = grown(self.spans.base, self.n_spans, size)
+            self.values = grown(self.values.base, self.n_values, size)
+        finally:
+            if collecting:
+                PyGC_Enable()
         return 0
 
     cdef int grow_data(self, int64_t size) except -1:
-        self.data = grown(self.data.base, self.n_bytes, size)
+        cdef bint collecting = PyGC_Disable()
+        try:
+            self.data = grown(self.data.base, self.n_bytes, size)
+        finally:
+            if collecting:
+                PyGC_Enable()
         return 0
 
     cdef inline int reserve(self, int64_t more) except -1:
@@ -105,13 +124,15 @@ cdef class Buffers:
             else:
                 return False
             return self.put_plain(<PyObject*>item, slots)
-        if kind in NUMPY_INTS or (item is None and slots):
+        if is_among(kind, NUMPY_INTS) or (item is None and slots):
             item = EMPTY if item is None else int(item)
             return self.put_plain(<PyObject*>item, slots)
         if kind is str or kind is numpy_str:
             try:
                 text = PyUnicode_AsUTF8String(item)
             except UnicodeEncodeError:
+                return False
+            if kind is numpy_str and text.endswith(b"\0"):  # which its written form lacks
                 return False
         elif kind is bytes and item.isascii():
             text = item

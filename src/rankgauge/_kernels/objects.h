@@ -63,7 +63,7 @@ static inline void **text_entries(PyObject *dict) {
 static inline void prefetch_entry(void **entry, intptr_t stride) {
     prefetch(entry[0]);
     prefetch((char *)entry[0] + sizeof(PyASCIIObject) + 7);
-    prefetch((char *)entry + stride);
+    prefetch((void *)((uintptr_t)entry + (uintptr_t)stride));
 }
 
 static inline const uint8_t *read_ascii(PyObject *object, int64_t *length) {

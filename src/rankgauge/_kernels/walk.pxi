@@ -41,10 +41,10 @@ cdef bint put_plain_dict(Buffers out, row) except -1:
     cdef int64_t i, n = PyDict_Size(row), start = out.n
     cdef void** entries = text_entries(<PyObject*>row)
     cdef int64_t known = n if entries else 0
-    cdef Py_ssize_t stride = <char*>entries - <char*>out.last_entries
+    cdef Py_ssize_t stride = <Py_ssize_t>(<size_t>entries - <size_t>out.last_entries)
     out.last_entries = entries
     out.reserve(n)
-    prefetch(<char*>(<PyDictObject*>row).ma_keys + stride)
+    prefetch(<void*>(<size_t>(<PyDictObject*>row).ma_keys + <size_t>stride))
     for i in range(min(known, AHEAD)):
         prefetch_entry(entries + 2 * i, stride)
     for i in range(n):
@@ -113,7 +113,7 @@ cdef bint put_row(Buffers out, row, bint ordered, bint slots, split) except -1:
             return False
         if put_plain_pairs(out, row, slots):
             return not ordered
-    elif kind is dict or kind in DICTS:
+    elif kind is dict or is_among(kind, DICTS):
         if put_plain_dict(out, row):
             return True
     elif kind is ndarray and slots and put_integers(out, row):
