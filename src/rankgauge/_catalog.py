@@ -24,9 +24,10 @@ from rankgauge._lists import offsets_of
 class Catalog:
     """Every item that could be recommended, for coverage, gini, diversity and calibration.
 
-    `vectors` is a matrix with a row for each item. `categories` has an entry for each item: one
-    label, or a collection of labels. Either may instead be a mapping from item ids. A pandas
-    object pairs by position too, so one that is indexed by the items in another order is an error.
+    `vectors` is a matrix with a row for each item. `categories` has an entry for each item: a
+    collection of labels, or text such as "Crime|Drama", which is split as in a catalogue's file.
+    Either may instead be a mapping from item ids. A pandas object pairs by position too, so one
+    that is indexed by the items in another order is an error.
 
     >>> Catalog(["a", "b"], categories=[["drama", "war"], "comedy"])
     Catalog(2 items, 3 categories)
@@ -35,7 +36,7 @@ class Catalog:
     _features: Features
 
     def __init__(self, items: Any, /, *, vectors: Any = None, categories: Any = None) -> None:
-        ids = read_ids(items, "The catalogue")
+        ids = _item_ids(items, "The catalogue")
         if not len(ids):
             raise InputError("The catalogue is empty.")
         if (twice := ids.first_repeat()) is not None:
@@ -66,8 +67,17 @@ def features_of(catalog: Any) -> Features:
         items, vectors, categories = read_catalog(catalog)
         catalog = Catalog(items, vectors=vectors, categories=categories)
     if not isinstance(catalog, Catalog):
-        catalog = Catalog(read_ids(catalog, "catalog").distinct())
+        catalog = Catalog(_item_ids(catalog, "catalog").distinct())
     return catalog._features  # type: ignore[no-any-return]
+
+
+def _item_ids(items: Any, name: str) -> Ids:
+    if is_frame(items):
+        raise InputError(
+            f"{name} is a table, and must be a flat list of ids. Pass its columns, as in "
+            'rankgauge.Catalog(table["item"], categories=table["genres"]).'
+        )
+    return read_ids(items, name)
 
 
 def _check_order(entries: Any, name: str, items: Any, ids: Ids) -> None:
@@ -109,6 +119,7 @@ def _unit_vectors(vectors: Any, items: Lookup) -> Floats:
 def _indicators(categories: Any, items: Lookup) -> Any:
     from scipy.sparse import csr_array
 
+    column = str(getattr(categories, "name", ""))
     if is_frame(categories):
         categories = as_array(categories, "categories")
     is_matrix = isinstance(categories, np.ndarray) and categories.ndim == 2
@@ -127,7 +138,7 @@ def _indicators(categories: Any, items: Lookup) -> Any:
             f"categories is {quoted(categories)}, and must have an entry for each item, as in "
             '[["drama", "war"], "comedy"].'
         )
-    cells = [_labels(cell) for cell in categories]
+    cells = _labels(list(categories), column)
     if len(cells) != len(items):
         raise InputError(
             f"categories has {len(cells):,} entries for the catalogue's {counted(len(items), 'item')}."
@@ -140,9 +151,16 @@ def _indicators(categories: Any, items: Lookup) -> Any:
     )
 
 
-def _labels(cell: Any) -> set[str]:
-    labels = cell if isinstance(cell, Iterable) and not isinstance(cell, str) else [cell]
-    return {str(label) for label in labels if label is not None} - {"", "nan", "<NA>"}
+def _labels(cells: list[Any], column: str) -> list[set[str]]:
+    from rankgauge._inputs.catalog_file import split_labels
+
+    texts = {cell for cell in cells if isinstance(cell, str)}
+    split = dict(zip(texts, split_labels(texts, column), strict=True))
+    parts = (
+        split[cell] if isinstance(cell, str) else cell if isinstance(cell, Iterable) else [cell]
+        for cell in cells
+    )
+    return [{str(x) for x in labels if x is not None} - {"", "nan", "<NA>"} for labels in parts]
 
 
 def _by_item(entries: Mapping[Any, Any], items: Lookup, name: str) -> list[Any]:

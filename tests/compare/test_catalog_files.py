@@ -1,6 +1,7 @@
 """A catalogue's file. In each, items 1 and 2 have a cosine of 1/2, or no features at all."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from support import real
@@ -115,3 +116,33 @@ def test_movietweetings():
         for catalog in (by_hand, folder / "movies.dat")
     )
     assert dict(first) == dict(second)
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "cosine"),
+    [
+        ("genres", ["Crime|Drama", "Drama"], 0.5**0.5),
+        ("genres", ["Crime, Drama", "Drama"], 0.5**0.5),
+        ("genres", ["['Crime', 'Drama']", "Drama"], 0.5**0.5),
+        ("genres", ["A, B|C", "A|C"], 0.5),
+        ("category", ["Home, Garden", "Garden"], 0),
+    ],
+)
+def test_text_is_split_alike_in_a_file_and_in_memory(tmp_path, column, cells, cosine):
+    table = pd.DataFrame({"item": [1, 2], column: cells})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    forms = [table[column], pl.Series(column, cells)]
+    if column == "genres":
+        forms += [cells, np.array(cells), dict(zip([1, 2], cells, strict=True))]
+    for catalog in [tmp_path / "a.csv", *(rg.Catalog([1, 2], categories=x) for x in forms)]:
+        assert measured(catalog, "diversity@2") == pytest.approx([1 - cosine])
+
+
+def test_a_label_in_a_list_stays_whole():
+    assert measured(rg.Catalog([1, 2], categories=[["A|B"], "B"]), "diversity@2") == [1]
+
+
+@pytest.mark.parametrize("use", [measured, rg.Catalog])
+def test_a_frame_is_pointed_to_catalog(use):
+    with pytest.raises(rg.InputError, match=r"is a table.*rankgauge\.Catalog\(table"):
+        use(pd.DataFrame({"item": [1, 2], "genres": ["A", "B"]}))

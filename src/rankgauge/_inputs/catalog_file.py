@@ -18,7 +18,7 @@ from rankgauge._inputs.polars_guard import require_polars
 from rankgauge._inputs.side_columns import id_column, read_keyed
 from rankgauge._kernels.layout import Floats
 
-# In order of preference. A cell under a plural may part its labels by commas.
+# In order of preference, each plural before its singular.
 _CATEGORIES = ("genres", "genre", "categories", "category", "tags", "tag")
 _VECTOR = re.compile(".*(?:vector|embedding)s?|(?:item)?(?:vec|emb|factors|features)")
 _NUMBERED = re.compile(
@@ -86,7 +86,7 @@ def _parquet(file: File, path: Path, name: str) -> tuple[Any, Any, Any] | None:
 
 def _categories(columns: Collection[str], cells: Callable[[str], Any]) -> list[set[str]] | None:
     kind = next((kind for kind in _CATEGORIES if kind in columns), None)
-    return None if kind is None else _labels(cells(kind), kind.endswith("s"))
+    return None if kind is None else split_labels(cells(kind), kind)
 
 
 def _vector_columns(
@@ -124,19 +124,21 @@ def _unnamed(columns: list[Any], items: list[str], name: str) -> tuple[Any, Any]
         any("|" in cell for cell in columns[-1])
         or (len(columns) == 2 and ".dat" in name and not _opens_with_number(columns[-1]))
     ):
-        return None, _labels(columns[-1], False)
+        return None, split_labels(columns[-1], "category")
     return None, None
 
 
-def _labels(cells: Any, plural: bool) -> list[set[str]]:
-    piped = any("|" in cell for cell in cells)
+def split_labels(cells: Collection[str], column: str) -> list[set[str]]:
+    """Read categories from text. Where no cell has a "|", commas part them, but for a singular."""
+    singular = plain(column) in _CATEGORIES[1::2]
+    marks = r"\|" if singular or any("|" in cell for cell in cells) else "[,;]"
     labels = []
     for cell in cells:
         if cell[:1] + cell[-1:] == "[]":  # a list, as JSON, Python or NumPy print it
             parts = [a or b for a, b in re.findall(r"\"([^\"]*)\"|'([^']*)'", cell)]
             parts = parts or cell[1:-1].split(",")
         else:
-            parts = re.split("[,;]" if plural and not piped else r"\|", cell)
+            parts = re.split(marks, cell)
         labels.append({part.strip() for part in parts} - _NO_LABEL)
     return labels
 
@@ -196,7 +198,4 @@ def _npz(path: Path, name: str) -> tuple[Any, Any, Any]:
                 "item_ids, and may have vectors and categories: np.savez(path, item_ids=...)."
             )
         vectors = archive.get("vectors" if "vectors" in archive else "item_factors")
-        categories = archive.get("categories")
-        if categories is not None and categories.ndim == 1 and categories.dtype.kind == "U":
-            categories = _labels(categories.tolist(), False)
-        return archive["item_ids"], vectors, categories
+        return archive["item_ids"], vectors, archive.get("categories")
