@@ -12,7 +12,7 @@ def pick(names, role="rankings", grades=None, **columns):
     names = names.split(",")
     lists = [name[:-2] for name in names if name.endswith("[]")]
     names = [name.removesuffix("[]") for name in names]
-    return pick_columns(names, Request(role, columns, grades), "table", lists)
+    return pick_columns(names, Request(role, columns, grades), "table", lists, in_file=True)
 
 
 @pytest.mark.parametrize(

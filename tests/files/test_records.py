@@ -2,6 +2,7 @@
 
 import json
 
+import polars as pl
 import pytest
 
 import rankgauge as rg
@@ -49,3 +50,58 @@ def test_rankings(given, item, other, columns):
 def test_a_mistyped_name_is_not_passed_over(given):
     with pytest.raises(rg.InputError, match='No table has the column "kye"'):
         rg.evaluate(given({"id": "a", "key": "b"}), truth={"q": ["b"]}, columns={"item": "kye"})
+
+
+@pytest.mark.parametrize("field", ["score", "rank"])
+@pytest.mark.parametrize("form", ["records", "json", "jsonl", "structs", "two lists"])
+def test_lists_cannot_be_sorted_by_a_named_field(read, form, field):
+    records = [{"id": "a", "rerank_score": 0.1}, {"id": "b", "rerank_score": 0.9}]
+    rankings = {
+        "records": {"q": records},
+        "json": read.write(json.dumps({"q": records}), "a"),
+        "jsonl": read.write(json.dumps({"query": "q", "results": records}), "b"),
+        "structs": pl.DataFrame({"query": ["q"], "results": [records]}),
+        "two lists": pl.DataFrame({"user": ["q"], "items": [["a"]], "rerank_score": [[0.1]]}),
+    }[form]
+    with pytest.raises(rg.InputError, match=r'"rerank_score".* A list keeps its order'):
+        rg.evaluate(rankings, truth={"q": ["b"]}, columns={field: "rerank_score"})
+
+
+def test_a_named_field_is_not_missed_among_the_columns(read):
+    records = [{"id": "x", "doc_id": "a"}, {"id": "y", "doc_id": "b"}]
+    path = read.write(json.dumps({"query": "q", "answer": "So.", "retrieved": records}))
+    result = rg.evaluate(path, truth={"q": ["b"]}, metrics="mrr", columns={"item": "doc_id"})
+    assert (result["mrr"], list(result.notes)) == (1 / 2, [])
+
+
+@pytest.mark.parametrize("columns", [{}, {"item": "doc_id"}])
+def test_an_id_inside_a_field_must_be_flattened(given, columns):
+    rankings = given({"page_content": "So.", "metadata": {"doc_id": "a"}})
+    with pytest.raises(rg.InputError, match="flatten the records"):
+        rg.evaluate(rankings, truth={"q": ["a"]}, columns=columns)
+
+
+@pytest.mark.parametrize("lines", [1, 2])
+def test_a_query_that_is_an_object_must_be_flattened(read, lines):
+    row = {"query": {"qid": 1, "text": "Why?"}, "candidates": [{"docid": "a", "score": 1}]}
+    with pytest.raises(rg.InputError, match=r'"query" holds an object.* Flatten each row'):
+        rg.evaluate(read.write(f"{json.dumps(row)}\n" * lines), truth={1: ["a"]})
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"question": "Why?", "retrieved_ids": ["d1", "d2"], "relevant_ids": ["d2"]},
+        {"user": 1, "item": 7},
+    ],
+)
+def test_a_list_of_rows_is_a_table(row):
+    for rankings, truth in ([row], [row]), (iter([row]), [["d2"]]):
+        with pytest.raises(rg.InputError, match=r"is a table: pass pandas\.DataFrame\(rows\)"):
+            rg.evaluate(rankings, truth=truth)
+
+
+def test_items_may_be_words_that_name_columns():
+    assert (
+        rg.evaluate([{"movie": 0.9, "query": 0.2}], truth=[["query"]], metrics="mrr")["mrr"] == 0.5
+    )

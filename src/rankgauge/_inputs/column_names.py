@@ -1,8 +1,9 @@
 """The names that people give their columns, and what each says about its content."""
 
 import re
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 Kind = Literal[
     "user", "query", "item", "ranked", "wanted", "score", "rank", "distance", "grade", "rating"
@@ -66,6 +67,11 @@ _DESCRIBES = re.compile(
     "embedding|vector|feature|price|reason|type|^(?:sims|probs|probabilities|similarities)$"
 )
 _ANSWERS = re.compile("(?:answer|source|evidence)ids?|citations?")
+_ID_OR_TIME = re.compile(
+    rf"(?<!pa)(?<!val)id$|\b{_ID}$|timestamp|\b(?:ts|(?:date)?time|date|hour|(?:week)?day|week|month)\b"
+)
+_GRADES = {*"01234", "true", "false"}
+_NULLS = {"", "none", "nan", "<na>"}
 _NUMBERS: tuple[Kind, ...] = ("score", "rank", "distance", "grade", "rating")
 
 
@@ -118,6 +124,19 @@ def names_a_judgment(name: str) -> bool:
     """Whether this is a name such as "esci_label", whose cells may say what is not relevant."""
     ends = ("label", "relevance", "grade", "judgment", "judgement")
     return bool(fit(name, "grade")) or _words(name).rpartition(" ")[2] in ends
+
+
+def may_be_grades(name: str, sample: Callable[[str], Iterable[Any]]) -> bool:
+    """Whether a column whose name tells nothing starts as grades do. Its zeros may come later."""
+    if is_index(name) or is_usual(name) or _ID_OR_TIME.search(_words(name)):
+        return False
+    found = set()
+    for cell in sample(name):
+        if (written := str(cell).lower().removesuffix(".0")) in _GRADES:
+            found.add(written)
+        elif written not in _NULLS:
+            return False
+    return len(found) > 1
 
 
 def is_usual(name: str) -> bool:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import Any
 
 from rankgauge._errors import InputError, printable, quoted
 from rankgauge._inputs.column_names import (
@@ -9,6 +11,7 @@ from rankgauge._inputs.column_names import (
     fit,
     is_index,
     is_usual,
+    may_be_grades,
     may_be_items,
     may_rival_items,
     names_a_judgment,
@@ -18,6 +21,7 @@ from rankgauge._inputs.column_names import (
 from rankgauge._inputs.tabular import Request, Role
 
 SWAPPED = "Are rankings and truth swapped?"
+KEEPS_ORDER = "A list keeps its order: sort it first, or give a row to each user and item."
 STAND_IN = "(none)"  # a column's name, for the user or item that an input does not have
 
 
@@ -36,21 +40,24 @@ def pick_columns(
     table: str,
     lists: Sequence[str] = (),
     text: Sequence[str] = (),
+    *,
+    sample: Callable[[str], Iterable[Any]] = lambda _: (),
+    in_file: bool = False,
 ) -> Picked:
     """Choose columns by name.
 
     `table` names the input in errors. `lists` are its list columns, and `text` the columns that
-    are known not to hold numbers. An empty name in `request.columns` says that there is no such
-    column.
+    are known not to hold numbers. `sample` gives a column's first cells, which can lead to a note
+    but never to a choice. An empty name in `request.columns` says that there is no such column.
     """
-    picker = _Picker(names, request, table, lists, text)
+    picker = _Picker(names, request, table, lists, text, in_file)
     picker.pick_ids()
     places = [str(picker.names.index(name) + 1) for name in picker.fields.values()]
     seek(request, table, names, places)
     if request.role == "rankings":
         picker.pick_order()
     elif request.role == "truth":
-        picker.pick_grade()
+        picker.pick_grade(sample)
     return Picked(picker.fields, picker.unused, tuple(picker.guesses))
 
 
@@ -90,10 +97,21 @@ def unfound(columns: Mapping[str, str], sought: Sequence[Mapping[str, str]]) -> 
     return None
 
 
+def cannot_sort(table: str, field: str, name: str) -> InputError:
+    """The error for a score or a rank that was named for lists."""
+    return InputError(
+        f"{table} cannot be ranked by {quoted(name)}, which was named as the {field}. {KEEPS_ORDER}"
+    )
+
+
 def flag(field: str, name: str = "NAME") -> str:
     """The option that names a column, ready to be pasted."""
     pair = printable(f"{field}={name[:60]}")
     return f'--column "{pair}"' if " " in pair else f"--column {pair}"
+
+
+def _keyword(field: str, name: str = "NAME") -> str:
+    return f'columns={{"{field}": {quoted(name)}}}'
 
 
 class _Picker:
@@ -104,9 +122,11 @@ class _Picker:
         table: str,
         lists: Sequence[str],
         text: Sequence[str],
+        in_file: bool,
     ) -> None:
         self.names, self.request, self.table = list(names), request, table
-        self.lists, self.text = lists, text
+        self.lists, self.text, self.in_file = lists, text, in_file
+        self.flag = flag if in_file else _keyword
         self.fields: dict[str, str] = {}
         self.unused: str | None = None
         self.guesses: list[str] = []
@@ -129,23 +149,29 @@ class _Picker:
             self._check_fallback(field)
         others = [name for name in self._free() if name not in self.lists]
         if "user" not in self.fields and others and "user" not in self.given:
-            self._guess(f"has no user column, so its rows are users 0, 1, ...; see {flag('user')}")
+            self._guess(
+                f"has no user column, so its rows are users 0, 1, ...; see {self.flag('user')}"
+            )
 
     def pick_order(self) -> None:
         for field in ("score", "rank"):
             if field not in self.given:
                 self._take(field, self._numbers(field))
+            elif self.given[field] and self._has_lists():
+                raise cannot_sort(self.table, field, self.given[field])
         score = self.fields.get("score")
+        if score and not ("score" in self.given or "rank" in self.fields or self._has_lists()):
+            self._check_only_score(score)
         if score is not None and fit(score, "distance") and "rank" not in self.fields:
             self._guess(
                 f"is ranked by {quoted(score)}, highest first. For the nearest first, "
-                f"use {flag('rank', score)} instead"
+                f"use {self.flag('rank', score)} instead"
             )
         said_none = "score" in self.given or "rank" in self.given
         if not (score is not None or "rank" in self.fields or said_none or self._has_lists()):
             self._order_without_score()
 
-    def pick_grade(self) -> None:
+    def pick_grade(self, sample: Callable[[str], Iterable[Any]]) -> None:
         if "grade" in self.fields or self.given.get("grade") == "":
             return
         grades = self._numbers("grade")
@@ -160,7 +186,10 @@ class _Picker:
             return
         if self.request.grades is not True:
             judgments = [name for name in self._alike() if names_a_judgment(name)]
-            self.unused = next(iter(ratings + judgments), None)
+            unknown = (name for name in self._alike() if may_be_grades(name, sample))
+            self.unused = next(
+                chain(ratings, judgments, () if self._has_lists() else unknown), None
+            )
         elif len(ratings) == 1:
             self._take("grade", ratings)
         elif not self._has_lists():  # their cells may hold grades of their own
@@ -180,7 +209,7 @@ class _Picker:
         if found and found[0] in self.fields.values():
             raise InputError(
                 f"{self.table}: the column {quoted(found[0])} is named for two things. "
-                f"Name another with {flag(field)}."
+                f"Name another with {self.flag(field)}."
             )
         self._take(field, found)
 
@@ -211,10 +240,7 @@ class _Picker:
         either = [n for n in loose if plain(n).startswith(("prediction", "predicted", "label"))]
         wrong = [n for n in free if fit(n, theirs) == 2 or (fit(n, theirs) and n in lists + loose)]
         if wrong and not either and role in ("rankings", "truth"):
-            raise InputError(
-                f"{self.table} was given as {role}, but its items are in {quoted(wrong[0])}. "
-                f"{SWAPPED} If not, add {flag('item', wrong[0])}."
-            )
+            raise self._swapped(f"its items in {quoted(wrong[0])}", self.flag("item", wrong[0]))
         return either or wrong
 
     def _check_only_list(self) -> None:
@@ -236,11 +262,12 @@ class _Picker:
             )
         ]
         if rivals:
+            each = ', or name each with rankgauge.File(path, columns={"item": ...})' * self.in_file
             raise InputError(
                 f"{self.table}: cannot tell whether {quoted(item)} or {quoted(rivals[0])} holds "
                 f"the {role}. Its columns are {_listed(self.names)}. If it is both rankings and "
-                'truth, rename the two to "retrieved_ids" and "relevant_ids", or name each with '
-                f'rankgauge.File(path, columns={{"item": ...}}). If not, add {flag("item", item)}.'
+                f'truth, rename the two to "retrieved_ids" and "relevant_ids"{each}. If not, add '
+                f"{self.flag('item', item)}."
             )
 
     def _users(self) -> list[str]:
@@ -269,6 +296,14 @@ class _Picker:
         # Text under a sure name is a fault to report; under a doubtful one it is another column.
         return [name for name in best if name not in self.text or fit(name, kind) == 2]
 
+    def _check_only_score(self, score: str) -> None:
+        others = [name for name in self._alike() if fit(name, "score") and name not in self.text]
+        if others:
+            self._guess(
+                f"is ranked by {quoted(score)}, not by {' or '.join(map(quoted, others[:5]))}. "
+                f"To choose, add {self.flag('score', others[0])} or {self.flag('score', score)}"
+            )
+
     def _order_without_score(self) -> None:
         distances = self._numbers("distance")
         if distances:
@@ -276,10 +311,9 @@ class _Picker:
             self._guess(f"is ranked by {quoted(distances[0])}, lowest first")
             return
         for name in self._numbers("grade") + self._numbers("rating"):
-            raise InputError(
-                f"{self.table} was given as rankings, but has {quoted(name)} and neither a score "
-                f"nor a rank. {SWAPPED} If not, add {flag('score', name)} to rank by it, or "
-                f"{flag('score', '')} to rank by row."
+            raise self._swapped(
+                f"{quoted(name)} and neither a score nor a rank",
+                f"{self.flag('score', name)} to rank by it, or {self.flag('score', '')} to rank by row",
             )
         others = [
             name
@@ -289,16 +323,16 @@ class _Picker:
         if others:
             self._guess(
                 "has no score or rank column, so it is ranked by row. To rank by "
-                f"{quoted(others[0])}, add {flag('score', others[0])} (highest first) or "
-                f"{flag('rank', others[0])} (lowest first)"
+                f"{quoted(others[0])}, add {self.flag('score', others[0])} (highest first) or "
+                f"{self.flag('rank', others[0])} (lowest first)"
             )
 
     def _check_not_rankings(self, rank: str, scores: list[str], ratings: list[str]) -> None:
         if scores or (fit(rank, "rank") == 2 and plain(rank) != "position" and not ratings):
-            way = f"{flag('grade', scores[0])} to read grades, or " if scores else ""
-            raise InputError(
-                f"{self.table} was given as truth, but has the column {quoted(rank)}, as rankings "
-                f"do. {SWAPPED} If not, add {way}{flag('grade', '')} to take every row as relevant."
+            way = f"{self.flag('grade', scores[0])} to read grades, or " if scores else ""
+            raise self._swapped(
+                f"the column {quoted(rank)}, as rankings do",
+                f"{way}{self.flag('grade', '')} to take every row as relevant",
             )
 
     def _check_fallback(self, field: str) -> None:
@@ -314,7 +348,8 @@ class _Picker:
         unknown = [n for n in others if not names_a_number(n) and "time" not in plain(n)]
         if taken is None and any(n not in self.lists for n in unknown):
             raise self._missing(field)
-        if taken is not None and unknown:
+        # Where the items are lists, the name may be that of a field of their records.
+        if taken is not None and unknown and taken not in self.lists:
             self._guess(f"has no column {quoted(name)}, so its {field} is {quoted(taken)}")
 
     def _free(self) -> list[str]:
@@ -333,11 +368,20 @@ class _Picker:
     def _listing(self) -> str:
         return f"Its columns are {_listed(self.names)}." if self.names else "It has no columns."
 
+    def _swapped(self, sign: str, way: str) -> InputError:
+        role = self.request.role
+        who = f"{self.table} was given as {role}, but"
+        who = f"The table given as {role}" if self.table == role else who
+        return InputError(f"{who} has {sign}. {SWAPPED} If not, add {way}.")
+
     def _missing(self, field: str) -> InputError:
+        way = "give it for one file alone with rankgauge.File(path, columns=...)"
+        way = f"Correct the name, or {way if self.in_file else 'rename the column'}."
+        if field in ("score", "rank") and self.lists:
+            way = f"Correct the name, or leave it out. {KEEPS_ORDER}"
         return InputError(
             f"{self.table} has no column {quoted(self.given[field])}, which was named as the "
-            f"{field}. {self._listing()} Correct the name, or give it for one file alone with "
-            "rankgauge.File(path, columns=...)."
+            f"{field}. {self._listing()} {way}"
         )
 
     def _cannot_tell(self, field: str, fits: Sequence[str] = ()) -> InputError:
@@ -345,11 +389,18 @@ class _Picker:
             return InputError(
                 f"{self.table} has two columns named {quoted(fits[0])}. Rename or remove one."
             )
+        for name in fits:
+            if name in self.lists and (fit(name, "user") or fit(name, "query")):
+                return InputError(
+                    f"{self.table}: {quoted(name)} holds an object or a list, where one id is "
+                    'expected. Flatten each row, as in {"qid": 1, "retrieved_ids": ["d7", "d2"]}.'
+                )
         why = f" ({' and '.join(map(quoted, fits[:5]))} fit alike)" if fits else ""
         name = fits[0] if fits else "NAME"
+        python = f", or {_keyword(field, name)} in Python" if self.in_file else ""
         return InputError(
             f"{self.table}: cannot tell which column holds the {field}{why}. {self._listing()} "
-            f'Add {flag(field, name)}, or columns={{"{field}": {quoted(name)}}} in Python.'
+            f"Add {self.flag(field, name)}{python}."
         )
 
 

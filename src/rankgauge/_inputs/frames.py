@@ -15,6 +15,7 @@ from rankgauge._inputs.reading import BATCH_ITEMS, WHOLE, Reading
 from rankgauge._inputs.tabular import Chunk, Tabular
 
 _LIST_LENGTH = 64  # what a list cell is taken to hold, when sizing chunks
+_SAMPLE_ROWS = 1000  # as many as are looked at in a text file
 
 
 def is_frame(source: Any) -> bool:
@@ -66,7 +67,8 @@ def _stream(
     names, columns = _columns(first)
     lists = [name for name, column in columns.items() if _holds_lists(column)]
     text = [name for name, column in columns.items() if isinstance(_first_cell(column), str)]
-    picked = pick_columns(names, reading.request, reading.name, lists, text)
+    sample = partial(_first_cells, columns)
+    picked = pick_columns(names, reading.request, reading.name, lists, text, sample=sample)
     is_wide = picked.fields["item"] in lists
     unread: list[Iterable[Any]] = [chain([first], started)]
 
@@ -151,6 +153,11 @@ def _first_cell(column: Any) -> Any:
         return next((x for x in cells[:100] if x is not None and x is not np.nan), None)
     cell = column[0] if len(column) else None
     return cell.as_py() if library(column) == "pyarrow" and cell is not None else cell
+
+
+def _first_cells(columns: Mapping[str, Any], name: str) -> Iterable[Any]:
+    top: Iterable[Any] = getattr(columns[name], "iloc", columns[name])[:_SAMPLE_ROWS]
+    return top
 
 
 def _holds_lists(column: Any) -> bool:

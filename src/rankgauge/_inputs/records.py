@@ -2,22 +2,46 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from rankgauge._errors import quoted
+from rankgauge._errors import InputError, quoted
 from rankgauge._inputs.cells import library
-from rankgauge._inputs.column_names import fit, may_be_items, names_a_number
-from rankgauge._inputs.columns import STAND_IN, matching, pick_columns, prefer_ids, seek
+from rankgauge._inputs.column_names import Kind, fit, is_usual, may_be_items, names_a_number
+from rankgauge._inputs.columns import (
+    STAND_IN,
+    cannot_sort,
+    matching,
+    pick_columns,
+    prefer_ids,
+    seek,
+)
 from rankgauge._inputs.reading import Reading
 from rankgauge._inputs.tabular import Request
 from rankgauge._kernels.objects import Split, Unreadable, plain_row
 
+_IDS: tuple[Kind, ...] = ("user", "item")
+FLATTEN = 'A field inside another, such as "metadata", cannot be named: flatten the records first.'
+
 
 def record_fields(names: Sequence[str], reading: Reading) -> dict[str, str]:
     """Pick the field that holds the item and, in a truth, the one that holds the grade."""
-    return pick_fields(names, reading.request, f"A record in {reading.name}")
+    check_unsorted(reading.request, reading.place)
+    try:
+        return pick_fields(names, reading.request, f"A record in {reading.name}")
+    except InputError as error:
+        if _unnamed_item(names) or any(map(names_item, names)):
+            raise
+        raise InputError(f"{error} {FLATTEN}") from None
+
+
+def check_unsorted(request: Request, place: str) -> None:
+    """Refuse a score or a rank that was named for records, which would have no effect."""
+    for field in ("score", "rank"):
+        if request.role == "rankings" and request.columns.get(field):
+            raise cannot_sort(place, field, request.columns[field])
 
 
 def pick_fields(names: Sequence[str], request: Request, place: str) -> dict[str, str]:
@@ -83,6 +107,16 @@ def splitter(reading: Reading) -> Split:
 def names_item(name: Any) -> bool:
     """Whether a key is a field's name, as in {"id": 7}, and not an item, as in {"d7": 0.9}."""
     return name in ("id", "_id") or (name is not None and fit(str(name), "item") > 0)
+
+
+def is_table_row(row: Any) -> bool:
+    """Tell a row such as {"user": 1, "item": 7} from one user's {item: score}."""
+    if not isinstance(row, dict):
+        return False
+    names = [key for key in islice(row, 20) if isinstance(key, str)]
+    if any(isinstance(row[name], str | list | dict) for name in names):
+        return any(map(is_usual, names))
+    return len(row) <= 8 and all(any(fit(n, kind) == 2 for n in names) for kind in _IDS)
 
 
 def _is_by_item(row: Any) -> bool:

@@ -20,6 +20,7 @@ from rankgauge._inputs.grouping import feed_of, whole_table
 from rankgauge._inputs.npz import open_numpy
 from rankgauge._inputs.objects import from_mapping, from_rows
 from rankgauge._inputs.reading import Feed, Reading, ready
+from rankgauge._inputs.records import is_table_row
 from rankgauge._inputs.side_tables import read_id_list
 from rankgauge._inputs.tabular import Tabular
 from rankgauge._kernels.objects import INDICATOR, Unreadable
@@ -155,6 +156,11 @@ def _recognised(source: Any, reading: Reading) -> Tabular | Feed:
         head = list(source[:1]) if isinstance(source, list | tuple) else []
     if head and is_frame(head[0]):
         return of_frames(source, reading)
+    if head and is_table_row(head[0]):
+        raise InputError(
+            f"{reading.name} starts with {quoted(head[0])}. A list of such rows is a table: pass "
+            "pandas.DataFrame(rows), or the path of their file."
+        )
     return _walked(from_rows(source, reading))
 
 

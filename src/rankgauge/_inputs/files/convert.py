@@ -6,10 +6,11 @@ from functools import cache, partial
 from typing import Any
 
 from rankgauge._errors import InputError, quoted
+from rankgauge._inputs.columns import flag
 from rankgauge._inputs.files.list_cells import BRACKETS, Unordered, is_literal, split
 from rankgauge._inputs.files.number_text import YES_NO, number
 from rankgauge._inputs.files.plan import NUMBERS, Plan
-from rankgauge._inputs.records import names_item, pick_fields
+from rankgauge._inputs.records import FLATTEN, check_unsorted, names_item, pick_fields
 from rankgauge._inputs.tabular import Request
 
 ROUNDED_ID = r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{2,3}"
@@ -63,6 +64,10 @@ def record_reader(request: Request) -> Callable[[Any, int], Any]:
         if len(keys) == 1 and not names_item(keys[0]):
             return cell  # [{item: score}, ...]
         try:
+            check_unsorted(request, "the records")
+        except InputError as error:
+            raise CellError(row, *str(error).rsplit(". ", 1)) from None
+        try:
             fields = fields_of(keys)
             items = [entry[fields["item"]] for entry in cell]
             if "grade" not in fields:
@@ -70,9 +75,8 @@ def record_reader(request: Request) -> Callable[[Any, int], Any]:
             grades = [_number(entry[fields["grade"]], "grade", ".", row) for entry in cell]
         except (InputError, KeyError, TypeError):
             fault = f"cannot tell the item and its number in each of {quoted(cell)}"
-            raise CellError(
-                row, fault, 'Give every object an "id", or name its item key.'
-            ) from None
+            advice = f'Give every object an "id", or name its item with {flag("item")}. {FLATTEN}'
+            raise CellError(row, fault, advice) from None
         return list(zip(items, grades, strict=True))
 
     return unpacked

@@ -1,12 +1,13 @@
 """Tell the columns of a table from its header, and from its first rows where names leave a doubt."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from rankgauge._errors import InputError, quoted
-from rankgauge._inputs.column_names import fit, is_index, is_usual, names_a_list, plain
+from rankgauge._inputs.column_names import fit, is_index, names_a_list, plain
 from rankgauge._inputs.columns import SWAPPED, flag, pick_columns, seek
 from rankgauge._inputs.files.list_columns import (
     find_delimiter,
@@ -36,18 +37,23 @@ def plan_by_name(
         request = replace(request, columns={**request.columns, "user": ""})
         wanted = [title for title in names if not is_index(title)] or names
         if len(wanted) > 1:
-            wanted = [pick_columns(names, request, name, names).fields["item"]]
+            wanted = [pick_columns(names, request, name, names, in_file=True).fields["item"]]
         return Plan({"item": names.index(wanted[0])})
     text = [t for t in names if t not in lists and not any(map(_is_numeric, values[t]))]
-    picked = pick_columns(names, request, name, list(lists), text)
+
+    def first_cells(title: str) -> list[Any]:
+        return column(sample, names.index(title))
+
+    pick = partial(pick_columns, names, request, name, sample=first_cells, in_file=True)
+    picked = pick(list(lists), text)
     item = picked.fields["item"]
     guesses: tuple[str, ...] = ()
     if request.role == "rankings" and names == _BEIR_QRELS and "score" not in request.columns:
         _check_not_qrels(values["score"], name)
     if item not in lists:
         _check_not_scores(item, values[item], name)
-        users = column(sample, names.index(picked.fields["user"]))
-        cells = column(sample, names.index(item))
+        users = first_cells(picked.fields["user"])
+        cells = first_cells(item)
         if len(picked.fields) == 2 or names_a_list(item):
             delimiter, guesses = find_delimiter(users, cells, item, name)
             if delimiter and (len(picked.fields) == 2 or any(delimiter in c for c in cells)):
@@ -55,7 +61,7 @@ def plan_by_name(
                 for title in names:
                     if title != item and holds_numbers(values[title], delimiter):
                         lists[title] = delimiter
-                picked = pick_columns(names, request, name, list(lists), text)
+                picked = pick(list(lists), text)
     if request.role == "rankings" and "user" in picked.fields:
         for place, title in enumerate(names):
             if _SYSTEMS.fullmatch(plain(title)) and title not in picked.fields.values():
@@ -66,7 +72,7 @@ def plan_by_name(
     return Plan(
         {field: names.index(title) for field, title in fields.items()},
         {field: lists[title] for field, title in fields.items() if title in lists},
-        unused=picked.unused or _may_be_grades(names, sample, fields, request),
+        unused=picked.unused,
         guesses=picked.guesses + guesses,
     )
 
@@ -100,20 +106,6 @@ def _names_only_items(names: list[str], request: Request) -> bool:
         return True
     users = any(fit(title, "user") or fit(title, "query") for title in names)
     return not users and "user" not in request.columns and any(fit(t, "item") for t in names)
-
-
-def _may_be_grades(
-    names: list[str], sample: Sequence[Sequence[Any]], fields: Mapping[str, str], request: Request
-) -> str | None:
-    """A column of truth with an unknown name, whose zeros would otherwise count as relevant."""
-    if request.role != "truth" or "grade" in fields or "grade" in request.columns:
-        return None
-    for place, title in enumerate(names):
-        if title not in fields.values() and not is_index(title) and not is_usual(title):
-            found = {str(cell).removesuffix(".0") for cell in column(sample, place)}
-            if len(found) > 1 and found <= set("01234"):  # its zeros may come later
-                return title
-    return None
 
 
 def _check_not_qrels(scores: list[Any], name: str) -> None:

@@ -71,6 +71,9 @@ def as_records(document: Any, request: Request, *, lines: bool = False) -> list[
     split = isinstance(names, list) and isinstance(data, list)
     if split and all(isinstance(row, list) and len(row) == len(names) for row in data):
         return [dict(zip(map(str, names), row, strict=True)) for row in data]
+    query = document.get("query")
+    if isinstance(query, dict) and "qid" in query:  # one row, as RankLLM writes it
+        return [document]
     if lines or _is_record(document, request):
         if all(isinstance(value, dict) for value in values):
             return [{name: c.get(row) for name, c in document.items()} for row in values[0]]
