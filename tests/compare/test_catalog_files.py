@@ -132,7 +132,7 @@ def test_text_is_split_alike_in_a_file_and_in_memory(tmp_path, column, cells, co
     table = pd.DataFrame({"item": [1, 2], column: cells})
     table.to_csv(tmp_path / "a.csv", index=False)
     forms = [table[column], pl.Series(column, cells)]
-    if column == "genres":
+    if cells[0] != "Crime, Drama":  # only a column's name says that commas part labels
         forms += [cells, np.array(cells), dict(zip([1, 2], cells, strict=True))]
     for catalog in [tmp_path / "a.csv", *(rg.Catalog([1, 2], categories=x) for x in forms)]:
         assert measured(catalog, "diversity@2") == pytest.approx([1 - cosine])

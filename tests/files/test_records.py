@@ -53,18 +53,20 @@ def test_a_mistyped_name_is_not_passed_over(given):
 
 
 @pytest.mark.parametrize("field", ["score", "rank"])
-@pytest.mark.parametrize("form", ["records", "json", "jsonl", "structs", "two lists"])
-def test_lists_cannot_be_sorted_by_a_named_field(read, form, field):
+@pytest.mark.parametrize("form", ["jsonl", "structs", "two lists"])
+def test_a_table_of_lists_says_that_a_named_score_does_not_sort_it(read, form, field):
     records = [{"id": "a", "rerank_score": 0.1}, {"id": "b", "rerank_score": 0.9}]
+    lists = {"user": ["q"], "items": [["a", "b"]], "rerank_score": [[0.1, 0.9]]}
     rankings = {
-        "records": {"q": records},
-        "json": read.write(json.dumps({"q": records}), "a"),
-        "jsonl": read.write(json.dumps({"query": "q", "results": records}), "b"),
+        "jsonl": read.write(json.dumps({"query": "q", "results": records})),
         "structs": pl.DataFrame({"query": ["q"], "results": [records]}),
-        "two lists": pl.DataFrame({"user": ["q"], "items": [["a"]], "rerank_score": [[0.1]]}),
+        "two lists": pl.DataFrame(lists),
     }[form]
-    with pytest.raises(rg.InputError, match=r'"rerank_score".* A list keeps its order'):
-        rg.evaluate(rankings, truth={"q": ["b"]}, columns={field: "rerank_score"})
+    result = rg.evaluate(
+        rankings, truth={"q": ["b"]}, metrics="mrr", columns={field: "rerank_score"}
+    )
+    assert result["mrr"] == 1 / 2
+    assert 'not ranked by "rerank_score". A list keeps' in result.notes["assumed"].message
 
 
 def test_a_named_field_is_not_missed_among_the_columns(read):

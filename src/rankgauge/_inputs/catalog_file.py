@@ -129,9 +129,9 @@ def _unnamed(columns: list[Any], items: list[str], name: str) -> tuple[Any, Any]
 
 
 def split_labels(cells: Collection[str], column: str) -> list[set[str]]:
-    """Read categories from text. Where no cell has a "|", commas part them, but for a singular."""
-    singular = plain(column) in _CATEGORIES[1::2]
-    marks = r"\|" if singular or any("|" in cell for cell in cells) else "[,;]"
+    """Read categories from text. Under a plural, commas part them where no cell has a "|"."""
+    plural = plain(column) in _CATEGORIES[::2]
+    marks = "[,;]" if plural and not any("|" in cell for cell in cells) else r"\|"
     labels = []
     for cell in cells:
         if cell[:1] + cell[-1:] == "[]":  # a list, as JSON, Python or NumPy print it

@@ -97,13 +97,6 @@ def unfound(columns: Mapping[str, str], sought: Sequence[Mapping[str, str]]) -> 
     return None
 
 
-def cannot_sort(table: str, field: str, name: str) -> InputError:
-    """The error for a score or a rank that was named for lists."""
-    return InputError(
-        f"{table} cannot be ranked by {quoted(name)}, which was named as the {field}. {KEEPS_ORDER}"
-    )
-
-
 def flag(field: str, name: str = "NAME") -> str:
     """The option that names a column, ready to be pasted."""
     pair = printable(f"{field}={name[:60]}")
@@ -158,7 +151,10 @@ class _Picker:
             if field not in self.given:
                 self._take(field, self._numbers(field))
             elif self.given[field] and self._has_lists():
-                raise cannot_sort(self.table, field, self.given[field])
+                name = quoted(self.given[field])
+                self.guesses.append(f"{self.table} is not ranked by {name}. {KEEPS_ORDER}")
+            elif self.given[field] and field not in self.fields:
+                raise self._missing(field)
         score = self.fields.get("score")
         if score and not ("score" in self.given or "rank" in self.fields or self._has_lists()):
             self._check_only_score(score)
@@ -204,7 +200,8 @@ class _Picker:
         position = {str(i + 1): n for i, n in enumerate(self.names)}.get(name)
         if not found and position is not None and (own or not is_usual(position)):
             found = [position]
-        if not found and (own or field not in ("user", "item")):
+        may_be_inner = field in ("score", "rank") and bool(self.lists)  # of the lists' records
+        if not found and (own or field not in ("user", "item")) and not may_be_inner:
             raise self._missing(field)
         if found and found[0] in self.fields.values():
             raise InputError(
@@ -377,8 +374,6 @@ class _Picker:
     def _missing(self, field: str) -> InputError:
         way = "give it for one file alone with rankgauge.File(path, columns=...)"
         way = f"Correct the name, or {way if self.in_file else 'rename the column'}."
-        if field in ("score", "rank") and self.lists:
-            way = f"Correct the name, or leave it out. {KEEPS_ORDER}"
         return InputError(
             f"{self.table} has no column {quoted(self.given[field])}, which was named as the "
             f"{field}. {self._listing()} {way}"

@@ -12,7 +12,6 @@ from rankgauge._inputs.cells import library
 from rankgauge._inputs.column_names import Kind, fit, is_usual, may_be_items, names_a_number
 from rankgauge._inputs.columns import (
     STAND_IN,
-    cannot_sort,
     matching,
     pick_columns,
     prefer_ids,
@@ -28,20 +27,12 @@ FLATTEN = 'A field inside another, such as "metadata", cannot be named: flatten 
 
 def record_fields(names: Sequence[str], reading: Reading) -> dict[str, str]:
     """Pick the field that holds the item and, in a truth, the one that holds the grade."""
-    check_unsorted(reading.request, reading.place)
     try:
         return pick_fields(names, reading.request, f"A record in {reading.name}")
     except InputError as error:
         if _unnamed_item(names) or any(map(names_item, names)):
             raise
         raise InputError(f"{error} {FLATTEN}") from None
-
-
-def check_unsorted(request: Request, place: str) -> None:
-    """Refuse a score or a rank that was named for records, which would have no effect."""
-    for field in ("score", "rank"):
-        if request.role == "rankings" and request.columns.get(field):
-            raise cannot_sort(place, field, request.columns[field])
 
 
 def pick_fields(names: Sequence[str], request: Request, place: str) -> dict[str, str]:

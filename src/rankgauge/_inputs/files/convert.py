@@ -10,7 +10,7 @@ from rankgauge._inputs.columns import flag
 from rankgauge._inputs.files.list_cells import BRACKETS, Unordered, is_literal, split
 from rankgauge._inputs.files.number_text import YES_NO, number
 from rankgauge._inputs.files.plan import NUMBERS, Plan
-from rankgauge._inputs.records import FLATTEN, check_unsorted, names_item, pick_fields
+from rankgauge._inputs.records import FLATTEN, names_item, pick_fields
 from rankgauge._inputs.tabular import Request
 
 ROUNDED_ID = r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{2,3}"
@@ -63,10 +63,6 @@ def record_reader(request: Request) -> Callable[[Any, int], Any]:
         keys = tuple(map(str, cell[0]))
         if len(keys) == 1 and not names_item(keys[0]):
             return cell  # [{item: score}, ...]
-        try:
-            check_unsorted(request, "the records")
-        except InputError as error:
-            raise CellError(row, *str(error).rsplit(". ", 1)) from None
         try:
             fields = fields_of(keys)
             items = [entry[fields["item"]] for entry in cell]
