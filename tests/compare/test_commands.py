@@ -46,8 +46,24 @@ def test_a_saved_baseline_gates():
         assert "could have been missed" in out
     code, out, err = run("compare base.csv old.csv --truth truth.csv --gate --format json")
     assert (code, json.loads(out)["gate"]["passed"]) == (1, False)
-    assert "could have been missed" in err
+    assert "old, mrr: failed, worse by " in err
     assert run("compare base.csv base.csv --gate").code == 0
+
+
+def test_each_line_of_the_gate_says_failed_or_passed():
+    Path("t.csv").write_text("user,item\n" + "".join(f"{user},a\n" for user in range(20)))
+    for name, items in ("base", "xa"), ("up", "ax"), ("down", "xyza"), ("same", "ya"):
+        rows = (f"{user},{item}\n" for user in range(20) for item in items)
+        Path(f"{name}.csv").write_text("user,item\n" + "".join(rows))
+    line = "compare base.csv up.csv down.csv same.csv --truth t.csv -m mrr --gate --tolerance"
+    missed = "A drop under 0.0500 (10.0%) could have been missed."
+    assert run(f"{line} 10%").out.splitlines()[1:4] == [
+        "down, mrr: failed, worse by 0.2500 (50.0%).",
+        f"up, mrr: passed, better by 0.5000 (100.0%). {missed}",
+        f"same, mrr: passed, no clear difference. {missed}",
+    ]
+    tolerated = "down, mrr: passed, worse by 0.2500 (50.0%), but not clearly past the tolerance."
+    assert tolerated in run(f"{line} 60%").out
 
 
 @contextmanager

@@ -92,22 +92,27 @@ def method_lines(findings: Findings) -> list[str]:
 
 
 def gate_lines(baseline: str, gate: Gate) -> list[str]:
-    """Say whether the gate holds, and always what it could have missed."""
+    """Say what failed and what passed, and for each pass what it could have missed."""
     past = f" by more than {percent(gate.share)}" if gate.share else ""
     lines = [f"Gate passed: no clear drop{past} from {baseline}."]
     if gate.failed:
         lines = [f"Gate failed: {counted(len(gate.failed), 'clear drop')}{past} from {baseline}."]
-    for one, size in gate.could_miss:
-        line = f"{one.system}, {one.metric}: "
+    for one, size in sorted(gate.could_miss, key=lambda check: check[0] not in gate.failed):
+        change = f"{number(abs(one.difference))}{_share(one, one.difference)}"
+        found = f"{one.verdict} by {change}"
+        if one.verdict == "no clear difference":
+            found = one.verdict
         if one in gate.failed:
-            line += f"worse by {number(abs(one.difference))}{_share(one, one.difference)}; "
+            lines.append(f"{one.system}, {one.metric}: failed, {found}.")
+            continue
+        if one.verdict == "worse":
+            found += ", but not clearly past the tolerance"
+        missed = f"A drop under {number(size)}{_share(one, size)} could have been missed"
         if math.isinf(size):
-            line += "with one user, a drop of any size could have been missed."
+            missed = "With one user, a drop of any size could have been missed"
         elif not size:
-            line += "every user moved alike, so no drop among these users could have been missed."
-        else:
-            line += f"a drop under {number(size)}{_share(one, size)} could have been missed."
-        lines.append(line)
+            missed = "Every user moved alike, so no drop among these users could have been missed"
+        lines.append(f"{one.system}, {one.metric}: passed, {found}. {missed}.")
     return lines
 
 
