@@ -129,6 +129,14 @@ def test_figures_draw_dollar_signs_as_text(awkward):
     segments.savefig(io.BytesIO(), format="png")
 
 
+def test_the_spread_names_the_share_on_its_own_axis(by_hits):
+    figures = by_hits([0, 0, 0, 2], [1, 1, 2, 2]).plot()
+    (axes,) = next(one for one in figures if one.get_label().startswith("Spread")).axes
+    assert axes.lines[0].get_ydata()[0] == 1 / 4
+    assert "share" in axes.get_ylabel()
+    assert "share" not in axes.get_xlabel()
+
+
 def curves(result):
     prefix = "Metrics over k: "
     return {

@@ -40,6 +40,7 @@ class Lines:
     shares: bool = False  # y runs from 0 to 100%
     steps: bool = False
     log_x: bool = False
+    y_label: str = ""
 
 
 Chart = Intervals | Lines
@@ -111,7 +112,8 @@ def spread_chart(records: Mapping[str, Record], column: Column) -> Lines:
         for name, own in values.items()
         if len(own)
     }
-    return Lines(metric_title(column), "share of users above this value", series, (), True, True)
+    y_label = "share of users above it"
+    return Lines(metric_title(column), "a user's value", series, (), True, True, y_label=y_label)
 
 
 def exposure_chart(exposures: Mapping[str, Exposure], k: int | None) -> Lines:

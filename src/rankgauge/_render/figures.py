@@ -57,7 +57,7 @@ def figure(chart: Chart, systems: Sequence[str]) -> Figure:
         left = 0.2 + _LETTER * max(width(_short(row, 24)) for row in chart.rows)
         height = len(chart.rows) * (0.18 + 0.13 * len(chart.series))
     else:
-        left, height = 0.6, 1.7
+        left, height = 0.6 + _LINE * bool(chart.y_label), 1.7
     whole = top + height + bottom
     drawing = Figure((_WIDTH, whole), facecolor="white")
     axes = drawing.add_axes(
@@ -148,6 +148,7 @@ def _lines(axes: Axes, chart: Lines, styles: list[dict[str, Any]]) -> None:
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     axes.xaxis.set_major_formatter(FuncFormatter(_tick))
     axes.yaxis.set_major_formatter(FuncFormatter(_share if chart.shares else _tick))
+    axes.set_ylabel(chart.y_label, **_TEXT)
     axes.grid(axis="y", color=_FAINT)
 
 
