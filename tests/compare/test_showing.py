@@ -69,9 +69,53 @@ def test_latex_escapes_and_keeps_its_columns(awkward):
     assert r"\textless{}script\textgreater{}" in latex
     for columns, body in re.findall(r"\\begin\{tabular\}\{(\w+)\}\n(.*?)\\end", latex, re.DOTALL):
         for row in filter(lambda line: line.endswith(r"\\"), body.splitlines()):
-            bare = re.sub(r"\\[&%$#_{}]|\$-\$", "", row)
-            assert bare.count("&") == len(columns) - 1
+            bare = re.sub(r"\\[&%$#_{}]|\$-\$|\$\^\{[-+]\}\$", "", row)
+            spans = row.startswith(rf"\multicolumn{{{len(columns)}}}")
+            assert bare.count("&") == (0 if spans else len(columns) - 1)
             assert not set(bare) & set("%$#_^~<>|")
+
+
+def test_the_overview_leads_and_follows_each_metrics_direction():
+    cost = rg.metric("cost", higher_is_better=False)(lambda batch, k: batch.hits.sum())
+    lists = {"old": [0, 1], "more": [0, 1, 2], "less": [0], "same": [1, 0]}
+    systems = {name: [items] * 9 for name, items in lists.items()}
+    comparison = rg.compare(systems, truth=[range(5)] * 9, metrics=["hits", cost])
+    assert comparison.to_markdown().splitlines()[2:6] == [
+        "| old | 2.0000 | 2.0000 |",
+        "| more | **3.0000 (+)** | 3.0000 (-) |",
+        "| less | 1.0000 (-) | **1.0000 (+)** |",
+        "| same | 2.0000 | 2.0000 |",
+    ]
+    first = comparison.to_latex().partition(r"\end{tabular}")[0]
+    assert r"less & 1.0000\rlap{$^{-}$} & \textbf{1.0000\rlap{$^{+}$}} \\" in first
+    top = comparison.to_html().partition("<h2>")[0]
+    assert re.findall("<strong>(.*?)</strong>", top) == ["3.0000 (+)", "1.0000 (+)"]
+
+
+def test_two_systems_have_an_overview_on_paper_only(by_hits):
+    comparison = by_hits([1, 2], [2, 1])
+    assert comparison.to_latex().count(r"\textbf{1.5000}") == 2
+    assert "Bold" not in comparison.to_markdown() + comparison.to_html() + repr(comparison)
+
+
+def test_comments_for_a_caption_quote_as_tex_does():
+    with pytest.warns(rg.DataWarning):
+        tied = rg.evaluate({"u": {1: 0.5, 2: 0.5}}, truth={"u": [1]}, metrics="mrr")
+    assert "ties=``average''" in tied.to_latex()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on PATH")
+@pytest.mark.parametrize("n_systems", [2, 8, 50])
+def test_latex_fits_the_pages_of_an_article(scored, tmp_path, n_systems):
+    results = [scored("old"), scored("new")]
+    systems = {f"dl19.splade_reranked_{n}": results[n % 2] for n in range(n_systems)}
+    tables = rg.compare(systems).to_latex(by="history") + results[0].to_latex(by="history")
+    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    (tmp_path / "paper.tex").write_text(f"{start}\n{tables}\n\\end{{document}}")
+    command = ["pdflatex", "-interaction=nonstopmode", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0
+    assert "Overfull" not in done.stdout
 
 
 def test_the_report_is_in_order_and_stands_alone(report):

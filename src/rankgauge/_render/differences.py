@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 
 from rankgauge._errors import counted
 from rankgauge._record import Column
-from rankgauge._render.sheet import Findings, Gate, Grid, Scope, Sheet
+from rankgauge._render.sheet import MARKS, Findings, Gate, Grid, Scope, Sheet
 from rankgauge._render.text import number, percent
 from rankgauge._stats import Difference
 
@@ -15,7 +16,64 @@ def comparison_sheet(findings: Findings, warnings: bool = True) -> Sheet:
     grids = metric_grids(findings, scopes) + whole_grids(findings) + evidence_grids(findings)
     lead = [] if findings.gate is None else gate_lines(findings.systems[0], findings.gate)
     notes = [note for note in findings.notes if warnings or not note.warns]
-    return Sheet(grids, lead, method_lines(findings), notes)
+    overview = overview_grids(findings) if len(findings.systems) > 2 else []
+    paper = overview_grids(findings) + paper_grids(findings, scopes)
+    return Sheet(grids, lead, method_lines(findings), notes, overview, paper)
+
+
+def overview_grids(findings: Findings) -> list[Grid]:
+    """Make the table of systems by metrics, over all users."""
+    if not findings.scopes:
+        return []
+    everyone, (baseline, *others) = findings.scopes[0], findings.systems
+    header, rows = ["system"], [[name] for name in findings.systems]
+    bold: set[tuple[int, int]] = set()
+    untested = []
+    for column in findings.columns:
+        if (others[0], column.key) in everyone.differences:
+            ones = [everyone.differences[name, column.key] for name in others]
+            cells = [(ones[0].baseline_mean, ""), *((x.mean, x.verdict) for x in ones)]
+        elif column.key in everyone.wholes.get(baseline, ()):
+            cells = [(everyone.wholes[name][column.key], "") for name in findings.systems]
+            untested.append(column.key)
+        else:
+            continue
+        means = [mean for mean, _ in cells if not math.isnan(mean)]
+        best = (max if column.higher_is_better else min)(means, default=math.inf)
+        for at, (mean, verdict) in enumerate(cells):
+            rows[at].append(number(mean) + MARKS.get(verdict, ""))
+            if number(mean) == number(best):
+                bold.add((at, len(header)))
+        header.append(metric_title(column))
+    legend = (
+        f"Bold: best. Clearly better{MARKS['better']} or worse{MARKS['worse']} than the baseline "
+        f"in the first row, at p < {1 - findings.method.confidence:.6g}."
+    )
+    if untested:
+        legend += f" Not tested: {', '.join(untested)}."
+    return [Grid(header, rows, "l" + "m" * (len(header) - 1), bold=bold, legend=legend)]
+
+
+def paper_grids(findings: Findings, scopes: Sequence[Scope]) -> list[Grid]:
+    """Make narrow tables: differences for each metric and group of users, then the evidence."""
+    baseline = findings.systems[0]
+    header = ["system", "mean", f"difference [{percent(findings.method.confidence)} interval]"]
+    grids = []
+    for column in findings.columns:
+        for scope in scopes:
+            if ones := [x for x in scope.differences.values() if x.metric == column.key]:
+                rows = [[baseline, number(ones[0].baseline_mean), "baseline"]]
+                rows += (
+                    [x.system, number(x.mean) + MARKS.get(x.verdict, ""), with_interval(x)]
+                    for x in ones
+                )
+                title = f"{metric_title(column)}, {scope.label_for(ones[0].users)}"
+                grids.append(Grid(header, rows, "lmr", title))
+    for grid in evidence_grids(findings):
+        for key, group in groupby(grid.rows, lambda row: row[0]):
+            title = f"{key}, {grid.header[0]}"
+            grids.append(Grid(grid.header[1:], [row[1:] for row in group], grid.align[1:], title))
+    return grids
 
 
 def metric_grids(findings: Findings, scopes: Sequence[Scope]) -> list[Grid]:

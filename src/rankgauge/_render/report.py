@@ -56,6 +56,7 @@ class Report:
     definitions: Sequence[Grid]
     gate: Sequence[str] = ()
     gate_failed: bool = False
+    overview: Sequence[Grid] = ()
 
 
 def comparison_report(findings: Findings, records: Mapping[str, Record]) -> Report:
@@ -96,6 +97,7 @@ def comparison_report(findings: Findings, records: Mapping[str, Record]) -> Repo
         _definitions(findings.columns),
         () if gate is None else differences.gate_lines(baseline, gate),
         gate is not None and bool(gate.failed),
+        differences.overview_grids(findings) if len(others) > 1 else (),
     )
 
 

@@ -1,6 +1,6 @@
 """What is shown, apart from the format that it is written in. All text here is unescaped."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rankgauge._errors import counted
@@ -8,12 +8,17 @@ from rankgauge._notes import Note
 from rankgauge._record import Column
 from rankgauge._stats import Difference, Method
 
+MARKS = {"better": " (+)", "worse": " (-)"}
+
 
 @dataclass(frozen=True)
 class Grid:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
-    align: str  # "l" or "r" for each column, and "v" for one of verdicts
+    align: str  # "l" or "r" for each column, "v" for verdicts and "m" for means with MARKS
+    title: str = ""  # shown on paper only
+    bold: Collection[tuple[int, int]] = ()  # (row, column)
+    legend: str = ""
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,8 @@ class Sheet:
     lead: Sequence[str] = ()
     remarks: Sequence[str] = ()
     notes: Sequence[Note] = ()
+    overview: Sequence[Grid] = ()  # before the tables, in Markdown
+    paper: Sequence[Grid] = ()  # in place of them all, in LaTeX
 
 
 @dataclass(frozen=True)

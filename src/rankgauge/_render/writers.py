@@ -1,12 +1,12 @@
 """A sheet as terminal text, Markdown, LaTeX or HTML. Each escapes everything that it is given."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from html import escape
 from itertools import groupby
 
 from rankgauge._errors import printable
-from rankgauge._render.sheet import Grid, Sheet
+from rankgauge._render.sheet import MARKS, Grid, Sheet
 from rankgauge._render.text import note_lines, padded, warnings_first, width
 
 # Markup, and what GitHub would make a link or a formula of. An underscore inside a word does
@@ -17,7 +17,10 @@ _MARKDOWN = re.compile(
 _NUMBERED = re.compile(r"^(\d+)([.)] )")  # it would start a list
 _MENTIONS = re.compile(r"(?<![^\W_])@(?=\w)|#(?=\d)")  # no backslash stops these, but a gap does
 _OUR_BRACKETS = re.compile(r"([-+\d.e]+ )?\[[-+\d.einf, ]+\]|difference \[[\d.]+% interval\]")
+_MARK = re.compile(r" \(([-+])\)")  # either of MARKS
 _LONG_WORD = 24
+# What a page of LaTeX's article class holds in \small: rows, and then widths in points.
+_PAGE_ROWS, _PAGE_WIDTH, _LETTER, _GAP = 40, 345, 4.7, 10
 _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -25,9 +28,10 @@ _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    '"': r"\texttt{\char34}",
+    '"': r"\texttt{\char34}",  # a bare one curls, and is a command under some of babel's languages
     "`": r"\textasciigrave{}",
 }
+_QUOTED = re.compile("(.*?)".join([re.escape(_LATEX['"'])] * 2))
 
 
 def as_text(sheet: Sheet) -> str:
@@ -41,14 +45,15 @@ def as_text(sheet: Sheet) -> str:
 def as_markdown(sheet: Sheet) -> str:
     blocks = [f"**{_markdown(line)}**" for line in sheet.lead[:1]]
     blocks.append("\n".join(f"- {_markdown(line)}" for line in sheet.lead[1:]))
-    for grid in sheet.grids:
+    for grid in (*sheet.overview, *sheet.grids):
         rule = ["---:" if side == "r" else ":---" for side in grid.align]
         head, *rows = ([*map(_markdown, row)] for row in (grid.header, *grid.rows))
-        for row in rows:
+        for n, row in enumerate(rows):
             for at, side in enumerate(grid.align):
-                if side == "v" and row[at] in ("better", "worse"):
+                if (n, at) in grid.bold or (side == "v" and row[at] in MARKS):
                     row[at] = f"**{row[at]}**"
         blocks.append("\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *rows)))
+        blocks.append(_markdown(grid.legend))
     blocks += map(_markdown, sheet.remarks)
     blocks.append(
         "\n".join(
@@ -62,13 +67,15 @@ def as_markdown(sheet: Sheet) -> str:
 def as_latex(sheet: Sheet) -> str:
     """Write tables for booktabs. The sentences become comments, to make a caption of."""
     said = [*sheet.lead, *sheet.remarks, *(note.message for note in warnings_first(sheet.notes))]
-    lines = [r"% Needs \usepackage{booktabs}.", *(f"% {_latex(line)}" for line in said)]
-    for align, group in groupby(sheet.grids, lambda grid: grid.align):
-        lines.append(rf"\begin{{tabular}}{{{align.replace('v', 'l')}}}")
-        for at, grid in enumerate(group):
-            lines += [r"\midrule" if at else r"\toprule", _latex_row(grid.header), r"\midrule"]
-            lines += (_latex_row(row, align) for row in grid.rows)
-        lines += [r"\bottomrule", r"\end{tabular}", ""]
+    comments = (_QUOTED.sub(r"``\1''", _latex(line)) for line in said)
+    lines = [r"% Needs \usepackage{booktabs}.", *(f"% {line}" for line in comments), ""]
+    for grid in sheet.paper or sheet.grids:
+        for rows, columns in _pieces(grid):
+            lines += [r"\begingroup\small\setlength{\tabcolsep}{5pt}\noindent"]
+            lines += [*_tabular(grid, rows, columns), r"\par\endgroup\medskip", ""]
+        if grid.legend:
+            legend = _raised(_latex(grid.legend), "%s")
+            lines += [rf"{{\footnotesize\noindent {legend}\par}}\bigskip", ""]
     return "\n".join(lines)
 
 
@@ -88,17 +95,21 @@ def as_html(sheet: Sheet) -> str:
 
 
 def html_table(grid: Grid) -> str:
-    def line(row: Iterable[str], tag: str) -> str:
+    def line(row: Iterable[str], tag: str, n: int = -1) -> str:
         cells = []
-        for cell, side in zip(row, grid.align, strict=True):
+        for at, (cell, side) in enumerate(zip(row, grid.align, strict=True)):
             kind = f' class="{cell}"' if side == "v" and cell in ("better", "worse") else ""
+            for verdict, mark in MARKS.items():
+                if side == "m" and cell.endswith(mark):
+                    kind = f' class="mark {verdict}"'
             if max(map(len, cell.split()), default=0) > _LONG_WORD:
                 kind = ' class="long"'  # so that a page may break it
             style = f'style="text-align:{"right" if side == "r" else "left"}"'
-            cells.append(f"<{tag}{kind} {style}>{_html(cell)}</{tag}>")
+            text = f"<strong>{_html(cell)}</strong>" if (n, at) in grid.bold else _html(cell)
+            cells.append(f"<{tag}{kind} {style}>{text}</{tag}>")
         return f"<tr>{''.join(cells)}</tr>"
 
-    body = "".join(line(row, "td") for row in grid.rows)
+    body = "".join(line(row, "td", n) for n, row in enumerate(grid.rows))
     return f"<table><thead>{line(grid.header, 'th')}</thead><tbody>{body}</tbody></table>"
 
 
@@ -129,10 +140,53 @@ def _latex(text: str) -> str:
     return "".join(_LATEX.get(c, c) for c in printable(text)).replace("--", "-{}-")
 
 
-def _latex_row(row: Iterable[str], align: str = "") -> str:
-    cells = list(map(_latex, row))
-    for at, side in enumerate(align):
-        if side == "r":
-            cells[at] = re.sub(r"(?<![\w.])-(?=\d|inf)", "$-$", cells[at])
+def _pieces(grid: Grid) -> Iterator[tuple[range, list[int]]]:
+    """Cut a table into rows and columns that fit a page. Each piece repeats the first column."""
+    first, *sizes = (
+        _GAP + _LETTER * max(width(_MARK.sub("", cell)) for cell in cells)
+        for cells in zip(grid.header, *grid.rows, strict=True)
+    )
+    groups, used = [[0]], first
+    for at, size in enumerate(sizes, 1):
+        # Cutting gains nothing where the column is too wide for a piece of its own.
+        if first + size <= _PAGE_WIDTH < used + size:
+            groups.append([0])
+            used = first
+        groups[-1].append(at)
+        used += size
+    for columns in groups:
+        for start in range(0, len(grid.rows) or 1, _PAGE_ROWS):
+            yield range(len(grid.rows))[start : start + _PAGE_ROWS], columns
+
+
+def _tabular(grid: Grid, rows: range, columns: list[int]) -> list[str]:
+    def cell(n: int, at: int) -> str:
+        text = _latex(grid.rows[n][at])
+        if grid.align[at] == "m":
+            text = _raised(text, r"\rlap{%s}")
+        if grid.align[at] in "rm":
+            text = re.sub(r"(?<![\w.])-(?=\d|inf)", "$-$", text)
+        return rf"\textbf{{{text}}}" if (n, at) in grid.bold else text
+
+    align = "".join("r" if grid.align[at] in "rm" else "l" for at in columns)
+    title = rf"\multicolumn{{{len(columns)}}}{{l}}{{{_latex(grid.title)}}} \\"
+    return [
+        rf"\begin{{tabular}}{{{align}}}",
+        *[title] * bool(grid.title),
+        r"\toprule",
+        _latex_row([_latex(grid.header[at]) for at in columns]),
+        r"\midrule",
+        *(_latex_row([cell(n, at) for at in columns]) for n in rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+
+
+def _raised(text: str, form: str) -> str:
+    """Write the marks of verdicts as superscripts."""
+    return _MARK.sub(lambda mark: form % f"$^{{{mark[1]}}}$", text)
+
+
+def _latex_row(cells: list[str]) -> str:
     # After the line before it, a leading "[" or "*" would be read as an argument of "\\".
     return "{}" * cells[0].lstrip().startswith(("[", "*", "(")) + " & ".join(cells) + r" \\"
