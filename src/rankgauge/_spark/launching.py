@@ -27,6 +27,7 @@ Task = Callable[[Iterable[Any]], Iterator[Any]]
 
 _LOOSE_PARTS = 16  # beyond these they are merged, since each may hold counts of items
 _WORKER_PYTHON = "spark.sql.execution.pyspark.python"
+_SPARK_ARCHIVE = re.compile(r"\b(?:pyspark\.zip|py4j-[\w.-]+\.zip|spark-core_[\w.-]+\.jar)\b")
 _INSTALL = (
     f'Install "rankgauge[spark]=={__version__}" for the Python that the executors run, or ship an '
     "environment with spark.archives. PYSPARK_PYTHON, set before the session starts, names that Python."
@@ -124,7 +125,10 @@ def _mapped(frame: Frame, task: Task, schema: str) -> Frame:
 
         if theirs != version:
             raise ImportError(f"The executors have rankgauge {theirs}")
+        from rankgauge._spark.launching import spare_next_task
+
         yield from pickle.loads(payload)(batches)
+        spare_next_task()
         for _ in batches:  # after a failure; Spark logs an error of its own if input is left
             pass
 
@@ -132,6 +136,17 @@ def _mapped(frame: Frame, task: Task, schema: str) -> Frame:
         # PySpark checks the version of pandas on every call, although this one uses Arrow alone.
         warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
         return frame.mapInArrow(start, schema)
+
+
+def spare_next_task() -> None:
+    """Forget the importers of Spark's own archives, which Python makes again when it needs them.
+
+    PySpark invalidates import caches before each task. Up to Python 3.12, that reads an archive's
+    whole index again for every package imported from it, which can take as long as the scoring.
+    """
+    for path in list(sys.path_importer_cache):
+        if _SPARK_ARCHIVE.search(str(path)):
+            del sys.path_importer_cache[path]
 
 
 def _share_python(session: Any) -> None:
