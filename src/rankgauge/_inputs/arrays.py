@@ -43,7 +43,10 @@ def as_array(source: Any, name: str) -> NDArray[Any]:
 def from_array(ids: NDArray[Any], reading: Reading, grades: NDArray[Any] | None = None) -> Jobs:
     """Read a row of item ids per user."""
     reading.rows.expect(len(ids))
-    step = max(WHOLE * BATCH_ITEMS // (ids.shape[1] + 1), 1)
+    # Threads wait less for the GIL with larger batches, as long as each thread still gets several.
+    least = WHOLE * BATCH_ITEMS
+    size = min(max(ids.size // (8 * reading.workers.threads), least), 3 * least)
+    step = max(size // (ids.shape[1] + 1), 1)
     for start in range(0, len(ids), step):
         users = reading.rows.take(min(step, len(ids) - start))
         yield partial(_rows, ids, grades, start, users, reading)
