@@ -135,6 +135,14 @@ def test_bucket_and_deal(native, sizes):
     same(native, lambda kernels: kernels.deal(numbers - 3, 2, [rows, numbers]))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_whole(native, dtype):
+    for kernels in (native, twins):
+        assert kernels.whole(np.array([-0.0, 7, -9], dtype), 10).tolist() == [0, 7, -9]
+        for odd in (0.5, 10, -10, 1e30, np.nan, np.inf):
+            assert kernels.whole(np.array([1, odd], dtype), 10) is None
+
+
 def test_factorize_outgrows_its_first_table(native):
     keys = Ids.of_keys(np.random.default_rng(0).integers(0, 50_000, 100_000) << 20)
     same(native, lambda kernels: kernels.factorize(keys))
@@ -237,7 +245,7 @@ SCALARS += [
     np.timedelta64(1, "s"),
 ]
 SCALARS += [np.float32(2**24), np.float32(2**24 - 1), np.int32(-1), np.uint64(2**63), np.uint8(3)]
-SCALARS += [np.str_("a\0")]
+SCALARS += [np.str_("a\0"), UUID("0123abcd-4567-89ef-fedc-ba9876543210")]
 ARRAYS = [np.arange(3), np.ones((1, 2)), np.array(["a"]), np.array([2**32 - 1], ">u4")]
 scalars = st.sampled_from(SCALARS)
 anything = st.recursive(

@@ -186,11 +186,10 @@ def id_order(value: Id) -> tuple[bool, Id]:
 
 
 def _whole(floats: NDArray[Any], slots: bool) -> Ints:
-    with np.errstate(invalid="ignore"):  # what a NaN or an infinity becomes is not equal to it
-        keys = floats.astype(np.int64)
-    largest = max(-int(keys.min(initial=0)), int(keys.max(initial=0)))
-    if largest < exact_below(floats.dtype) and (keys == floats).all():
-        return keys
+    if floats.dtype in (np.float32, np.float64):
+        keys = kernels.whole(np.require(floats, None, ["C", "A"]), exact_below(floats.dtype))
+        if keys is not None:
+            return keys
     known = np.where(np.isnan(floats), EMPTY, floats) if slots else floats
     # Fractions are reported first: beside them, an infinity is a masked score and not a large id.
     for bad in (known > np.floor(known), ~(np.abs(known) < exact_below(floats.dtype))):

@@ -1,6 +1,7 @@
 from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_AsUTF8String
-from libc.math cimport fabs
+
+from sys import modules
 
 from rankgauge._kernels.objects import encoded, number, written
 
@@ -23,6 +24,21 @@ cdef inline bint is_among(kind, frozenset kinds) except -1:
 
 cdef bint is_plain_number(value) except -1:
     return type(value) is float32 or type(value) is bool or is_among(type(value), NUMPY_INTS)
+
+
+cdef bytes uuid_text(bytes number):
+    """Write a UUID as str() does, but faster."""
+    cdef const char* digits = "0123456789abcdef"
+    cdef const uint8_t* raw = number
+    cdef char text[36]
+    cdef int i, n = 0
+    for i in range(16):
+        if i in (4, 6, 8, 10):
+            text[n] = c'-'
+            n += 1
+        text[n], text[n + 1] = digits[raw[i] >> 4], digits[raw[i] & 15]
+        n += 2
+    return text[:36]
 
 
 cdef object grown(array, int64_t used, int64_t size):
@@ -138,6 +154,8 @@ cdef class Buffers:
             text = item
         elif kind is int:
             text = str(item).encode()
+        elif kind is getattr(modules.get("uuid"), "UUID", None):
+            text = uuid_text(item.int.to_bytes(16))
         else:
             return False
         if len(text) > MAX_ID_BYTES:

@@ -191,6 +191,18 @@ def parse(const Place[:] starts, const Place[:] ends, const uint8_t[::1] data):
     return out_keys, out_spans if any_text else None
 
 
+def whole(const floating[::1] floats, double limit):
+    cdef int64_t i
+    cdef bint exact = True
+    out = np.empty(floats.shape[0], np.int64)
+    cdef int64_t[::1] keys = out
+    with nogil:
+        for i in range(floats.shape[0]):
+            keys[i] = <int64_t>floats[i] if fabs(floats[i]) < limit else 0
+            exact &= keys[i] == floats[i]
+    return out if exact else None
+
+
 def smallest(ids):
     cdef Column held = column(ids)
     cdef int64_t i, least = 0

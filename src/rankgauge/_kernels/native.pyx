@@ -3,7 +3,8 @@
 """The compiled kernels. Each is documented on its NumPy twin, in `twins/`."""
 
 cimport cython
-from libc.math cimport INFINITY, NAN
+from cython cimport floating
+from libc.math cimport INFINITY, NAN, fabs
 from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 

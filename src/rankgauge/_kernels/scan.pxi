@@ -1,5 +1,3 @@
-from cython cimport floating
-
 cdef extern from "loops.h" nogil:
     void count_float(const float* x, int64_t n, float own, int64_t* above, int64_t* tied)
     int64_t ahead_float(const float* x, const int64_t* priority, int64_t n, float own, int64_t p)

@@ -9,7 +9,7 @@ from rankgauge._kernels.twins.group import (
     runs,
     totals,
 )
-from rankgauge._kernels.twins.ids import compact, parse, smallest
+from rankgauge._kernels.twins.ids import compact, parse, smallest, whole
 from rankgauge._kernels.twins.match import contradicts, find, place
 from rankgauge._kernels.twins.scan import count, scan
 from rankgauge._kernels.twins.text import decimals, split
@@ -34,4 +34,5 @@ __all__ = [
     "split",
     "totals",
     "walk",
+    "whole",
 ]

@@ -5,7 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rankgauge._kernels.layout import EMPTY, MAX_ID_BYTES, SPAN_BITS, Bytes, Column, Ints, Places
+from rankgauge._kernels.layout import (
+    EMPTY,
+    MAX_ID_BYTES,
+    SPAN_BITS,
+    Bytes,
+    Column,
+    Ints,
+    Places,
+    Reals,
+)
 
 _INTEGER = re.compile(rb"0|-?[1-9][0-9]{0,18}")
 _LOWEST = -(2**63)
@@ -52,6 +61,12 @@ def _text(ids: Column) -> Bytes:
     shifts = (spans >> SPAN_BITS) - (np.cumsum(lengths) - lengths)
     text: Bytes = ids.data[np.repeat(shifts, lengths) + np.arange(lengths.sum())]
     return text
+
+
+def whole(floats: Reals, limit: float) -> Ints | None:
+    """Return float32 or float64 as integers, if all are whole and lie between -limit and limit."""
+    exact = (np.abs(floats) < limit).all() and (np.floor(floats) == floats).all()
+    return floats.astype(np.int64) if exact else None
 
 
 def smallest(ids: Column) -> int:
