@@ -32,8 +32,8 @@ def jobs(model: Factors, lineup: Lineup) -> Iterator[Job]:
         way, size = _pooled, max(BATCH_ITEMS // int(lineup.pools.lists.lengths.mean() + 1), 1)
     elif lineup.depth is None or lineup.depth > _DEEPEST or rounds:
         way, size = _counted, blocks.rows_per_block(len(shelf))
-    else:
-        way, size = _topped, 4 * TILE_USERS
+    else:  # larger batches hold the GIL less, but there must be enough to go round the threads
+        way, size = _topped, TILE_USERS * (8 if len(lineup.busy) >= 64 * TILE_USERS else 4)
     yield from lineup.idle_jobs(shelf)
     yield from (partial(way, lineup, shelf, vectors, rows) for rows in split(lineup.busy, size))
 
