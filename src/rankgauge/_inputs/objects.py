@@ -21,12 +21,13 @@ def from_rows(rows: Iterable[Any], reading: Reading) -> Iterator[Lists]:
     """Read one list per user, by position. A generator is drawn on a batch at a time."""
     if isinstance(rows, Sized):
         reading.rows.expect(len(rows))
+    budget = _budget(rows)
 
     def where(first: int, row: int) -> str:
         return f"{reading.place}, row {first + row}"
 
     remaining, first = iter(rows), 0
-    while len((walked := walk(remaining, reading, partial(where, first))).valued):
+    while len((walked := walk(remaining, reading, partial(where, first), budget)).valued):
         users = reading.rows.take(len(walked.valued))
         yield lists_of(walked, users, reading, partial(where, first))
         first += len(users)
@@ -39,7 +40,7 @@ def from_mapping(lists: Mapping[Any, Any], reading: Reading) -> Iterator[Lists]:
         return f"{reading.place}, user {quoted(next(islice(lists, first + row, None)))}"
 
     keys, rows, first = iter(lists), iter(lists.values()), 0
-    while len((walked := walk(rows, reading, partial(where, first))).valued):
+    while len((walked := walk(rows, reading, partial(where, first), _budget(lists))).valued):
         try:
             users = Ids.of_objects(list(islice(keys, len(walked.valued))))
         except Unreadable as error:
@@ -52,12 +53,17 @@ def walk(
     rows: Iterator[Any],
     reading: Reading,
     where: Callable[[int], str],
-    budget: int | None = None,
+    budget: int,
 ) -> Walked:
     try:
-        return kernels.walk(rows, budget or BATCH_ITEMS, reading.ordered, True, splitter(reading))
+        return kernels.walk(rows, budget, reading.ordered, True, splitter(reading))
     except Unreadable as error:
         raise reading.refusal(error, where(error.row), in_list=True) from None
+
+
+def _budget(source: Iterable[Any]) -> int:
+    """Batches can be larger where all the objects are in memory anyway."""
+    return BATCH_ITEMS * (2 if isinstance(source, list | tuple | dict) else 1)
 
 
 def lists_of(walked: Walked, users: Ids, reading: Reading, where: Callable[[int], str]) -> Lists:

@@ -10,8 +10,8 @@ cdef extern from "objects.h":
     ctypedef struct PyDictObject:
         void* ma_keys
     int64_t read_small_ints(PyObject** values, int64_t n, int64_t* out)
-    void** text_entries(PyObject* row)
-    void prefetch_entry(void** entry, Py_ssize_t stride)
+    PyObject** text_entries(PyObject* row)
+    void prefetch_entry(PyObject** entry, Py_ssize_t stride)
 
 cdef object ndarray = np.ndarray, INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64)
 cdef frozenset DICTS = frozenset([defaultdict, Counter])  # which iterate as a dict does
@@ -39,7 +39,7 @@ cdef bint put_plain_dict(Buffers out, row) except -1:
     cdef PyObject* key
     cdef PyObject* value
     cdef int64_t i, n = PyDict_Size(row), start = out.n
-    cdef void** entries = text_entries(<PyObject*>row)
+    cdef PyObject** entries = text_entries(<PyObject*>row)
     cdef int64_t known = n if entries else 0
     cdef Py_ssize_t stride = <Py_ssize_t>(<size_t>entries - <size_t>out.last_entries)
     out.last_entries = entries
@@ -50,11 +50,11 @@ cdef bint put_plain_dict(Buffers out, row) except -1:
     for i in range(n):
         if i + AHEAD < known:
             prefetch_entry(entries + 2 * (i + AHEAD), stride)
-        if not (
-            PyDict_Next(row, &at, &key, &value)
-            and out.set_plain_value(out.n, value)
-            and out.put_plain(key, False)
-        ):
+        if entries:
+            key, value = entries[2 * i], entries[2 * i + 1]
+        elif not PyDict_Next(row, &at, &key, &value):
+            return out.undo(start)
+        if not (out.set_plain_value(out.n, value) and out.put_plain(key, False)):
             return out.undo(start)
     out.n_values = out.n
     return True
