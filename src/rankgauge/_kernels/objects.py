@@ -47,8 +47,6 @@ def written(value: Any, slots: bool) -> int | str | None:
     """Return an id as an integer or as text, or None for an empty slot where `slots` allows one."""
     if isinstance(value, str):
         return value
-    if _is(value, "uuid", "UUID"):
-        return str(value)
     if isinstance(value, bool | np.bool_):
         raise Unreadable(f"{value} is a boolean, not an id. {INDICATOR}")
     if isinstance(value, float | np.floating) and not math.isnan(value):
@@ -59,6 +57,8 @@ def written(value: Any, slots: bool) -> int | str | None:
         raise Unreadable("the id is null. Drop such rows, or fill them in.")
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
+    if _is(value, "uuid", "UUID"):
+        return str(value)
     if _is(value, "decimal", "Decimal") and value.is_finite():
         if value != int(value):
             raise Fraction(value)
