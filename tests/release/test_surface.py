@@ -1,6 +1,7 @@
-"""The public surface, which later releases must keep. They may add to `surface.txt`, and no more.
+"""The public surface. `surface.txt` is today's, and it must hold all of every release's.
 
-To see today's surface: python tests/test_surface.py. That of Spark is pinned in this file.
+To write today's: PYTHONPATH=tests python tests/release/test_surface.py > tests/release/surface.txt.
+That of Spark is pinned in this file.
 """
 
 import dataclasses
@@ -38,7 +39,9 @@ def signature(function):
 
 
 def members(kind):
-    return PARTLY_PUBLIC.get(kind) or [name for name in vars(kind) if not name.startswith("_")]
+    ours = [base for base in kind.__mro__ if base.__module__.startswith("rankgauge")]
+    names = dict.fromkeys(name for base in ours for name in vars(base) if not name.startswith("_"))
+    return PARTLY_PUBLIC.get(kind) or list(names)
 
 
 def member_surface(kind):
@@ -87,7 +90,38 @@ def surface():
 
 
 def test_names_signatures_and_flags():
-    assert list(surface()) == PINNED.read_text().splitlines()
+    assert sorted(surface()) == sorted(PINNED.read_text().splitlines())
+
+
+def extends(now, then):
+    """Whether a line is the released one, but for more choices or more keywords with defaults."""
+    if "(" not in then.partition(" ")[0]:
+        later = iter(now.split())
+        return now.split()[:2] == then.split()[:2] and all(word in later for word in then.split())
+    (name, old), (other, new) = (
+        (line.partition("(")[0], line.partition("(")[2][:-1].split(", ")) for line in (then, now)
+    )
+    added = [at for at, one in enumerate(new) if one not in old and one != "*"]
+    by_keyword = all("=" in new[at] and "*" in new[:at] for at in added)
+    return name == other and by_keyword and [one for one in new if one in old] == old
+
+
+@pytest.mark.parametrize(
+    "release", sorted(PINNED.parent.glob("*/surface.txt")), ids=lambda path: path.parent.name
+)
+def test_nothing_that_was_released_has_left(release):
+    today = list(surface())
+    released = release.read_text().splitlines()
+    assert [then for then in released if not any(extends(now, then) for now in today)] == []
+
+
+@pytest.mark.parametrize(
+    ("now", "kept"),
+    [("f(a, *, b=1, c=2)", True), ("f(a, *, b=2)", False), ("f(a, c=2, *, b=1)", False),
+     ("f(a, *, b=1, c)", False), ("f(a)", False), ("g(a, *, b=1)", False)],
+)  # fmt: skip
+def test_what_counts_as_keeping_a_signature(now, kept):
+    assert extends(now, "f(a, *, b=1)") == kept
 
 
 def undocumented(module):
@@ -109,7 +143,7 @@ def test_the_surface_of_spark():
     from rankgauge import spark
 
     assert not list(undocumented(spark))
-    assert list(python_surface(spark)) == [
+    assert set(python_surface(spark)) == {
         "SparkResult",
         "SparkResult.n_users",
         "SparkResult.notes",
@@ -122,7 +156,7 @@ def test_the_surface_of_spark():
         "compare(systems, /, *, truth=None, metrics=None, baseline=None, test='t', "
         "correction='holm', confidence=0.95, **options)",
         f"evaluate(rankings, /, *, truth, metrics={rg.DEFAULT_METRICS}, **options)",
-    ]
+    }
 
 
 @pytest.mark.parametrize("name", ["", *commands()])
