@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-KERNELS := $(wildcard $(addprefix src/rankgauge/_kernels/*.,pyx pxi h))
+KERNELS := $(wildcard $(addprefix src/rankgauge/_core/kernels/*.,pyx pxi h))
 
 .PHONY: demo test test-spark test-installs test-asan lint docs clean
 
@@ -33,7 +33,7 @@ docs: $(VENV)/.package
 	$(BIN)/python docs/write_metrics.py
 
 clean:
-	rm -rf build demo .venv .venv-* src/*.egg-info src/rankgauge/_kernels/native.c src/rankgauge/_kernels/*.so
+	rm -rf build demo .venv .venv-* src/*.egg-info src/rankgauge/_core/kernels/native.c src/rankgauge/_core/kernels/*.so
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

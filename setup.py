@@ -5,11 +5,11 @@ import sys
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-KERNELS = "src/rankgauge/_kernels"
+KERNELS = "src/rankgauge/_core/kernels"
 
 extensions = cythonize(
     Extension(
-        "rankgauge._kernels.native",
+        "rankgauge._core.kernels.native",
         [f"{KERNELS}/native.pyx"],
         depends=[f"{KERNELS}/{name}.h" for name in ("loops", "objects", "text")],
         extra_compile_args=[] if sys.platform == "win32" else ["-O3"],

@@ -10,7 +10,7 @@ trap 'rm -rf "$work"' EXIT
 tar -c --exclude='*.so' --exclude=native.c src setup.py pyproject.toml README.md LICENSE | tar -x -C "$work"
 flags="-fsanitize=address -fno-omit-frame-pointer -g"
 (cd "$work" && CC=gcc CFLAGS=$flags LDFLAGS=$flags "$python" setup.py --quiet build_ext --inplace)
-nm -D "$work"/src/rankgauge/_kernels/native*.so | grep __asan_init >/dev/null
+nm -D "$work"/src/rankgauge/_core/kernels/native*.so | grep __asan_init >/dev/null
 
 # Python's own allocator would hide overruns of its objects. C++ extensions need libstdc++ loaded early.
 export LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so.6)"

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from support import require
 
 import rankgauge as rg
-from rankgauge._ids import Ids
-from rankgauge._kernels import twins
-from rankgauge._kernels.layout import TieOrder
-from rankgauge._kernels.objects import Unreadable
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels import fallback
+from rankgauge._core.kernels.layout import TieOrder
+from rankgauge._core.kernels.objects import Unreadable
 
 ALMOST = [
     " 7",
@@ -41,7 +41,7 @@ many = settings(max_examples=150)
 @pytest.fixture(scope="module")
 def native():
     try:
-        from rankgauge._kernels import native
+        from rankgauge._core.kernels import native
     except ImportError:
         require(False, "the kernels were not compiled")
     return native
@@ -64,7 +64,7 @@ def read(kernels, rows):
 
 def same(native, work):
     """Run the same work on both backends. Their hashes differ, so each reads the ids itself."""
-    for ours, theirs in zip(work(native), work(twins), strict=True):
+    for ours, theirs in zip(work(native), work(fallback), strict=True):
         np.testing.assert_array_equal(ours, theirs)
 
 
@@ -95,12 +95,12 @@ def test_contradicts(native, data, step, tied, rng):
     ]
     ranks = np.array([rank * step for row in ranks for rank in row], float)
     scores = scores if rng.random() < 0.5 else -ranks // 2
-    offsets = read(twins, rows)[0]
+    offsets = read(fallback, rows)[0]
     by_hand = [
         any(ranks[i] < ranks[j] and scores[i] < scores[j] for i in range(a, b) for j in range(a, b))
         for a, b in zip(offsets, offsets[1:], strict=False)  # noqa: RUF007
     ]
-    for kernels in (native, twins):
+    for kernels in (native, fallback):
         assert kernels.contradicts(offsets, ranks, scores).tolist() == by_hand
 
 
@@ -128,7 +128,7 @@ def test_bucket_and_deal(native, sizes):
     rows = np.arange(len(numbers))
     pieces = [[at, at / 2] for at in np.split(rows, np.cumsum(sizes)[:-1])]
     order = sorted(rows, key=numbers.__getitem__)
-    for kernels in (native, twins):
+    for kernels in (native, fallback):
         offsets, (at, halves) = kernels.bucket(numbers, 10, pieces)
         assert offsets.tolist() == [(numbers < number).sum() for number in range(11)]
         assert at.tolist() == (2 * halves.view(float)).tolist() == order
@@ -137,7 +137,7 @@ def test_bucket_and_deal(native, sizes):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_whole(native, dtype):
-    for kernels in (native, twins):
+    for kernels in (native, fallback):
         assert kernels.whole(np.array([-0.0, 7, -9], dtype), 10).tolist() == [0, 7, -9]
         for odd in (0.5, 10, -10, 1e30, np.nan, np.inf):
             assert kernels.whole(np.array([1, odd], dtype), 10) is None
@@ -176,7 +176,7 @@ def test_split(native, lines, pieces):
 
 def test_split_takes_only_plain_bytes(native):
     plain = set(range(ord("!"), ord("~") + 1)) - set(b'"#`+;')
-    for kernels in (native, twins):
+    for kernels in (native, fallback):
         lines = {byte: np.frombuffer(b"a;b%cc\n" % byte, np.uint8) for byte in range(256)}
         assert {b for b in lines if kernels.split(lines[b], ord(";"), 2) is not None} == plain
 
@@ -227,7 +227,7 @@ def test_decimals_are_rounded_as_python_rounds_them(native):
     odd = ["", "-", ".5", "5.", "1.2.3", "1e5", "nan", "--1", "1-"]
     edges = np.cumsum([0, *map(len, cells + odd)])
     data = np.frombuffer("".join(cells + odd).encode(), np.uint8)
-    for kernels in (native, twins):
+    for kernels in (native, fallback):
         values = kernels.decimals(edges[:-1], edges[1:], data)
         np.testing.assert_array_equal(values, [*map(float, cells), *[np.nan] * len(odd)])
 

@@ -9,13 +9,14 @@
 import typing as _typing
 from importlib import import_module as _import_module
 
+from rankgauge._api import old_names as _old_names
 from rankgauge._batch import Batch
 from rankgauge._catalog import Catalog
 from rankgauge._classic import mean_average_precision, ndcg_at, precision_at
-from rankgauge._errors import ConfigError, DataWarning, Error, InputError
+from rankgauge._core.errors import ConfigError, DataWarning, Error, InputError
+from rankgauge._core.kernels import backend
 from rankgauge._evaluate import Accumulator, Evaluator, evaluate
 from rankgauge._inputs.files import File
-from rankgauge._kernels import backend
 from rankgauge._measures import DEFAULT_METRICS
 from rankgauge._metrics.metric import metric
 from rankgauge._metrics.reference import metrics
@@ -50,6 +51,8 @@ else:
     def __dir__():
         return sorted({*globals(), *__all__})
 
+
+_old_names.register()
 
 __all__ = [
     "DEFAULT_METRICS",

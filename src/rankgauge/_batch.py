@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankgauge._background import Background
-from rankgauge._ids import Ids
-from rankgauge._kernels import kernels
-from rankgauge._kernels.layout import EMPTY, Bools, Floats, Ints, TieOrder
-from rankgauge._lazy import lazy
-from rankgauge._lists import Lists
+from rankgauge._core.ids import Ids
+from rankgauge._core.items import Background
+from rankgauge._core.kernels import kernels
+from rankgauge._core.kernels.layout import EMPTY, TieOrder
+from rankgauge._core.lists import Lists
+from rankgauge._core.threads import lazy
+from rankgauge._core.types import Bools, Floats, Ints
 from rankgauge._view import View, earlier, read_only, stretches
 
 

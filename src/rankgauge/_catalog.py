@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._background import Features
-from rankgauge._errors import InputError, counted, quoted
-from rankgauge._ids import Ids, Lookup
+from rankgauge._core.errors import InputError, counted, quoted
+from rankgauge._core.ids import Ids, Lookup
+from rankgauge._core.items import Features
+from rankgauge._core.lists import offsets_of
+from rankgauge._core.types import Floats
 from rankgauge._inputs.arrays import as_array, is_sparse
 from rankgauge._inputs.cells import library
 from rankgauge._inputs.files import File
 from rankgauge._inputs.frames import is_frame
 from rankgauge._inputs.side_tables import read_catalog
 from rankgauge._inputs.sources import read_ids
-from rankgauge._kernels.layout import Floats
-from rankgauge._lists import offsets_of
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._errors import DataWarning
+from rankgauge._core.errors import DataWarning
 from rankgauge._evaluate import evaluate_plan
 from rankgauge._inputs.cells import library
 from rankgauge._inputs.reading import RowUsers

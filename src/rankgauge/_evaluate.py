@@ -4,10 +4,10 @@ import threading
 import warnings
 from typing import Any, Unpack
 
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels import backend
 from rankgauge._fingerprint import Fingerprint
-from rankgauge._ids import Ids
 from rankgauge._inputs.sources import read_ids
-from rankgauge._kernels import backend
 from rankgauge._ledger import Ledger
 from rankgauge._measures import DEFAULT_METRICS, Metrics, measures_of
 from rankgauge._notes import warn_of

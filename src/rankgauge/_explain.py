@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from rankgauge._errors import ConfigError, InputError, counted, printable
+from rankgauge._core.errors import ConfigError, InputError, counted, printable
+from rankgauge._core.rules import Rules
 from rankgauge._evaluate import announced, evaluate_plan
 from rankgauge._measures import Measure, measure_of
 from rankgauge._metrics.grammar import parse
@@ -18,7 +19,6 @@ from rankgauge._render.reasons import reason
 from rankgauge._render.sheet import Grid, Sheet
 from rankgauge._render.writers import as_html
 from rankgauge._result import Result
-from rankgauge._rules import Rules
 
 _SAME = 1e-12
 

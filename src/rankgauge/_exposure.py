@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rankgauge._ids import Ids, Lookup
-from rankgauge._kernels import kernels
-from rankgauge._kernels.layout import Bools, Ints
+from rankgauge._core.ids import Ids, Lookup
+from rankgauge._core.kernels import kernels
+from rankgauge._core.types import Bools, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ import hashlib
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._ids import Ids
-from rankgauge._kernels import kernels
-from rankgauge._lists import Lists
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels import kernels
+from rankgauge._core.lists import Lists
 
 _MODULUS = 2**64
 

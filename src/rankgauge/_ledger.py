@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankgauge._errors import InputError, quoted
-from rankgauge._ids import Id, Ids, Lookup
-from rankgauge._kernels.layout import Bools, Ints
-from rankgauge._lists import Lists
+from rankgauge._core.errors import InputError, quoted
+from rankgauge._core.ids import Id, Ids, Lookup
+from rankgauge._core.lists import Lists
+from rankgauge._core.tallies import Tallies
+from rankgauge._core.types import Bools, Ints
 from rankgauge._matching import Matched, look_up, match
 from rankgauge._plan import Plan
 from rankgauge._record import Record
 from rankgauge._scoring import score
-from rankgauge._tallies import Tallies
 from rankgauge._truth import no_user_in_common, shares_a_user
 
 NOBODY_COUNTED = (

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from rankgauge._errors import ConfigError, quoted
+from rankgauge._core.errors import ConfigError, quoted
+from rankgauge._core.rules import Rules
 from rankgauge._metrics import BUILTIN
 from rankgauge._metrics.grammar import Asked, parse_all, value_text
 from rankgauge._metrics.metric import Metric
 from rankgauge._presets import PRESETS
 from rankgauge._record import Column
-from rankgauge._rules import Rules
 
 Metrics = str | Metric | Iterable[str | Metric]
 DEFAULT_METRICS = ("precision@10", "recall@10", "map@10", "ndcg@10", "mrr@10", "hit_rate@10")

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any, TypedDict, get_args
 
-from rankgauge._errors import ConfigError, quoted, suggestion
+from rankgauge._core.errors import ConfigError, quoted, suggestion
+from rankgauge._core.rules import Policy, Ties
 from rankgauge._inputs.tabular import checked_columns
 from rankgauge._presets import PRESETS
-from rankgauge._rules import Policy, Ties
 
 
 class Options(TypedDict, total=False):

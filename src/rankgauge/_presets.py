@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rankgauge._rules import ANY, POSITIVE, Rules
+from rankgauge._core.rules import ANY, POSITIVE, Rules
 
 Overrides = Mapping[str, Any]
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rankgauge._core.ids import Ids
+from rankgauge._core.rules import Rules
+from rankgauge._core.tallies import Tallies
+from rankgauge._core.types import Floats
 from rankgauge._exposure import Exposure
-from rankgauge._ids import Ids
-from rankgauge._kernels.layout import Floats
 from rankgauge._metrics import BUILTIN
 from rankgauge._metrics.metric import Metric
-from rankgauge._rules import Rules
-from rankgauge._tallies import Tallies
 
 NOISE = 1e-12  # of a value: two orders of the same sum differ by less
 HIT_BITS = 50  # ranks whose hits are remembered; a float64 holds their sum exactly

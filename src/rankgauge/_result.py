@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._errors import ConfigError, InputError, quoted, suggestion
+from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
 from rankgauge._fingerprint import Fingerprint
 from rankgauge._inputs.files import File
 from rankgauge._metrics import BUILTIN

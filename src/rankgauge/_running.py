@@ -4,23 +4,23 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
-from rankgauge._errors import ConfigError, InputError
-from rankgauge._ids import Ids
+from rankgauge._core.errors import ConfigError, InputError
+from rankgauge._core.ids import Ids
+from rankgauge._core.lists import Lists
+from rankgauge._core.tallies import Tallies
+from rankgauge._core.threads import Progress, Workers
 from rankgauge._inputs.columns import unfound
 from rankgauge._inputs.reading import Jobs, NotGrouped, Reading, RowUsers
 from rankgauge._inputs.sources import opened, read_feed, read_ids
 from rankgauge._inputs.tabular import Request
 from rankgauge._ledger import GivenTwice, Ledger, Scored
-from rankgauge._lists import Lists
 from rankgauge._measures import check_lists_suffice
 from rankgauge._models.lineup import Job, Lineup
 from rankgauge._models.model import Model
 from rankgauge._models.ranking import model_jobs
 from rankgauge._models.recognise import as_model
 from rankgauge._plan import Plan
-from rankgauge._tallies import Tallies
 from rankgauge._truth import BY_ID, check_within, shares_a_user
-from rankgauge._workers import Progress, Workers
 
 
 class Argument(NamedTuple):

@@ -19,17 +19,17 @@ from typing import IO, Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._atomic import write_whole
-from rankgauge._errors import ConfigError, InputError, printable, quoted
+from rankgauge._core.atomic import write_whole
+from rankgauge._core.errors import ConfigError, InputError, printable, quoted
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels.objects import Unreadable
+from rankgauge._core.rules import ANY, POSITIVE, Policy, Rules, grade_text
+from rankgauge._core.tallies import Tallies
 from rankgauge._exposure import Exposure
-from rankgauge._ids import Ids
 from rankgauge._inputs.files.file import STDIN, File
-from rankgauge._kernels.objects import Unreadable
 from rankgauge._metrics import BUILTIN
 from rankgauge._notes import Note
 from rankgauge._record import Column, Record
-from rankgauge._rules import ANY, POSITIVE, Policy, Rules, grade_text
-from rankgauge._tallies import Tallies
 
 MAGIC, VERSION = b"\x89rankgauge\x00", 1
 _FRAME = struct.Struct(f"<{len(MAGIC)}sHQ")  # the magic, the version, and the body's expanded size

@@ -8,19 +8,19 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._errors import ConfigError, InputError, quoted
-from rankgauge._ids import Ids, Lookup
+from rankgauge._core.errors import ConfigError, InputError, quoted
+from rankgauge._core.ids import Ids, Lookup
+from rankgauge._core.tallies import Tallies
+from rankgauge._core.types import Ints
 from rankgauge._inputs.cells import library
 from rankgauge._inputs.column_names import fit
 from rankgauge._inputs.files import File
 from rankgauge._inputs.frames import is_frame
 from rankgauge._inputs.side_tables import read_segments
 from rankgauge._inputs.sources import read_ids
-from rankgauge._kernels.layout import Ints
 from rankgauge._record import Record
 from rankgauge._render.sheet import Sheet
 from rankgauge._render.writers import as_html, as_text
-from rankgauge._tallies import Tallies
 
 T = TypeVar("T")
 HISTORY = {"0": 0, "1-2": 1, "3-9": 3, "10-29": 10, "30+": 30}  # by the fewest rows in train

@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from rankgauge._errors import ConfigError, quoted, suggestion
-from rankgauge._kernels.layout import Floats
+from rankgauge._core.errors import ConfigError, quoted, suggestion
+from rankgauge._core.types import Floats
 from rankgauge._record import NOISE, steady_sum
 
 Verdict = Literal["better", "worse", "no clear difference"]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._errors import ConfigError
+from rankgauge._core.errors import ConfigError
 from rankgauge._inputs.polars_guard import require_polars
 
 

@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._errors import ConfigError, InputError, counted, quoted
-from rankgauge._ids import Ids, Lookup
+from rankgauge._core.errors import ConfigError, InputError, counted, quoted
+from rankgauge._core.ids import Ids, Lookup
+from rankgauge._core.kernels.layout import EMPTY
+from rankgauge._core.kernels.objects import INDICATOR
+from rankgauge._core.lists import Lists
+from rankgauge._core.spellings import respelled
+from rankgauge._core.tallies import Tallies
+from rankgauge._core.threads import Workers
+from rankgauge._core.types import Ints
 from rankgauge._inputs.arrays import is_sparse
 from rankgauge._inputs.reading import Reading, RowUsers
 from rankgauge._inputs.sources import Whole, opened, read_whole
 from rankgauge._inputs.tabular import Request, Role
-from rankgauge._kernels.layout import EMPTY, Ints
-from rankgauge._kernels.objects import INDICATOR
-from rankgauge._lists import Lists
-from rankgauge._spellings import respelled
-from rankgauge._tallies import Tallies
-from rankgauge._workers import Workers
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rankgauge._errors import ConfigError
-from rankgauge._ids import Ids
-from rankgauge._kernels import kernels
-from rankgauge._kernels.layout import Floats, Ints
+from rankgauge._core.errors import ConfigError
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels import kernels
+from rankgauge._core.types import Floats, Ints
 
 
 class View:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rankgauge._ids import Ids
+from rankgauge._core.ids import Ids
 from rankgauge._inputs.files import File, delimited, open_file, regular, text
 from rankgauge._inputs.tabular import Request, Tabular
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rankgauge._errors import InputError
+from rankgauge._core.errors import InputError
 from rankgauge._inputs.columns import pick_columns
 from rankgauge._inputs.tabular import Request
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import rankgauge as rg
-from rankgauge._errors import InputError
+from rankgauge._core.errors import InputError
 
 TRUTH = "user,item\nu,a\n"
 

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from rankgauge._errors import ConfigError, InputError
+from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._inputs.files import columnar, limits
 
 ROWS = [("u1", "007", 0.5), ("u1", "NA", 0.25), ("u2", "d#2", 1500.5)]

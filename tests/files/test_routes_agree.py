@@ -7,8 +7,8 @@ import warnings
 import pytest
 
 import rankgauge as rg
-from rankgauge._errors import InputError
-from rankgauge._ids import Ids
+from rankgauge._core.errors import InputError
+from rankgauge._core.ids import Ids
 from rankgauge._inputs.files import clean
 
 ROUNDS = int(os.environ.get("RANKGAUGE_FUZZ_ROUNDS", "40"))

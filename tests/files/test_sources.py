@@ -20,8 +20,8 @@ import zstandard
 from support import ROOT
 
 from rankgauge import backend
-from rankgauge._errors import ConfigError, InputError
-from rankgauge._ids import Ids
+from rankgauge._core.errors import ConfigError, InputError
+from rankgauge._core.ids import Ids
 from rankgauge._inputs.cells import ids_of
 from rankgauge._inputs.files import File, limits, paths_of, read_cells
 

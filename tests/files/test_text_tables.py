@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rankgauge._errors import InputError
+from rankgauge._core.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("every_route")
 

@@ -11,8 +11,8 @@ from rankgauge._cli.compare import compare
 from rankgauge._cli.evaluate import evaluate
 from rankgauge._cli.explain import explain
 from rankgauge._cli.metrics import metrics
-from rankgauge._errors import DataWarning, Error, printable
-from rankgauge._kernels import backend
+from rankgauge._core.errors import DataWarning, Error, printable
+from rankgauge._core.kernels import backend
 from rankgauge._version import __version__
 
 

@@ -7,7 +7,7 @@ import click
 from rankgauge._cli.flags import Inputs, by_flag, format_flag, metric_flag, shared_flags
 from rankgauge._cli.naming import named_paths
 from rankgauge._cli.output import check_outputs, chosen_format, emit, warn
-from rankgauge._errors import ConfigError, printable
+from rankgauge._core.errors import ConfigError, printable
 
 _FORMATS = ("table", "json", "csv", "markdown", "latex", "html")
 

@@ -6,7 +6,7 @@ import click
 
 from rankgauge._cli.flags import Inputs, format_flag, lone_system, metric_flag, shared_flags
 from rankgauge._cli.output import check_outputs, chosen_format, emit, warn
-from rankgauge._errors import ConfigError
+from rankgauge._core.errors import ConfigError
 from rankgauge._render.data import csv_text, json_text
 
 _FORMATS = ("table", "json", "csv", "markdown", "latex")

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from rankgauge._errors import ConfigError, quoted
+from rankgauge._core.errors import ConfigError, quoted
 from rankgauge._inputs.files import FORMATS, File
 from rankgauge._options import CHOICES
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from rankgauge._errors import ConfigError, quoted
+from rankgauge._core.errors import ConfigError, quoted
 from rankgauge._inputs.files import File, paths_of
 
 _PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")

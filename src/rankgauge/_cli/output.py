@@ -10,8 +10,8 @@ from pathlib import Path
 
 import click
 
-from rankgauge._atomic import write_whole
-from rankgauge._errors import ConfigError, InputError, counted, printable
+from rankgauge._core.atomic import write_whole
+from rankgauge._core.errors import ConfigError, InputError, counted, printable
 from rankgauge._inputs.files import File, paths_of
 from rankgauge._notes import Note
 from rankgauge._render.data import csv_text, json_text, records

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from rankgauge._comparing.panel import Summary
-from rankgauge._errors import counted, printable
+from rankgauge._core.errors import counted, printable
 from rankgauge._notes import Note
 from rankgauge._record import Column
 from rankgauge._stats import Difference, Method

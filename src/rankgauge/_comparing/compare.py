@@ -7,7 +7,8 @@ from typing import Any, Unpack
 
 from rankgauge._comparing.comparison import Comparison
 from rankgauge._comparing.local_panel import LocalPanel
-from rankgauge._errors import ConfigError, Error, InputError, quoted, suggestion
+from rankgauge._core.errors import ConfigError, Error, InputError, quoted, suggestion
+from rankgauge._core.rules import Rules, grade_text
 from rankgauge._evaluate import Evaluator, evaluate_plan
 from rankgauge._fingerprint import Fingerprint
 from rankgauge._ledger import Ledger
@@ -18,7 +19,6 @@ from rankgauge._options import Options, checked
 from rankgauge._plan import Plan
 from rankgauge._record import Column, Record
 from rankgauge._result import Result, is_of_catalog
-from rankgauge._rules import Rules, grade_text
 from rankgauge._running import Argument
 from rankgauge._saving import is_saved
 from rankgauge._stats import Method

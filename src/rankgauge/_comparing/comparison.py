@@ -12,7 +12,7 @@ import numpy as np
 from rankgauge._comparing.cautions import cautions
 from rankgauge._comparing.gate import could_miss, fails, share_of
 from rankgauge._comparing.panel import Panel, Summary
-from rankgauge._errors import ConfigError, InputError, quoted, suggestion
+from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
 from rankgauge._notes import Note
 from rankgauge._record import Column
 from rankgauge._render.data import finite

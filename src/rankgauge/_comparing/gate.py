@@ -5,7 +5,7 @@ from contextlib import suppress
 from numbers import Real
 from typing import Any
 
-from rankgauge._errors import ConfigError, quoted
+from rankgauge._core.errors import ConfigError, quoted
 from rankgauge._stats import POWER, Difference, Sample
 
 

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from rankgauge._comparing.panel import Summary
 from rankgauge._comparing.permutation import permutation_p, swap_effects
-from rankgauge._errors import InputError, counted, printable, quoted
-from rankgauge._ids import Ids, Lookup, id_order
-from rankgauge._kernels.layout import Bools
+from rankgauge._core.errors import InputError, counted, printable, quoted
+from rankgauge._core.ids import Ids, Lookup, id_order
+from rankgauge._core.types import Bools
 from rankgauge._notes import Note
 from rankgauge._record import Column, Record
 from rankgauge._segments import split

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rankgauge._kernels.layout import Floats
+from rankgauge._core.types import Floats
 from rankgauge._record import steady_sum
 from rankgauge._stats import changes, linearised
 

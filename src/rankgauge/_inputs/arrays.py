@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._errors import InputError
-from rankgauge._ids import Ids
+from rankgauge._core.errors import InputError
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels.objects import Unreadable
+from rankgauge._core.lists import Lists
 from rankgauge._inputs.numbers import check_numbers
 from rankgauge._inputs.reading import BATCH_ITEMS, WHOLE, Jobs, Reading
-from rankgauge._kernels.objects import Unreadable
-from rankgauge._lists import Lists
 
 
 def is_array(source: Any) -> bool:

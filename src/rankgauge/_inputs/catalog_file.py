@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._errors import InputError, printable, quoted
+from rankgauge._core.errors import InputError, printable, quoted
+from rankgauge._core.types import Floats
 from rankgauge._inputs.column_names import plain
 from rankgauge._inputs.files import File
 from rankgauge._inputs.npz import is_npz, magic_of, npz_archive
 from rankgauge._inputs.polars_guard import require_polars
 from rankgauge._inputs.side_columns import id_column, read_keyed
-from rankgauge._kernels.layout import Floats
 
 # In order of preference, each plural before its singular.
 _CATEGORIES = ("genres", "genre", "categories", "category", "tags", "tag")

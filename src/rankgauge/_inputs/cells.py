@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._ids import Ids
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels.layout import EMPTY
+from rankgauge._core.kernels.objects import Unreadable, number, written
+from rankgauge._core.lists import offsets_of
+from rankgauge._core.types import Bools, Bytes, Floats, Ints
 from rankgauge._inputs.polars_guard import require_polars
-from rankgauge._kernels.layout import EMPTY, Bools, Bytes, Floats, Ints
-from rankgauge._kernels.objects import Unreadable, number, written
-from rankgauge._lists import offsets_of
 
 
 class Numbers(NamedTuple):

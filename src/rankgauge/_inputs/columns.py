@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from rankgauge._errors import InputError, printable, quoted
+from rankgauge._core.errors import InputError, printable, quoted
 from rankgauge._inputs.column_names import (
     Kind,
     fit,

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._errors import InputError, quoted
+from rankgauge._core.errors import InputError, quoted
 from rankgauge._inputs.cells import library
 from rankgauge._inputs.columns import pick_columns
 from rankgauge._inputs.polars_guard import require_polars

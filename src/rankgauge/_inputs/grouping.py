@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from rankgauge._core.lists import Lists
+from rankgauge._core.threads import has_several
 from rankgauge._inputs.long_rows import Rows, grouped, looks_shuffled
 from rankgauge._inputs.reading import BATCH_ITEMS, Feed, Jobs, NotGrouped, Reading, ready
 from rankgauge._inputs.regrouping import regrouped
 from rankgauge._inputs.tables import read_chunk
 from rankgauge._inputs.tabular import Chunk, Tabular
-from rankgauge._lists import Lists
-from rankgauge._workers import has_several
 
 
 def feed_of(table: Tabular, reading: Reading) -> Feed:

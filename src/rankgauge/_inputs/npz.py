@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._errors import InputError, printable, quoted
+from rankgauge._core.errors import InputError, printable, quoted
 from rankgauge._inputs.files.limits import EXPANSION
 
 _MODEL_ARRAYS = ("user_factors", "item_factors", "item_bias", "user_ids", "item_ids", "scores")

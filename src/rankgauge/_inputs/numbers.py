@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rankgauge._errors import InputError, counted
-from rankgauge._ids import Ids
-from rankgauge._kernels.layout import Floats
+from rankgauge._core.errors import InputError, counted
+from rankgauge._core.ids import Ids
+from rankgauge._core.types import Floats
 
 
 def check_numbers(values: Floats, field: str, cell: Callable[[int], tuple[str, Ids, Ids]]) -> None:

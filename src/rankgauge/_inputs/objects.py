@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._errors import quoted
-from rankgauge._ids import Ids
+from rankgauge._core.errors import quoted
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels import kernels
+from rankgauge._core.kernels.objects import Unreadable, Walked
+from rankgauge._core.lists import Lists
 from rankgauge._inputs.numbers import check_numbers
 from rankgauge._inputs.reading import BATCH_ITEMS, Reading
 from rankgauge._inputs.records import splitter
-from rankgauge._kernels import kernels
-from rankgauge._kernels.objects import Unreadable, Walked
-from rankgauge._lists import Lists
 
 
 def from_rows(rows: Iterable[Any], reading: Reading) -> Iterator[Lists]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from rankgauge._errors import ConfigError
+from rankgauge._core.errors import ConfigError
 
 _FORKED_WITHOUT_EXEC = 0x40  # among a Linux process's flags
 

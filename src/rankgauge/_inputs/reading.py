@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
-from rankgauge._errors import InputError, counted
-from rankgauge._ids import Ids
+from rankgauge._core.errors import InputError, counted
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels.objects import INDICATOR, Fraction, Unreadable
+from rankgauge._core.lists import Lists
+from rankgauge._core.threads import Workers
 from rankgauge._inputs.tabular import Request
-from rankgauge._kernels.objects import INDICATOR, Fraction, Unreadable
-from rankgauge._lists import Lists
-from rankgauge._workers import Workers
 
 # A batch has a fixed cost, during which it holds the GIL. Streams are held to this many items at a
 # time. What is in memory anyway is cut into batches that are `WHOLE` times as large.

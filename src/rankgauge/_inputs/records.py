@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._errors import InputError, quoted
+from rankgauge._core.errors import InputError, quoted
+from rankgauge._core.kernels.objects import Split, Unreadable, plain_row
 from rankgauge._inputs.cells import library
 from rankgauge._inputs.column_names import Kind, fit, is_usual, may_be_items, names_a_number
 from rankgauge._inputs.columns import (
@@ -19,7 +20,6 @@ from rankgauge._inputs.columns import (
 )
 from rankgauge._inputs.reading import Reading
 from rankgauge._inputs.tabular import Request
-from rankgauge._kernels.objects import Split, Unreadable, plain_row
 
 _IDS: tuple[Kind, ...] = ("user", "item")
 FLATTEN = 'A field inside another, such as "metadata", cannot be named: flatten the records first.'

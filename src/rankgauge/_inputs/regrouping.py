@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
-from rankgauge._errors import InputError
+from rankgauge._core.errors import InputError
 from rankgauge._inputs.long_rows import Rows, grouped
 from rankgauge._inputs.reading import BATCH_ITEMS, Jobs, Reading
 from rankgauge._inputs.tables import read_chunk

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from rankgauge._errors import InputError, printable, quoted, suggestion
+from rankgauge._core.errors import InputError, printable, quoted, suggestion
 from rankgauge._inputs.column_names import fit, is_index, plain
 from rankgauge._inputs.files import File, read_cells
 

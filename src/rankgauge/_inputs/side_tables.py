@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from rankgauge._errors import InputError, printable
+from rankgauge._core.errors import InputError, printable
 from rankgauge._inputs.column_names import is_index, plain
 from rankgauge._inputs.files import File
 from rankgauge._inputs.side_columns import read_keyed

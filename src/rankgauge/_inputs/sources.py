@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._errors import InputError, printable, quoted
-from rankgauge._ids import Ids
+from rankgauge._core.errors import InputError, printable, quoted
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels.objects import INDICATOR, Unreadable
+from rankgauge._core.lists import Lists
 from rankgauge._inputs.arrays import as_array, from_array, from_sparse, is_array, is_sparse
 from rankgauge._inputs.cells import ids_of, library
 from rankgauge._inputs.files import File, open_file
@@ -23,8 +25,6 @@ from rankgauge._inputs.reading import Feed, Reading, ready
 from rankgauge._inputs.records import is_table_row
 from rankgauge._inputs.side_tables import read_id_list
 from rankgauge._inputs.tabular import Tabular
-from rankgauge._kernels.objects import INDICATOR, Unreadable
-from rankgauge._lists import Lists
 
 
 @dataclass(frozen=True, eq=False)

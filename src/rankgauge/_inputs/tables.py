@@ -6,8 +6,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from rankgauge._errors import InputError
-from rankgauge._ids import Ids
+from rankgauge._core.errors import InputError
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels.layout import EMPTY
+from rankgauge._core.kernels.objects import Unreadable
+from rankgauge._core.lists import Lists
 from rankgauge._inputs.cells import Nested, ids_of, numbers_of, plain
 from rankgauge._inputs.long_rows import Rows
 from rankgauge._inputs.numbers import check_numbers
@@ -15,9 +18,6 @@ from rankgauge._inputs.objects import lists_of, walk
 from rankgauge._inputs.reading import Reading
 from rankgauge._inputs.records import record_fields
 from rankgauge._inputs.tabular import Chunk
-from rankgauge._kernels.layout import EMPTY
-from rankgauge._kernels.objects import Unreadable
-from rankgauge._lists import Lists
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from rankgauge._errors import ConfigError, quoted, suggestion
+from rankgauge._core.errors import ConfigError, quoted, suggestion
 
 Role = Literal["rankings", "truth", "train", "candidates"]
 _FIELDS = ("user", "item", "score", "rank", "grade")

@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rankgauge._background import Features, Popularity
 from rankgauge._batch import Batch
-from rankgauge._errors import ConfigError
-from rankgauge._kernels.layout import Floats, Ints
+from rankgauge._core.errors import ConfigError
+from rankgauge._core.items import Features, Popularity
+from rankgauge._core.types import Floats, Ints
 from rankgauge._metrics.metric import builtin, ratio
 from rankgauge._metrics.weights import size
 from rankgauge._view import View

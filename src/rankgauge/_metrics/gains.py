@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 
 from rankgauge._batch import Batch
-from rankgauge._errors import ConfigError, InputError
-from rankgauge._kernels.layout import Floats, Ints
+from rankgauge._core.errors import ConfigError, InputError
+from rankgauge._core.types import Floats, Ints
 from rankgauge._metrics.metric import Share, builtin, ratio
 from rankgauge._metrics.ties import cut, weight_of
 from rankgauge._metrics.weights import (

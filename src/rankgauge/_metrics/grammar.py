@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
-from rankgauge._errors import ConfigError, quoted, suggestion
+from rankgauge._core.errors import ConfigError, quoted, suggestion
+from rankgauge._core.rules import ANY, POSITIVE, grade_text
 from rankgauge._metrics import BUILTIN
 from rankgauge._metrics.metric import Metric, cutoff
-from rankgauge._rules import ANY, POSITIVE, grade_text
 
 # Names are compared without case, "_" or "-".
 _SPELLINGS = {

@@ -11,8 +11,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._errors import ConfigError, quoted
-from rankgauge._kernels.layout import Floats
+from rankgauge._core.errors import ConfigError, quoted
+from rankgauge._core.types import Floats
 
 MAX_CUTOFF = 2**62
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rankgauge._batch import Batch
-from rankgauge._kernels.layout import Floats
+from rankgauge._core.types import Floats
 from rankgauge._metrics.metric import Share, builtin
 from rankgauge._metrics.ties import count, first_hit
 from rankgauge._metrics.weights import Over, size

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._kernels.layout import Floats, Ints
+from rankgauge._core.types import Floats, Ints
 from rankgauge._metrics.metric import ratio
 from rankgauge._metrics.weights import ByRank, at_rank, reciprocal, up_to
 from rankgauge._view import View, earlier, starts_of

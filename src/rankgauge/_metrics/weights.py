@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankgauge._batch import Batch
-from rankgauge._errors import InputError
-from rankgauge._kernels.layout import Floats, Ints
+from rankgauge._core.errors import InputError
+from rankgauge._core.types import Floats, Ints
 
 Over = Literal["k", "relevant", "capped", "listed", "listed_capped"]
 Gain = Literal["binary", "linear", "exp"]

@@ -3,10 +3,11 @@
 import numpy as np
 
 from rankgauge._batch import Found, Shown
-from rankgauge._ids import Ids
-from rankgauge._kernels import kernels
-from rankgauge._kernels.layout import EMPTY, Ints, Reals, TieOrder
-from rankgauge._lists import Lists
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels import kernels
+from rankgauge._core.kernels.layout import EMPTY, TieOrder
+from rankgauge._core.lists import Lists
+from rankgauge._core.types import Ints, Reals
 from rankgauge._models.shelf import Shelf
 
 _CELLS, _MOST_CELLS = 1 << 22, 1 << 25
@@ -35,7 +36,7 @@ def found_in(block: Reals, truth: Lists, priority: Ints) -> Found:
     if (few := ranked & ~is_many).any():
         counts[:, few] = kernels.count(block, truth.where(few).offsets, places[few], priority)
     if (many := ranked & is_many).any():
-        from rankgauge._kernels.twins import count
+        from rankgauge._core.kernels.fallback import count
 
         counts[:, many] = count(block, truth.where(many).offsets, places[many], priority)
     entry = np.flatnonzero(ranked)

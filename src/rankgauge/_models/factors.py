@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rankgauge._errors import InputError, counted
+from rankgauge._core.errors import InputError, counted
 from rankgauge._models.model import Model, id_map, labels, precision_of, real_array
 
 

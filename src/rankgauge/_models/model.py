@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._errors import InputError, counted, quoted
-from rankgauge._ids import Ids
+from rankgauge._core.errors import InputError, counted, quoted
+from rankgauge._core.ids import Ids
 from rankgauge._inputs.arrays import as_array
 from rankgauge._inputs.cells import library
 from rankgauge._inputs.sources import read_ids

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._errors import ConfigError
-from rankgauge._ids import Ids
-from rankgauge._kernels.layout import EMPTY, Ints
-from rankgauge._lists import Lists
+from rankgauge._core.errors import ConfigError
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels.layout import EMPTY
+from rankgauge._core.lists import Lists
+from rankgauge._core.types import Ints
 from rankgauge._matching import Matched
 from rankgauge._measures import check_lists_suffice
 from rankgauge._models.blocks import rows_per_block

@@ -7,10 +7,12 @@ from functools import cache, partial
 import numpy as np
 
 from rankgauge._batch import Found, Shown
+from rankgauge._core.kernels import kernels
+from rankgauge._core.kernels.layout import TieOrder
+from rankgauge._core.lists import Lists
+from rankgauge._core.rules import Order
+from rankgauge._core.types import Ints
 from rankgauge._inputs.reading import BATCH_ITEMS
-from rankgauge._kernels import kernels
-from rankgauge._kernels.layout import Ints, TieOrder
-from rankgauge._lists import Lists
 from rankgauge._matching import Matched
 from rankgauge._models import blocks
 from rankgauge._models.factors import Factors
@@ -18,7 +20,6 @@ from rankgauge._models.lineup import Job, Lineup, split
 from rankgauge._models.rank_scores import match_block
 from rankgauge._models.shelf import Shelf
 from rankgauge._models.top import TILE_USERS, Vectors
-from rankgauge._rules import Order
 
 _DEEPEST = 1024  # for larger cutoffs, counting better scores is faster than keeping the best
 

@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from rankgauge._errors import InputError
+from rankgauge._core.errors import InputError
 from rankgauge._inputs.npz import SavedModel
 from rankgauge._models.factors import Factors
 from rankgauge._models.model import Model

@@ -4,9 +4,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from rankgauge._errors import InputError
+from rankgauge._core.errors import InputError
+from rankgauge._core.types import Ints
 from rankgauge._inputs.arrays import as_array, is_sparse
-from rankgauge._kernels.layout import Ints
 from rankgauge._models.model import Model, id_map, labels, real_array, unmasked
 
 

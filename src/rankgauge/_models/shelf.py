@@ -4,12 +4,13 @@ import threading
 
 import numpy as np
 
-from rankgauge._errors import ConfigError, InputError, counted
-from rankgauge._ids import Ids, Lookup
+from rankgauge._core.errors import ConfigError, InputError, counted
+from rankgauge._core.ids import Ids, Lookup
+from rankgauge._core.kernels import kernels
+from rankgauge._core.kernels.layout import EMPTY, TieOrder
+from rankgauge._core.lists import Lists
+from rankgauge._core.types import Ints
 from rankgauge._inputs.reading import RowUsers
-from rankgauge._kernels import kernels
-from rankgauge._kernels.layout import EMPTY, Ints, TieOrder
-from rankgauge._lists import Lists
 from rankgauge._models.model import Model
 from rankgauge._plan import Plan
 from rankgauge._truth import Held, check_within

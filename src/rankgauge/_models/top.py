@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._errors import InputError
-from rankgauge._ids import Ids
-from rankgauge._kernels import kernels
-from rankgauge._kernels.layout import Floats, Ints, Reals
-from rankgauge._lists import Lists
+from rankgauge._core.errors import InputError
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels import kernels
+from rankgauge._core.lists import Lists
+from rankgauge._core.types import Floats, Ints, Reals
 from rankgauge._models.blocks import Best
 from rankgauge._models.factors import Factors
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rankgauge._kernels.layout import Floats, Ints
+from rankgauge._core.types import Floats, Ints
 
 NAMES = ("precision", "recall", "hit_rate", "mrr", "map", "ndcg")
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from rankgauge._errors import printable
+from rankgauge._core.errors import printable
 from rankgauge._record import Column
 
 # Our name: trec_eval's when cut at k, and when uncut.

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import groupby
 
-from rankgauge._errors import counted
+from rankgauge._core.errors import counted
 from rankgauge._record import Column
 from rankgauge._render.sheet import MARKS, Findings, Gate, Grid, Scope, Sheet
 from rankgauge._render.text import number, percent

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from rankgauge._errors import missing_extra, printable
+from rankgauge._core.errors import missing_extra, printable
 from rankgauge._render.charts import Chart, Intervals, Lines
 from rankgauge._render.report import Report
 from rankgauge._render.text import width

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rankgauge._errors import counted
+from rankgauge._core.errors import counted
 from rankgauge._notes import Note
 from rankgauge._render.sheet import Grid, Sheet
 from rankgauge._render.text import number

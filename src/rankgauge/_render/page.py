@@ -4,7 +4,7 @@ from importlib.resources import files
 from itertools import count
 from typing import Any
 
-from rankgauge._errors import missing_extra, printable
+from rankgauge._core.errors import missing_extra, printable
 from rankgauge._render.charts import Chart
 from rankgauge._render.figures import figure, svg
 from rankgauge._render.report import Report

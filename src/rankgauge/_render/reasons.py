@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from rankgauge._errors import counted
+from rankgauge._core.errors import counted
+from rankgauge._core.rules import ANY, POSITIVE, grade_text
 from rankgauge._metrics import BUILTIN
 from rankgauge._render.text import POLICY_USERS
-from rankgauge._rules import ANY, POSITIVE, grade_text
 
 _SIZES = {
     "k": "k",

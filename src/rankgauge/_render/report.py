@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from rankgauge._errors import counted
+from rankgauge._core.errors import counted
+from rankgauge._core.rules import Rules, grade_text
 from rankgauge._metrics import BUILTIN
 from rankgauge._metrics.reference import entry
 from rankgauge._notes import Note
@@ -12,7 +13,6 @@ from rankgauge._render import charts, differences
 from rankgauge._render.means import Means, segments_sheet
 from rankgauge._render.sheet import Findings, Grid, Scope
 from rankgauge._render.text import number
-from rankgauge._rules import Rules, grade_text
 from rankgauge._stats import Difference
 
 

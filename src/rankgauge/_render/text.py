@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from unicodedata import combining, east_asian_width
 
-from rankgauge._errors import counted, printable
+from rankgauge._core.errors import counted, printable
 from rankgauge._notes import Note
 
 POLICY_USERS = {

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from html import escape
 from itertools import groupby
 
-from rankgauge._errors import printable
+from rankgauge._core.errors import printable
 from rankgauge._render.sheet import MARKS, Grid, Sheet
 from rankgauge._render.text import note_lines, padded, warnings_first, width
 

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankgauge._errors import InputError
-from rankgauge._ids import Ids, Lookup
-from rankgauge._kernels.layout import ALMOST, Bools
+from rankgauge._core.errors import InputError
+from rankgauge._core.ids import Ids, Lookup
+from rankgauge._core.kernels.layout import ALMOST
+from rankgauge._core.lists import Lists
+from rankgauge._core.tallies import Tallies
+from rankgauge._core.types import Bools
 from rankgauge._ledger import NOBODY_COUNTED
-from rankgauge._lists import Lists
 from rankgauge._plan import Plan, check_relevance
 from rankgauge._spark.shards import ROW_BITS
-from rankgauge._tallies import Tallies
 from rankgauge._truth import indicator_error, indicator_width, no_user_in_common
 
 _SHOWN = 4  # a message shows three ids, and that there are more

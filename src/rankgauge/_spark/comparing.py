@@ -12,7 +12,7 @@ from rankgauge._comparing.compare import (
     check_one_truth,
     wanted_columns,
 )
-from rankgauge._errors import ConfigError, InputError, quoted
+from rankgauge._core.errors import ConfigError, InputError, quoted
 from rankgauge._fingerprint import Fingerprint
 from rankgauge._measures import DEFAULT_METRICS, Metrics
 from rankgauge._options import checked

@@ -7,10 +7,10 @@ from typing import Any
 
 from pyspark.sql import types
 
-from rankgauge._errors import ConfigError, InputError, quoted
+from rankgauge._core.errors import ConfigError, InputError, quoted
+from rankgauge._core.threads import usable_cores
 from rankgauge._spark.inputs import Frame, Input, is_text
 from rankgauge._spark.shards import BRANCH, KEY, ROW_BITS, column_name
-from rankgauge._workers import usable_cores
 
 _LOOSE = b" \t\n\v\f\r0."  # all that the ends of two ids that almost match can differ in
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._background import Popularity
-from rankgauge._errors import ConfigError, InputError
+from rankgauge._core.errors import ConfigError, InputError
+from rankgauge._core.ids import Lookup
+from rankgauge._core.items import Popularity
 from rankgauge._exposure import Exposure
 from rankgauge._fingerprint import Fingerprint
-from rankgauge._ids import Lookup
 from rankgauge._inputs.columns import unfound
 from rankgauge._ledger import Ledger, Scored
 from rankgauge._measures import Measure, Metrics, check_lists_suffice, measures_of

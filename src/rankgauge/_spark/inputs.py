@@ -6,7 +6,7 @@ from typing import Any
 
 from pyspark.sql import types
 
-from rankgauge._errors import InputError, quoted
+from rankgauge._core.errors import InputError, quoted
 from rankgauge._inputs.columns import STAND_IN, Picked, pick_columns
 from rankgauge._inputs.tabular import Request, Role
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 import pyarrow as pa
 from pyspark import cloudpickle
 
-from rankgauge._errors import ConfigError, Error, InputError
+from rankgauge._core.errors import ConfigError, Error, InputError
 from rankgauge._spark.dealing import branches_of, dealt
 from rankgauge._spark.inputs import Frame, Input
 from rankgauge._spark.shards import Shard, shards
@@ -125,7 +125,6 @@ def _mapped(frame: Frame, task: Task, schema: str) -> Frame:
 
         if theirs != version:
             raise ImportError(f"The executors have rankgauge {theirs}")
-        from rankgauge._spark.launching import spare_next_task
 
         yield from pickle.loads(payload)(batches)
         spare_next_task()

@@ -10,9 +10,9 @@ import numpy as np
 from rankgauge._comparing.compare import renamed
 from rankgauge._comparing.local_panel import LocalPanel
 from rankgauge._comparing.panel import Summary
-from rankgauge._errors import InputError
-from rankgauge._ids import Ids, id_order
-from rankgauge._kernels.layout import Bools
+from rankgauge._core.errors import InputError
+from rankgauge._core.ids import Ids, id_order
+from rankgauge._core.types import Bools
 from rankgauge._record import Column, Record
 from rankgauge._spark.inputs import Input
 from rankgauge._spark.launching import merged

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rankgauge._kernels.layout import Ints
+from rankgauge._core.types import Ints
 from rankgauge._record import Record
 from rankgauge._segments import subset
 from rankgauge._spark.census import Census

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from rankgauge._errors import InputError
-from rankgauge._ids import Ids, Lookup
-from rankgauge._kernels.layout import Ints
+from rankgauge._core.errors import InputError
+from rankgauge._core.ids import Ids, Lookup
+from rankgauge._core.types import Ints
 from rankgauge._record import Record
 from rankgauge._segments import (
     HISTORY,

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rankgauge._errors import InputError, quoted
-from rankgauge._ids import Ids
+from rankgauge._core.errors import InputError, quoted
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels.objects import Unreadable
+from rankgauge._core.lists import Lists
+from rankgauge._core.threads import Workers
+from rankgauge._core.types import Ints
 from rankgauge._inputs.cells import ids_of
 from rankgauge._inputs.grouping import whole_table
 from rankgauge._inputs.reading import Reading, RowUsers
 from rankgauge._inputs.tabular import Chunk, Tabular
-from rankgauge._kernels.layout import Ints
-from rankgauge._kernels.objects import Unreadable
-from rankgauge._lists import Lists
 from rankgauge._spark.inputs import Input
 from rankgauge._truth import Held, hold
-from rankgauge._workers import Workers
 
 KEY, BRANCH = "key", "branch"
 ROW_BITS = 33  # monotonically_increasing_id puts the partition above these

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from rankgauge._kernels.layout import Bools, Floats
+from rankgauge._core.types import Bools, Floats
 from rankgauge._notes import Note, write_notes
 from rankgauge._record import Record, steady_sum
 from rankgauge._stats import Paired, Sample, changes

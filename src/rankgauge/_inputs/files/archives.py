@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any, cast
 
-from rankgauge._errors import Error, InputError, printable, quoted
+from rankgauge._core.errors import Error, InputError, printable, quoted
 from rankgauge._inputs.files import limits
 
 

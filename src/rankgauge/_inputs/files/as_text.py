@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rankgauge._errors import InputError, quoted
+from rankgauge._core.errors import InputError, quoted
 from rankgauge._inputs.files import text
 from rankgauge._inputs.files.dialect import NOTHING, SPACES, Unclosed, records
 from rankgauge._inputs.files.file import File

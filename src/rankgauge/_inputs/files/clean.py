@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._errors import ConfigError
+from rankgauge._core.errors import ConfigError
 from rankgauge._inputs.files.convert import ROUNDED_ID
 from rankgauge._inputs.files.dialect import NOTHING, PADDING, SPACES
 from rankgauge._inputs.files.list_cells import BRACKETS, PADDING_ID

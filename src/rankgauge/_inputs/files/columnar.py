@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from rankgauge._errors import Error, InputError, printable
+from rankgauge._core.errors import Error, InputError, printable
 from rankgauge._inputs.column_names import fit
 from rankgauge._inputs.files.convert import CellError, convert
 from rankgauge._inputs.files.headed import plan_by_name

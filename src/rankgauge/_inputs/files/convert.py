@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
-from rankgauge._errors import InputError, quoted
+from rankgauge._core.errors import InputError, quoted
 from rankgauge._inputs.columns import flag
 from rankgauge._inputs.files.list_cells import BRACKETS, Unordered, is_literal, split
 from rankgauge._inputs.files.number_text import YES_NO, number

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from rankgauge._errors import InputError, missing_extra, printable, quoted
+from rankgauge._core.errors import InputError, missing_extra, printable, quoted
 from rankgauge._inputs.column_names import plain
 from rankgauge._inputs.columns import named_columns
 from rankgauge._inputs.files import limits

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from rankgauge._errors import ConfigError, quoted, suggestion
+from rankgauge._core.errors import ConfigError, quoted, suggestion
 from rankgauge._inputs.tabular import checked_columns
 
 FORMATS = ("csv", "tsv", "trec", "msmarco", "json", "jsonl", "parquet", "arrow", "xlsx")

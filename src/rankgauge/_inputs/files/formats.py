@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
-from rankgauge._errors import InputError, printable, quoted
+from rankgauge._core.errors import InputError, printable, quoted
 from rankgauge._inputs.files import text
 from rankgauge._inputs.files.file import STDIN, File, paths_of
 from rankgauge._inputs.files.source import Source, from_path, from_stdin

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from rankgauge._errors import InputError, quoted
+from rankgauge._core.errors import InputError, quoted
 from rankgauge._inputs.column_names import fit, is_index, names_a_list, plain
 from rankgauge._inputs.columns import SWAPPED, flag, pick_columns, seek
 from rankgauge._inputs.files.list_columns import (

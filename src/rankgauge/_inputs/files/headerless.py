@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
 
-from rankgauge._errors import InputError, counted, quoted
+from rankgauge._core.errors import InputError, counted, quoted
 from rankgauge._inputs.columns import SWAPPED, fields_of, flag, named_columns, seek
 from rankgauge._inputs.files.dialect import SPACES, filled
 from rankgauge._inputs.files.layout import is_numbering, is_trec

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from rankgauge._errors import InputError, quoted
+from rankgauge._core.errors import InputError, quoted
 from rankgauge._inputs.column_names import fit, is_usual, plain
 from rankgauge._inputs.files import json_text, limits, text
 from rankgauge._inputs.files.convert import CellError, convert, record_reader, with_numbers

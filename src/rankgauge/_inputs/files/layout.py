@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from rankgauge._errors import InputError, quoted
+from rankgauge._core.errors import InputError, quoted
 from rankgauge._inputs.column_names import fit, is_index, is_usual, plain
 from rankgauge._inputs.files import limits
 from rankgauge._inputs.files.dialect import NOTHING, SPACES, Unclosed, filled, records

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from rankgauge._errors import quoted
+from rankgauge._core.errors import quoted
 from rankgauge._inputs.column_names import names_a_list, plain
 from rankgauge._inputs.files.list_cells import BRACKETS, is_literal
 from rankgauge._inputs.files.number_text import is_number

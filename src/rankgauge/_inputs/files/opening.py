@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from rankgauge._errors import InputError, printable, quoted
-from rankgauge._ids import Ids
+from rankgauge._core.errors import InputError, printable, quoted
+from rankgauge._core.ids import Ids
 from rankgauge._inputs.files.file import File
 from rankgauge._inputs.files.formats import format_of, read_parts
 from rankgauge._inputs.files.source import Source

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._errors import quoted
+from rankgauge._core.errors import quoted
 from rankgauge._inputs.columns import flag
 from rankgauge._inputs.files.number_text import decimal_mark
 from rankgauge._inputs.tabular import Chunk, Tabular

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._ids import Ids
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels import backend, kernels
+from rankgauge._core.kernels.layout import MAX_ID_BYTES
+from rankgauge._core.types import Bytes, Floats, Places
 from rankgauge._inputs.files.plan import NUMBERS
 from rankgauge._inputs.files.rows import RowReader
-from rankgauge._kernels import backend, kernels
-from rankgauge._kernels.layout import MAX_ID_BYTES, Bytes, Floats, Places
 
 _SCIENTIFIC = re.compile(rb"-?[0-9]+(\.[0-9]+)?([eE]-?[0-9]{1,2})?")
 _MOSTLY = 16  # a column with more than one odd number in so many is faster through Polars

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rankgauge._errors import counted, quoted
+from rankgauge._core.errors import counted, quoted
 from rankgauge._inputs.column_names import is_index
 from rankgauge._inputs.columns import seek
 from rankgauge._inputs.files.convert import CellError, convert

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from rankgauge._errors import InputError, printable
+from rankgauge._core.errors import InputError, printable
 from rankgauge._inputs.files import limits
 
 _ARCHIVES = {

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import islice
 from typing import IO
 
-from rankgauge._errors import InputError
+from rankgauge._core.errors import InputError
 from rankgauge._inputs.files import limits
 from rankgauge._inputs.files.source import Source
 

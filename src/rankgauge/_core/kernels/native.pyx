@@ -1,6 +1,6 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 # cython: initializedcheck=False, auto_pickle=False
-"""The compiled kernels. Each is documented on its NumPy twin, in `twins/`."""
+"""The compiled kernels. Each is documented on its NumPy twin, in `fallback/`."""
 
 cimport cython
 from cython cimport floating

@@ -3,7 +3,7 @@ from cpython.unicode cimport PyUnicode_AsUTF8String
 
 from sys import modules
 
-from rankgauge._kernels.objects import encoded, number, written
+from rankgauge._core.kernels.objects import encoded, number, written
 
 cdef extern from "objects.h":
     bint read_small_int(PyObject* value, int64_t* out)

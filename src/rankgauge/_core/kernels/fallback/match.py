@@ -2,18 +2,10 @@
 
 import numpy as np
 
-from rankgauge._kernels.layout import (
-    ABSENT,
-    ALMOST,
-    EMPTY,
-    Bools,
-    Column,
-    Floats,
-    Ints,
-    TieOrder,
-)
-from rankgauge._kernels.twins.group import search
-from rankgauge._kernels.twins.ids import codes, values
+from rankgauge._core.kernels.fallback.group import search
+from rankgauge._core.kernels.fallback.ids import codes, values
+from rankgauge._core.kernels.layout import ABSENT, ALMOST, EMPTY, Column, TieOrder
+from rankgauge._core.types import Bools, Floats, Ints
 
 
 def find(

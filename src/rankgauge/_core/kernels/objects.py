@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankgauge._errors import quoted
-from rankgauge._kernels.layout import MAX_ID_BYTES, Bools, Bytes, Floats, Ints
+from rankgauge._core.errors import quoted
+from rankgauge._core.kernels.layout import MAX_ID_BYTES
+from rankgauge._core.types import Bools, Bytes, Floats, Ints
 
 INDICATOR = (
     "A matrix of labels or grades is not a list of ids: pass it as scipy.sparse.csr_matrix(matrix)."

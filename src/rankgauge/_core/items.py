@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._ids import Ids, Lookup
-from rankgauge._kernels import kernels
-from rankgauge._kernels.layout import Floats, Ints
-from rankgauge._lists import Lists
+from rankgauge._core.ids import Ids, Lookup
+from rankgauge._core.kernels import kernels
+from rankgauge._core.lists import Lists
+from rankgauge._core.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

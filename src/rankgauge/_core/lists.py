@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._errors import InputError
-from rankgauge._ids import Ids
-from rankgauge._kernels import kernels
-from rankgauge._kernels.layout import Bools, Floats, Ints
-from rankgauge._lazy import lazy
+from rankgauge._core.errors import InputError
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels import kernels
+from rankgauge._core.threads import lazy
+from rankgauge._core.types import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

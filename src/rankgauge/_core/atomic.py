@@ -4,7 +4,7 @@ import os
 import stat
 from pathlib import Path
 
-from rankgauge._errors import ConfigError, printable
+from rankgauge._core.errors import ConfigError, printable
 
 
 def write_whole(path: str | os.PathLike[str], content: bytes) -> None:

@@ -11,17 +11,9 @@ for that mistake costs nothing.
 """
 
 from enum import IntEnum
-from typing import Any, Protocol, TypeAlias
+from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
-Ints: TypeAlias = NDArray[np.int64]
-Floats: TypeAlias = NDArray[np.float64]
-Bools: TypeAlias = NDArray[np.bool_]
-Bytes: TypeAlias = NDArray[np.uint8]
-Places: TypeAlias = NDArray[np.int32] | Ints
-Reals: TypeAlias = NDArray[np.floating[Any]]
+from rankgauge._core.types import Bytes, Ints
 
 EMPTY = -1  # the key of an empty slot; the id -1 is kept as text
 ABSENT, ALMOST = -1, -2  # what a look-up gives in place of a position

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._ids import Id, Ids, id_order
+from rankgauge._core.ids import Id, Ids, id_order
 
 
 @dataclass

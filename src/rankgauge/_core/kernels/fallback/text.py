@@ -5,7 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._kernels.layout import Bytes, Floats, Places
+from rankgauge._core.types import Bytes, Floats, Places
 
 _PLAIN = re.compile(rb'[^\x00- "#`+\x7f-\xff]*')
 _DECIMAL = re.compile(rb"-?[0-9]+(\.[0-9]+)?")

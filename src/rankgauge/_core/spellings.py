@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from rankgauge._ids import Ids
-from rankgauge._kernels import kernels
-from rankgauge._lists import Lists
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels import kernels
+from rankgauge._core.lists import Lists
 
 _RESPELLINGS = (
     partial(unicodedata.normalize, "NFC"),

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._kernels.layout import EMPTY, Floats
-from rankgauge._kernels.objects import (
+from rankgauge._core.kernels.fallback.ids import parse
+from rankgauge._core.kernels.layout import EMPTY
+from rankgauge._core.kernels.objects import (
     Split,
     Unreadable,
     Walked,
@@ -17,7 +18,7 @@ from rankgauge._kernels.objects import (
     plain_row,
     written,
 )
-from rankgauge._kernels.twins.ids import parse
+from rankgauge._core.types import Floats
 
 
 def walk(

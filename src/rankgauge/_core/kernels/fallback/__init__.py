@@ -1,6 +1,6 @@
 """The kernels in NumPy: the fallback, and the statement of what each compiled loop must do."""
 
-from rankgauge._kernels.twins.group import (
+from rankgauge._core.kernels.fallback.group import (
     Index,
     bucket,
     deal,
@@ -9,11 +9,11 @@ from rankgauge._kernels.twins.group import (
     runs,
     totals,
 )
-from rankgauge._kernels.twins.ids import compact, parse, smallest, whole
-from rankgauge._kernels.twins.match import contradicts, find, place
-from rankgauge._kernels.twins.scan import count, scan
-from rankgauge._kernels.twins.text import decimals, split
-from rankgauge._kernels.twins.walk import walk
+from rankgauge._core.kernels.fallback.ids import compact, parse, smallest, whole
+from rankgauge._core.kernels.fallback.match import contradicts, find, place
+from rankgauge._core.kernels.fallback.scan import count, scan
+from rankgauge._core.kernels.fallback.text import decimals, split
+from rankgauge._core.kernels.fallback.walk import walk
 
 __all__ = [
     "Index",

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._errors import quoted
-from rankgauge._kernels import kernels
-from rankgauge._kernels.layout import ABSENT, EMPTY, MAX_ID_BYTES, SPAN_BITS, Bytes, Ints
-from rankgauge._kernels.objects import Unreadable, exact_below, written
+from rankgauge._core.errors import quoted
+from rankgauge._core.kernels import kernels
+from rankgauge._core.kernels.layout import ABSENT, EMPTY, MAX_ID_BYTES, SPAN_BITS
+from rankgauge._core.kernels.objects import Unreadable, exact_below, written
+from rankgauge._core.types import Bytes, Ints
 
 Id = int | str
 _NO_BYTES: Bytes = np.empty(0, np.uint8)
@@ -19,7 +20,7 @@ _NO_BYTES: Bytes = np.empty(0, np.uint8)
 
 @dataclass(frozen=True, eq=False)
 class Ids:
-    """Ids as the kernels hold them; see `_kernels.layout`.
+    """Ids as the kernels hold them; see `_core.kernels.layout`.
 
     The constructors raise `Unreadable` with the position of a bad id. With `slots`, they read -1,
     None and NaN as empty slots.

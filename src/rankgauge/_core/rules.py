@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from rankgauge._kernels.layout import Bools, TieOrder
+from rankgauge._core.kernels.layout import TieOrder
+from rankgauge._core.types import Bools
 
 Policy = Literal["zero", "skip", "error"]
 Ties = Literal["id", "input", "average", "best", "worst"]

@@ -5,7 +5,7 @@ Of two equal scores, the item with the lower `priority` goes first.
 
 import numpy as np
 
-from rankgauge._kernels.layout import Ints, Reals
+from rankgauge._core.types import Ints, Reals
 
 
 def scan(

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rankgauge._kernels.layout import ABSENT, ALMOST, Column, Floats, Ints
-from rankgauge._kernels.twins.ids import codes, values
+from rankgauge._core.kernels.fallback.ids import codes, values
+from rankgauge._core.kernels.layout import ABSENT, ALMOST, Column
+from rankgauge._core.types import Floats, Ints
 
 Columns = Sequence[Ints | Floats]  # up to eight, equally long
 

@@ -5,16 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rankgauge._kernels.layout import (
-    EMPTY,
-    MAX_ID_BYTES,
-    SPAN_BITS,
-    Bytes,
-    Column,
-    Ints,
-    Places,
-    Reals,
-)
+from rankgauge._core.kernels.layout import EMPTY, MAX_ID_BYTES, SPAN_BITS, Column
+from rankgauge._core.types import Bytes, Ints, Places, Reals
 
 _INTEGER = re.compile(rb"0|-?[1-9][0-9]{0,18}")
 _LOWEST = -(2**63)

@@ -4,7 +4,7 @@ from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from rankgauge._kernels.objects import Unreadable, Walked, plain_row
+from rankgauge._core.kernels.objects import Unreadable, Walked, plain_row
 
 cdef extern from "objects.h":
     ctypedef struct PyDictObject:

@@ -1,6 +1,6 @@
 """The inner loops: compiled where possible, and otherwise their NumPy twins.
 
-Each kernel is documented on its twin in `twins/`, and written in the `.pxi` file of the same name.
+Each kernel is documented on its twin in `fallback/`, and written in the `.pxi` file of the same name.
 Kernels trust their offsets and positions; `Lists` and `Ids` are what guarantee them.
 """
 
@@ -10,7 +10,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Literal
 
-from rankgauge._errors import quoted
+from rankgauge._core.errors import quoted
 
 
 def _load() -> ModuleType:
@@ -22,15 +22,15 @@ def _load() -> ModuleType:
         warnings.warn(message, stacklevel=2)
     if wanted != "numpy":
         try:
-            return import_module("rankgauge._kernels.native")
+            return import_module("rankgauge._core.kernels.native")
         except ImportError:
             if wanted == "compiled":
                 raise
-    return import_module("rankgauge._kernels.twins")
+    return import_module("rankgauge._core.kernels.fallback")
 
 
 if TYPE_CHECKING:
-    from rankgauge._kernels import twins as kernels
+    from rankgauge._core.kernels import fallback as kernels
 else:
     kernels = _load()
 

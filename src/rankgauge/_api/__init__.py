@@ -1,0 +1,1 @@
+"""The public verbs, and what they return."""

@@ -1,0 +1,47 @@
+"""The private names in pickles of release 0.1.0. People keep such pickles, so they still load."""
+
+import sys
+from dataclasses import fields
+from functools import partialmethod
+from types import ModuleType
+from typing import Any
+
+_MODULES = "ids rules tallies"
+
+
+def register() -> None:
+    """Pickle imports the package before it looks for a module, so it finds these in place."""
+    for name in _MODULES.split():
+        module = ModuleType(f"rankgauge._{name}")
+        vars(module)["__getattr__"] = _todays
+        sys.modules.setdefault(module.__name__, module)
+
+
+def _todays(name: str) -> Any:
+    if name.startswith("__"):  # tools that go through all modules ask for these
+        raise AttributeError(name)
+    from rankgauge._core.ids import _rehashed
+    from rankgauge._core.rules import Rules
+    from rankgauge._core.tallies import Tallies
+    from rankgauge._exposure import Exposure
+    from rankgauge._fingerprint import Fingerprint
+    from rankgauge._notes import Note
+    from rankgauge._record import Column, Record
+    from rankgauge._result import Result
+    from rankgauge._stats import Difference, Interval
+    from rankgauge._table import Table
+
+    same = {one.__name__: one for one in (_rehashed, Fingerprint, Interval, Result, Table)}
+    rebuilt = {one.__name__: one for one in (Difference, Exposure, Note, Rules, Tallies)}
+    rebuilt |= {"Column": Column, "Record": Record}
+    if name in rebuilt:
+        return type(name, (), {"__setstate__": partialmethod(_become, rebuilt[name])})
+    if name not in same:
+        raise AttributeError(f"Of a pickle of rankgauge 0.1.0 only results load, and not {name}.")
+    return same[name]
+
+
+def _become(stand_in: object, kind: Any, state: dict[str, Any]) -> None:
+    """Construct today's type in place, so that a field which it has gained gets its default."""
+    stand_in.__class__ = kind
+    kind.__init__(stand_in, **{f.name: state[f.name] for f in fields(kind) if f.name in state})
