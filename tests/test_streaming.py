@@ -14,8 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rankgauge as rg
-from rankgauge._inputs import regrouping
-from rankgauge._inputs.files import text
+from rankgauge._read.files import stream
+from rankgauge._read.tables import by_user
 
 METRICS = ["ndcg@3", "map", "recall@2:mean=pooled", "novelty@2", "gini@2", "entropy"]
 
@@ -143,7 +143,7 @@ def shuffled_table(as_text):
 @pytest.mark.parametrize("held", [10**6, 1000])
 def test_rows_that_are_not_grouped_are_regrouped_in_memory_or_on_disk(as_text, held):
     table, shuffled, truth = shuffled_table(as_text)
-    with batches_of(512), patch.object(regrouping, "_HELD_ROWS", held):
+    with batches_of(512), patch.object(by_user, "_HELD_ROWS", held):
         results = [rg.evaluate(one, truth=truth) for one in (shuffled, shuffled.lazy())]
     for result in results:
         same(result, rg.evaluate(table, truth=truth))
@@ -176,7 +176,7 @@ def text_file(n_users, length):
 @pytest.mark.parametrize("source", [generator, arrow_stream, text_file])
 def test_memory_follows_the_truth_and_not_the_rankings(source, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(text, "BLOCK_BYTES", 1 << 17)
+    monkeypatch.setattr(stream, "BLOCK_BYTES", 1 << 17)
     evaluator, peaks = rg.Evaluator(truth=[[3]] * 300, threads=1), []
     for length in (10, 300, 3000):
         rankings = source(300, length)

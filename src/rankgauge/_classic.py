@@ -8,11 +8,11 @@ import numpy as np
 
 from rankgauge._core.errors import DataWarning
 from rankgauge._evaluate import evaluate_plan
-from rankgauge._inputs.cells import library
-from rankgauge._inputs.reading import RowUsers
 from rankgauge._measures import measures_of
 from rankgauge._metrics.metric import cutoff
 from rankgauge._plan import make_plan
+from rankgauge._read.context import RowUsers
+from rankgauge._read.tables.cells import library
 from rankgauge._running import Argument
 
 _HABITS = {"grades": False, "no_relevant": "zero", "no_truth": "zero", "progress": False}

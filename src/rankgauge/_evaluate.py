@@ -7,12 +7,12 @@ from typing import Any, Unpack
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import backend
 from rankgauge._fingerprint import Fingerprint
-from rankgauge._inputs.sources import read_ids
 from rankgauge._ledger import Ledger
 from rankgauge._measures import DEFAULT_METRICS, Metrics, measures_of
 from rankgauge._notes import warn_of
 from rankgauge._options import Options, checked
 from rankgauge._plan import Plan, check_relevance, make_plan
+from rankgauge._read.recognise import read_ids
 from rankgauge._result import Result
 from rankgauge._running import RANKINGS, Argument, run
 

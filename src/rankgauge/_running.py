@@ -9,10 +9,6 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Progress, Workers
-from rankgauge._inputs.columns import unfound
-from rankgauge._inputs.reading import Jobs, NotGrouped, Reading, RowUsers
-from rankgauge._inputs.sources import opened, read_feed, read_ids
-from rankgauge._inputs.tabular import Request
 from rankgauge._ledger import GivenTwice, Ledger, Scored
 from rankgauge._measures import check_lists_suffice
 from rankgauge._models.lineup import Job, Lineup
@@ -20,6 +16,9 @@ from rankgauge._models.model import Model
 from rankgauge._models.ranking import model_jobs
 from rankgauge._models.recognise import as_model
 from rankgauge._plan import Plan
+from rankgauge._read.context import Jobs, NotGrouped, Reading, Request, RowUsers
+from rankgauge._read.recognise import opened, read_feed, read_ids
+from rankgauge._read.tables.columns import unfound
 from rankgauge._truth import BY_ID, check_within, shares_a_user
 
 

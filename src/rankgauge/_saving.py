@@ -26,9 +26,9 @@ from rankgauge._core.kernels.objects import Unreadable
 from rankgauge._core.rules import ANY, POSITIVE, Policy, Rules, grade_text
 from rankgauge._core.tallies import Tallies
 from rankgauge._exposure import Exposure
-from rankgauge._inputs.files.file import STDIN, File
 from rankgauge._metrics import BUILTIN
 from rankgauge._notes import Note
+from rankgauge._read.files.file import STDIN, File
 from rankgauge._record import Column, Record
 
 MAGIC, VERSION = b"\x89rankgauge\x00", 1

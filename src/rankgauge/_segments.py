@@ -12,12 +12,11 @@ from rankgauge._core.errors import ConfigError, InputError, quoted
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Ints
-from rankgauge._inputs.cells import library
-from rankgauge._inputs.column_names import fit
-from rankgauge._inputs.files import File
-from rankgauge._inputs.frames import is_frame
-from rankgauge._inputs.side_tables import read_segments
-from rankgauge._inputs.sources import read_ids
+from rankgauge._read.files.file import File
+from rankgauge._read.recognise import read_ids
+from rankgauge._read.tables.cells import library
+from rankgauge._read.tables.column_names import fit
+from rankgauge._read.tables.frames import is_frame
 from rankgauge._record import Record
 from rankgauge._render.sheet import Sheet
 from rankgauge._render.writers import as_html, as_text
@@ -143,6 +142,8 @@ def _pairs(segments: Any, users: Ids | None) -> tuple[Any, Any]:
             "in Python a mapping from user to label."
         )
     if isinstance(segments, str | os.PathLike | File):
+        from rankgauge._read.side_tables import read_segments
+
         return read_segments(segments)
     if isinstance(segments, Mapping):
         return segments.keys(), segments.values()

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankgauge._core.errors import ConfigError
-from rankgauge._inputs.polars_guard import require_polars
+from rankgauge._read.tables.polars_guard import require_polars
 
 
 class Table(Mapping[str, NDArray[Any]]):

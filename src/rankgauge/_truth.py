@@ -16,10 +16,9 @@ from rankgauge._core.spellings import respelled
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Workers
 from rankgauge._core.types import Ints
-from rankgauge._inputs.arrays import is_sparse
-from rankgauge._inputs.reading import Reading, RowUsers
-from rankgauge._inputs.sources import Whole, opened, read_whole
-from rankgauge._inputs.tabular import Request, Role
+from rankgauge._read.arrays import is_sparse
+from rankgauge._read.context import Reading, Request, Role, RowUsers
+from rankgauge._read.recognise import Whole, opened, read_whole
 
 
 @dataclass(frozen=True, eq=False)

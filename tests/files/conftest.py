@@ -3,8 +3,12 @@
 import pytest
 
 from rankgauge._core.ids import Ids
-from rankgauge._inputs.files import File, delimited, open_file, regular, text
-from rankgauge._inputs.tabular import Request, Tabular
+from rankgauge._read.context import Request
+from rankgauge._read.files import stream
+from rankgauge._read.files.file import File
+from rankgauge._read.files.formats import open_file
+from rankgauge._read.files.text import reader, with_kernels
+from rankgauge._read.tables.chunks import Tabular
 
 
 def _plain(cells):
@@ -54,12 +58,12 @@ def read(tmp_path):
 def route(monkeypatch):
     """Send blocks of any size to the kernels, Polars or plain Python, and set the size of a block."""
 
-    def choose(name, block=text.BLOCK_BYTES):
+    def choose(name, block=stream.BLOCK_BYTES):
         for limit in ("POLARS_BYTES", "POLARS_LOADED_BYTES"):
-            monkeypatch.setattr(text, limit, 0 if name == "polars" else 1 << 60)
-        first = regular.read_regular if name == "kernels" else lambda *_: None
-        monkeypatch.setattr(delimited, "read_regular", first)
-        monkeypatch.setattr(text, "BLOCK_BYTES", block)
+            monkeypatch.setattr(stream, limit, 0 if name == "polars" else 1 << 60)
+        first = with_kernels.read_regular if name == "kernels" else lambda *_: None
+        monkeypatch.setattr(reader, "read_regular", first)
+        monkeypatch.setattr(stream, "BLOCK_BYTES", block)
 
     return choose
 
@@ -67,4 +71,4 @@ def route(monkeypatch):
 @pytest.fixture(params=["python", "kernels", "polars", "polars in small blocks"])
 def every_route(request, route):
     name, *small = request.param.split()
-    route(name, 16 if small else text.BLOCK_BYTES)
+    route(name, 16 if small else stream.BLOCK_BYTES)

@@ -3,8 +3,8 @@
 import pytest
 
 from rankgauge._core.errors import InputError
-from rankgauge._inputs.columns import pick_columns
-from rankgauge._inputs.tabular import Request
+from rankgauge._read.context import Request
+from rankgauge._read.tables.columns import pick_columns
 
 
 def pick(names, role="rankings", grades=None, **columns):

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rankgauge._inputs.files.list_cells import BRACKETS, split
+from rankgauge._read.files.text.lists import BRACKETS, split
 
 IDS = st.integers(-(2**70), 2**70) | st.text("ab07-.e,:()[]{}'\" \\é", max_size=4)
 SCORES = st.floats(allow_nan=False) | st.integers(-9, 9)

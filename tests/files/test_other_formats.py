@@ -10,7 +10,7 @@ import pytest
 import xlsxwriter
 
 from rankgauge._core.errors import ConfigError, InputError
-from rankgauge._inputs.files import columnar, limits
+from rankgauge._read.files import limits, parquet
 
 ROWS = [("u1", "007", 0.5), ("u1", "NA", 0.25), ("u2", "d#2", 1500.5)]
 FRAME = pl.DataFrame(ROWS, schema=["user", "item", "score"], orient="row")
@@ -118,7 +118,7 @@ def test_a_fault_in_json_is_named(read, content, message):
 
 @pytest.mark.parametrize("method", ["write_parquet", "write_ipc", "write_ipc_stream"])
 def test_parquet_and_arrow(read, method, monkeypatch):
-    monkeypatch.setattr(columnar, "CHUNK_ITEMS", 2)
+    monkeypatch.setattr(parquet, "CHUNK_ITEMS", 2)
     assert read.rows(written(method)) == ROWS
     last = list(read.open(written(method)).chunks())[-1]()
     assert last.where(0).endswith("data, row 3")

@@ -4,7 +4,8 @@ import pytest
 from support import real
 
 import rankgauge as rg
-from rankgauge._inputs.files import File, read_cells
+from rankgauge._read.files.file import File
+from rankgauge._read.side_tables import read_cells
 
 RUN, QRELS = (None, 0, "rankings", (0, 2, 4, 3)), (None, 0, "truth", (0, 2, 3))
 DL19 = "ada2 bm25 bm25_rankvicuna bm25_rm3 repllama splade_pp_ed splade_rankvicuna tasb"

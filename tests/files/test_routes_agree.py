@@ -9,7 +9,7 @@ import pytest
 import rankgauge as rg
 from rankgauge._core.errors import InputError
 from rankgauge._core.ids import Ids
-from rankgauge._inputs.files import clean
+from rankgauge._read.files.text import with_polars
 
 ROUNDS = int(os.environ.get("RANKGAUGE_FUZZ_ROUNDS", "40"))
 
@@ -56,8 +56,8 @@ def outcome(read, path, role):
 def test_routes_agree(read, route, monkeypatch, header, row, role):
     rng = random.Random(row)
     fast = []
-    original = clean.read_clean
-    monkeypatch.setattr(clean, "read_clean", lambda *a: fast.append(original(*a)) or fast[-1])
+    original = with_polars.read_clean
+    monkeypatch.setattr(with_polars, "read_clean", lambda *a: fast.append(original(*a)) or fast[-1])
     cells = [{"u": n // 4 + 1, "i": n + 100, "r": n % 4 + 1, "s": 9.5 - n} for n in range(12)]
     body = "".join(row.format(**c, c=str(c["s"]).replace(".", ",")) for c in cells)
     for round in range(ROUNDS):

@@ -22,8 +22,10 @@ from support import ROOT
 from rankgauge import backend
 from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._core.ids import Ids
-from rankgauge._inputs.cells import ids_of
-from rankgauge._inputs.files import File, limits, paths_of, read_cells
+from rankgauge._read.files import limits
+from rankgauge._read.files.file import File, paths_of
+from rankgauge._read.side_tables import read_cells
+from rankgauge._read.tables.cells import ids_of
 
 CSV = b"user,item,score\n" + b"".join(b"%d,%d,0.5\n" % (i // 10, i) for i in range(2000))
 ROWS = [(str(i // 10), str(i), 0.5) for i in range(2000)]
@@ -167,8 +169,8 @@ def test_a_large_file_comes_in_chunks_and_keeps_a_late_text_id(read):
 
 def test_a_small_file_does_not_import_polars(read):
     program = (
-        "import sys; from rankgauge._inputs.files import File, open_file;"
-        "from rankgauge._inputs.tabular import Request;"
+        "import sys; from rankgauge._read.files.formats import File, open_file;"
+        "from rankgauge._read.context import Request;"
         "[job() for job in open_file(File(sys.argv[1]), Request('rankings')).chunks()];"
         "assert 'polars' not in sys.modules"
     )

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import click
 
 from rankgauge._core.errors import ConfigError, quoted
-from rankgauge._inputs.files import FORMATS, File
 from rankgauge._options import CHOICES
+from rankgauge._read.files.file import FORMATS, File
 
 F = TypeVar("F", bound=Callable[..., Any])
 _FILES = ("train", "candidates", "catalog", "users", "only")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from rankgauge._core.errors import ConfigError, quoted
-from rankgauge._inputs.files import File, paths_of
+from rankgauge._read.files.file import File, paths_of
 
 _PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 

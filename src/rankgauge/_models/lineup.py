@@ -13,11 +13,11 @@ from rankgauge._core.kernels.layout import ALMOST, EMPTY, TieOrder
 from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools, Ints
-from rankgauge._inputs.reading import BATCH_ITEMS, Reading
 from rankgauge._matching import Matched, Users, look_up, match, tally_items
 from rankgauge._models.model import Model
 from rankgauge._models.shelf import Shelf, check_overlap, model_items, model_users
 from rankgauge._plan import Plan
+from rankgauge._read.context import BATCH_ITEMS, Reading
 from rankgauge._truth import Held
 
 Job = Callable[[], Matched]

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from rankgauge._core.errors import InputError, counted, quoted
 from rankgauge._core.ids import Ids
-from rankgauge._inputs.arrays import as_array
-from rankgauge._inputs.cells import library
-from rankgauge._inputs.sources import read_ids
+from rankgauge._read.arrays import as_array
+from rankgauge._read.recognise import read_ids
+from rankgauge._read.tables.cells import library
 
 
 class Model(ABC):

@@ -12,7 +12,6 @@ from rankgauge._core.kernels.layout import TieOrder
 from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Order
 from rankgauge._core.types import Ints
-from rankgauge._inputs.reading import BATCH_ITEMS
 from rankgauge._matching import Matched
 from rankgauge._models import blocks
 from rankgauge._models.factors import Factors
@@ -20,6 +19,7 @@ from rankgauge._models.lineup import Job, Lineup, split
 from rankgauge._models.rank_scores import match_block
 from rankgauge._models.shelf import Shelf
 from rankgauge._models.top import TILE_USERS, Vectors
+from rankgauge._read.context import BATCH_ITEMS
 
 _DEEPEST = 1024  # for larger cutoffs, counting better scores is faster than keeping the best
 

@@ -4,11 +4,11 @@ import sys
 from typing import Any
 
 from rankgauge._core.errors import InputError
-from rankgauge._inputs.npz import SavedModel
 from rankgauge._models.factors import Factors
 from rankgauge._models.model import Model
 from rankgauge._models.neighbours import Neighbours
 from rankgauge._models.scores import Scores
+from rankgauge._read.arrays import SavedModel
 
 
 def as_model(source: Any) -> Model | None:

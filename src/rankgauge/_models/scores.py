@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 
 from rankgauge._core.errors import InputError
 from rankgauge._core.types import Ints
-from rankgauge._inputs.arrays import as_array, is_sparse
 from rankgauge._models.model import Model, id_map, labels, real_array, unmasked
+from rankgauge._read.arrays import as_array, is_sparse
 
 
 class Scores(Model):

@@ -10,9 +10,9 @@ from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import EMPTY, TieOrder
 from rankgauge._core.lists import Lists
 from rankgauge._core.types import Ints
-from rankgauge._inputs.reading import RowUsers
 from rankgauge._models.model import Model
 from rankgauge._plan import Plan
+from rankgauge._read.context import RowUsers
 from rankgauge._truth import Held, check_within
 
 _WHERE = (

@@ -7,8 +7,8 @@ from typing import Any
 from pyspark.sql import types
 
 from rankgauge._core.errors import InputError, quoted
-from rankgauge._inputs.columns import STAND_IN, Picked, pick_columns
-from rankgauge._inputs.tabular import Request, Role
+from rankgauge._read.context import Request, Role
+from rankgauge._read.tables.columns import STAND_IN, Picked, pick_columns
 
 Frame = Any  # a DataFrame of either kind: classic, or of Spark Connect
 USER_TYPES = ("string", "decimal(38, 0)", "long")  # each holds the ids of those after it

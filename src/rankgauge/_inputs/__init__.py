@@ -1,1 +1,0 @@
-"""Readers. Each turns one kind of input into `Lists`: it changes shape and decides nothing."""

@@ -1,0 +1,1 @@
+"""Anything a user passes, read into `Lists`."""

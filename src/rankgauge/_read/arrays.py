@@ -1,0 +1,192 @@
+"""Arrays of ids and sparse matrices, in memory or in NumPy's files. Nothing is unpickled."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankgauge._core.errors import InputError, printable, quoted
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels.objects import Unreadable
+from rankgauge._core.lists import Lists
+from rankgauge._read.context import BATCH_ITEMS, WHOLE, Jobs, Reading
+from rankgauge._read.files.limits import EXPANSION
+from rankgauge._read.tables.cells import check_numbers
+
+_MODEL_ARRAYS = ("user_factors", "item_factors", "item_bias", "user_ids", "item_ids", "scores")
+_ALWAYS_FINE = 1 << 28  # bytes
+
+
+def is_array(source: Any) -> bool:
+    return hasattr(source, "__array__") or hasattr(source, "__dlpack__")
+
+
+def is_sparse(source: Any) -> bool:
+    return hasattr(source, "tocsr")
+
+
+def as_array(source: Any, name: str) -> NDArray[Any]:
+    """View a CPU tensor of any library as a NumPy array, without copying where it allows."""
+    if isinstance(source, np.ndarray):
+        return np.asarray(source)
+    if hasattr(source, "detach"):  # PyTorch exports neither gradients nor bfloat16
+        source = source.detach()
+        source = source.float() if "bfloat" in str(source.dtype) else source
+    try:
+        if hasattr(source, "__dlpack__") and not hasattr(source, "__array__"):
+            return np.from_dlpack(source)
+        return np.asarray(source)
+    except (TypeError, ValueError, RuntimeError, BufferError) as error:
+        raise InputError(
+            f"{name} cannot be read as an array on the CPU ({error}). If it is a tensor, call .cpu()."
+        ) from None
+
+
+def from_array(ids: NDArray[Any], reading: Reading, grades: NDArray[Any] | None = None) -> Jobs:
+    """Read a row of item ids per user."""
+    reading.rows.expect(len(ids))
+    # Threads wait less for the GIL with larger batches, as long as each thread still gets several.
+    least = WHOLE * BATCH_ITEMS
+    size = min(max(ids.size // (8 * reading.workers.threads), least), 3 * least)
+    step = max(size // (ids.shape[1] + 1), 1)
+    for start in range(0, len(ids), step):
+        users = reading.rows.take(min(step, len(ids) - start))
+        yield partial(_rows, ids, grades, start, users, reading)
+
+
+def _rows(
+    ids: NDArray[Any], grades: NDArray[Any] | None, start: int, users: Ids, reading: Reading
+) -> Lists:
+    rows, width = slice(start, start + len(users)), ids.shape[1]
+    try:
+        items = Ids.of_array(ids[rows].ravel(), slots=True)
+    except Unreadable as error:
+        place = f"{reading.place}, row {start + error.at // width}"
+        raise reading.refusal(error, place, in_list=True) from None
+    lists = Lists(users, np.arange(len(users) + 1) * width, items)
+    if grades is None:
+        return lists
+    values = np.where(items.keys == -1, 0, grades[rows].ravel().astype(np.float64))
+    return _graded(replace(lists, values=values), reading, start)
+
+
+def from_sparse(matrix: Any, reading: Reading) -> Lists:
+    """Read a users x items matrix. The caller's matrix is neither changed nor referred to."""
+    if len(matrix.shape) != 2 or matrix.dtype.kind not in "biuf":
+        raise InputError(f"{reading.name} must be a users x items matrix of real numbers.")
+    rows = matrix.tocsr()
+    users = reading.rows.take(rows.shape[0])
+    lists = _stored(rows, users, reading)  # first, since SciPy's loops trust the offsets too
+    if not rows.has_canonical_format:
+        rows = rows.copy()  # sum_duplicates works in place, and the matrix is the caller's
+        rows.sum_duplicates()
+        lists = _stored(rows, users, reading)
+    values = rows.data[: len(lists.items)]
+    if reading.request.grades is not True and values.min(initial=1) > 0:
+        return lists
+    return _graded(replace(lists, values=values.astype(np.float64)), reading, 0)
+
+
+def _stored(rows: Any, users: Ids, reading: Reading) -> Lists:
+    """Copy a CSR matrix's items. Fresh memory is slow to touch, so the threads share that."""
+    indices, step = rows.indices[: rows.indptr[-1]], WHOLE * BATCH_ITEMS
+    keys = np.empty(len(indices), np.int64)
+    parts = (slice(start, start + step) for start in range(0, len(keys), step))
+    list(reading.workers.run(partial(np.copyto, keys[at], indices[at]) for at in parts))
+    return Lists(users, rows.indptr.astype(np.int64), Ids.of_keys(keys))
+
+
+def _graded(lists: Lists, reading: Reading, start: int) -> Lists:
+    def cell(at: int) -> tuple[str, Ids, Ids]:
+        row = lists.rows[at]
+        return (
+            f"{reading.place}, row {start + row}",
+            lists.users[row : row + 1],
+            lists.items[at : at + 1],
+        )
+
+    assert lists.values is not None
+    check_numbers(lists.values, "grade", cell)
+    return lists
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """Arrays named as the arguments of `Factors` or `Scores`."""
+
+    name: str
+    arrays: dict[str, Any]
+
+
+def open_numpy(path: Path) -> Any:
+    """Return the file's matrix, array or model, or None if it is of another kind."""
+    name, magic = printable(str(path)), magic_of(path)
+    if magic.startswith(b"\x93NUMPY"):
+        with _faults(name):
+            return np.load(path, mmap_mode="r", allow_pickle=False)
+    return _contents(path, name) if is_npz(magic) else None
+
+
+def magic_of(path: Path) -> bytes:
+    """Return a regular file's first bytes. The general reader explains what is wrong with a path."""
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as stream:
+                return stream.read(64)
+    return b""
+
+
+def is_npz(magic: bytes) -> bool:
+    return magic.startswith(b"PK\x03\x04") and b".npy" in magic[30:]
+
+
+@contextmanager
+def npz_archive(path: Path, name: str) -> Iterator[Any]:
+    """Open an archive that is no bomb, and explain whatever goes wrong in reading from it."""
+    with _faults(name), path.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
+        expanded = sum(member.file_size for member in archive.zip.infolist())
+        if expanded > max(_ALWAYS_FINE, EXPANSION * path.stat().st_size):
+            raise InputError(
+                f"{name} expands to {expanded:,} bytes, over {EXPANSION} times its size. "
+                "If that is right, save it uncompressed."
+            )
+        yield archive
+
+
+@contextmanager
+def _faults(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # NumPy, zipfile, zlib and SciPy each have their own for damage
+        if "pickle" in str(error).lower() or "Python objects" in str(error):
+            raise InputError(
+                f"{name} holds pickled objects, which are never loaded. Save text ids as "
+                "np.array(ids, dtype=str)."
+            ) from None
+        raise InputError(f"{name} is truncated or damaged: {printable(str(error))}.") from None
+
+
+def _contents(path: Path, name: str) -> Any:
+    with npz_archive(path, name) as archive:
+        members = set(archive.files)
+        if {"format", "shape", "data"} <= members:
+            from scipy.sparse import load_npz
+
+            matrix = load_npz(path)
+            if hasattr(matrix, "check_format"):
+                matrix.check_format()  # SciPy's own loops trust the offsets
+            return matrix
+        if {"user_factors", "item_factors"} <= members or "scores" in members:
+            return SavedModel(name, {key: archive[key] for key in _MODEL_ARRAYS if key in members})
+    raise InputError(
+        f"{name} holds {', '.join(map(quoted, sorted(members)[:12]))}. A model needs user_factors "
+        "and item_factors, or scores, and a matrix must be saved by scipy.sparse.save_npz. Load a "
+        "nearest-neighbour model in Python and pass it to rankgauge.evaluate."
+    )

@@ -1,0 +1,176 @@
+"""The items that could be recommended, and what they are like."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rankgauge._core.errors import InputError, counted, quoted
+from rankgauge._core.ids import Ids, Lookup
+from rankgauge._core.items import Features
+from rankgauge._core.lists import offsets_of
+from rankgauge._core.types import Floats
+from rankgauge._read.arrays import as_array, is_sparse
+from rankgauge._read.files.file import File
+from rankgauge._read.recognise import read_ids
+from rankgauge._read.tables.cells import library
+from rankgauge._read.tables.frames import is_frame
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Catalog:
+    """Every item that could be recommended, for coverage, gini, diversity and calibration.
+
+    `vectors` is a matrix with a row for each item. `categories` has an entry for each item: a
+    collection of labels, or text such as "Crime|Drama", which is split as in a catalogue's file.
+    Either may instead be a mapping from item ids. A pandas object pairs by position too, so one
+    that is indexed by the items in another order is an error.
+
+    >>> Catalog(["a", "b"], categories=[["drama", "war"], "comedy"])
+    Catalog(2 items, 3 categories)
+    """
+
+    _features: Features
+
+    def __init__(self, items: Any, /, *, vectors: Any = None, categories: Any = None) -> None:
+        ids = _item_ids(items, "The catalogue")
+        if not len(ids):
+            raise InputError("The catalogue is empty.")
+        if (twice := ids.first_repeat()) is not None:
+            raise InputError(f"The catalogue has the item {quoted(twice)} twice.")
+        for name, entries in ("vectors", vectors), ("categories", categories):
+            _check_order(entries, name, items, ids)
+        index = Lookup(ids)
+        features = Features(
+            index,
+            None if vectors is None else _unit_vectors(vectors, index),
+            None if categories is None else _indicators(categories, index),
+        )
+        object.__setattr__(self, "_features", features)
+
+    def __repr__(self) -> str:
+        features = self._features
+        parts = [counted(len(features.items), "item")]
+        if features.vectors is not None:
+            parts.append(f"vectors of {features.vectors.shape[1]}")
+        if features.categories is not None:
+            parts.append(f"{features.categories.shape[1]:,} categories")
+        return f"Catalog({', '.join(parts)})"
+
+
+def features_of(catalog: Any) -> Features:
+    """Read the `catalog` option: a Catalog, a file, or item ids, which may repeat."""
+    if isinstance(catalog, str | os.PathLike | File):
+        from rankgauge._read.catalog_file import read_catalog
+
+        file = catalog if isinstance(catalog, File) else File(catalog)
+        items, vectors, categories = read_catalog(file)
+        catalog = Catalog(items, vectors=vectors, categories=categories)
+    if not isinstance(catalog, Catalog):
+        catalog = Catalog(_item_ids(catalog, "catalog").distinct())
+    return catalog._features  # type: ignore[no-any-return]
+
+
+def _item_ids(items: Any, name: str) -> Ids:
+    if is_frame(items):
+        raise InputError(
+            f"{name} is a table, and must be a flat list of ids. Pass its columns, as in "
+            'rankgauge.Catalog(table["item"], categories=table["genres"]).'
+        )
+    return read_ids(items, name)
+
+
+def _check_order(entries: Any, name: str, items: Any, ids: Ids) -> None:
+    """Refuse a pandas object whose index and whose order each pair it with the items, differently."""
+    index = getattr(entries, "index", None) if library(entries) == "pandas" else None
+    if index is None or np.array_equal(index, np.arange(len(index))):
+        return
+    if library(items) == "pandas" and index.equals(getattr(items, "index", None)):
+        return  # columns of one table
+    theirs, ours = list(map(str, index)), list(map(str, ids.values()))
+    if theirs != ours and set(theirs) == set(ours):
+        raise InputError(
+            f"{name} is indexed by the catalogue's items, but in another order. To pair them by "
+            f"id pass {name}.loc[items], and by position {name}.to_numpy()."
+        )
+
+
+def _unit_vectors(vectors: Any, items: Lookup) -> Floats:
+    if isinstance(vectors, Mapping):
+        blank = np.zeros(np.shape(next(iter(vectors.values()), [])))
+        vectors = [blank if row is None else row for row in _by_item(vectors, items, "vectors")]
+    matrix = as_array(vectors.toarray() if is_sparse(vectors) else vectors, "vectors")
+    if matrix.ndim != 2 or len(matrix) != len(items) or matrix.dtype.kind not in "biuf":
+        raise InputError(
+            f"vectors has the shape {matrix.shape}, and must be a row of numbers for each of the "
+            f"catalogue's {counted(len(items), 'item')}."
+        )
+    for row in np.flatnonzero(~np.isfinite(matrix).all(axis=1)):
+        raise InputError(
+            f"The vector of item {items.ids[row : row + 1].sample()} has NaN or infinity."
+        )
+    unit = np.zeros((len(matrix) + 1, matrix.shape[1]))
+    unit[:-1] = matrix
+    norms = np.linalg.norm(unit, axis=1, keepdims=True)
+    np.divide(unit, norms, out=unit, where=norms > 0)
+    return unit
+
+
+def _indicators(categories: Any, items: Lookup) -> Any:
+    from scipy.sparse import csr_array
+
+    column = str(getattr(categories, "name", ""))
+    if is_frame(categories):
+        categories = as_array(categories, "categories")
+    is_matrix = isinstance(categories, np.ndarray) and categories.ndim == 2
+    if is_matrix and np.isin(categories, (0, 1)).all():
+        categories = csr_array(categories.astype(bool))
+    if is_sparse(categories):
+        categories = (csr_array(categories) != 0).tolil().rows
+    elif isinstance(categories, Mapping):
+        categories = _by_item(categories, items, "categories")
+    elif library(categories):
+        categories = (
+            categories.to_pylist() if hasattr(categories, "to_pylist") else categories.to_list()
+        )
+    elif isinstance(categories, str | bytes) or not isinstance(categories, Iterable):
+        raise InputError(
+            f"categories is {quoted(categories)}, and must have an entry for each item, as in "
+            '[["drama", "war"], "comedy"].'
+        )
+    cells = _labels(list(categories), column)
+    if len(cells) != len(items):
+        raise InputError(
+            f"categories has {len(cells):,} entries for the catalogue's {counted(len(items), 'item')}."
+        )
+    labels = {label: at for at, label in enumerate(sorted(set().union(*cells)))}
+    indices = np.array([labels[label] for cell in cells for label in sorted(cell)], np.int64)
+    offsets = offsets_of(np.array([*map(len, cells), 0]))
+    return csr_array(
+        (np.ones(len(indices)), indices, offsets), (len(cells) + 1, max(len(labels), 1))
+    )
+
+
+def _labels(cells: list[Any], column: str) -> list[set[str]]:
+    from rankgauge._read.catalog_file import split_labels
+
+    texts = {cell for cell in cells if isinstance(cell, str)}
+    split = dict(zip(texts, split_labels(texts, column), strict=True))
+    parts = (
+        split[cell] if isinstance(cell, str) else cell if isinstance(cell, Iterable) else [cell]
+        for cell in cells
+    )
+    return [{str(x) for x in labels if x is not None} - {"", "nan", "<NA>"} for labels in parts]
+
+
+def _by_item(entries: Mapping[Any, Any], items: Lookup, name: str) -> list[Any]:
+    rows = items.find(read_ids(entries.keys(), name))
+    if not (rows >= 0).any():
+        raise InputError(f"{name} has none of the catalogue's items, such as {items.ids.sample()}.")
+    ordered: list[Any] = [None] * len(items)
+    for row, entry in zip(rows.tolist(), entries.values(), strict=True):
+        if row >= 0:
+            ordered[row] = entry
+    return ordered

@@ -1,0 +1,202 @@
+"""A catalogue's file: its items, with whatever is plainly a vector or a category.
+
+A year or a price is a number too, so columns make a vector only where their names say so.
+"""
+
+import re
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rankgauge._core.errors import InputError, printable, quoted
+from rankgauge._core.types import Floats
+from rankgauge._read.arrays import is_npz, magic_of, npz_archive
+from rankgauge._read.files.file import File
+from rankgauge._read.side_tables import id_column, read_keyed
+from rankgauge._read.tables.column_names import plain
+from rankgauge._read.tables.polars_guard import require_polars
+
+# In order of preference, each plural before its singular.
+_CATEGORIES = ("genres", "genre", "categories", "category", "tags", "tag")
+_VECTOR = re.compile(".*(?:vector|embedding)s?|(?:item)?(?:vec|emb|factors|features)")
+_NUMBERED = re.compile(
+    r"(|[a-z]|.*(?:vector|vec|embedding|embed|emb|factor|feature|feat|dimension|dim|latent|"
+    r"component|pca?|svd|umap)s?)(\d+)"
+)
+_NO_LABEL = {"", "(no genres listed)", r"\N"}  # as MovieLens and IMDb write it
+_FEWEST_UNNAMED = 8  # columns of fractions that are a vector even without a header
+
+
+def read_catalog(file: File) -> tuple[Any, Any, Any]:
+    """Read its items, with their vectors and categories where it has them."""
+    name, path = printable(file.path), Path(file.path).expanduser()
+    magic = magic_of(path)
+    if file.format is None and is_npz(magic):
+        return _npz(path, name)
+    if magic.startswith(b"PAR1") and (found := _parquet(file, path, name)) is not None:
+        return found
+    header, rows, at = read_keyed(file, "item")
+    columns = list(zip(*rows, strict=True))
+    items = list(columns.pop(at))
+    if header is None:
+        return _merged(items, *_unnamed(columns, items, name), name)
+    named = dict(zip(map(plain, header[:at] + header[at + 1 :]), columns, strict=True))
+    vectors = None
+    if group := _vector_columns(named, lambda column: _opens_with_number(named[column]), name):
+        cells = list(zip(*(named[column] for column in group), strict=True))
+        vectors = _numbers(cells if group[1:] else [_parts(row[0]) for row in cells], items, name)
+    return _merged(items, vectors, _categories(named, named.__getitem__), name)
+
+
+def _parquet(file: File, path: Path, name: str) -> tuple[Any, Any, Any] | None:
+    """Read whole vectors without making text of each number. All else is left to the general way."""
+    pl = require_polars(name)
+    try:
+        frame = pl.read_parquet(path, glob=False)
+        ids = frame.to_series(id_column(file, frame.columns, frame.width, "item"))
+        named = {plain(column.name): column for column in frame.drop(ids.name)}
+
+        def is_numeric(column: str) -> bool:
+            kind = named[column].dtype
+            return bool(getattr(kind, "inner", kind).is_numeric())
+
+        def written(column: str) -> list[str]:
+            cells = named[column]
+            cells = cells.cast(pl.List(str)).list.join("|") if cells.dtype.is_nested() else cells
+            return list(cells.cast(str).fill_null(""))
+
+        group = _vector_columns(named, is_numeric, name)
+        if not group or not len(frame) or ids.dtype.is_float():
+            return None
+        parts = [named[column] for column in group]
+        parts = [
+            x.list.to_array(len(x[0])) if x.dtype == pl.List else x
+            for x in parts
+            if not x.has_nulls()
+        ]
+        if len(parts) < len(group):
+            return None
+        vectors = np.column_stack([part.to_numpy() for part in parts])
+        items, categories = list(ids.cast(str).fill_null("")), _categories(named, written)
+    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return None
+    return _merged(items, vectors, categories, name)
+
+
+def _categories(columns: Collection[str], cells: Callable[[str], Any]) -> list[set[str]] | None:
+    kind = next((kind for kind in _CATEGORIES if kind in columns), None)
+    return None if kind is None else split_labels(cells(kind), kind)
+
+
+def _vector_columns(
+    columns: Collection[str], is_numeric: Callable[[str], bool], name: str
+) -> list[str]:
+    """Return the one column of lists, or the columns of numbers in order, or none."""
+    families: dict[str, dict[int, str]] = {}
+    for column in columns:
+        if found := _NUMBERED.fullmatch(column):
+            families.setdefault(found[1], {})[int(found[2])] = column
+    groups = [[column] for column in columns if _VECTOR.fullmatch(column)]
+    for family in families.values():
+        numbers = sorted(family)
+        if numbers[1:] and numbers[0] < 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
+            groups.append([family[n] for n in numbers])
+    if "x" in columns and "y" in columns:
+        groups.append([axis for axis in "xyz" if axis in columns])
+    # Columns such as "features" or "c1, c2" may as well hold words.
+    groups = [group for group in groups if is_numeric(group[0])]
+    if len(groups) > 1:
+        raise InputError(
+            f"{name} has two sets of vectors, in the columns {quoted(groups[0][0])} and "
+            f"{quoted(groups[1][0])}. Keep one, or pass rankgauge.Catalog(items, vectors=...)."
+        )
+    return groups[0] if groups else []
+
+
+def _unnamed(columns: list[Any], items: list[str], name: str) -> tuple[Any, Any]:
+    """Without a header: MovieLens' id, title and genres, or the rows of an embedding."""
+    if len(columns) >= _FEWEST_UNNAMED and all(
+        _opens_with_number(column) and any("." in cell for cell in column) for column in columns
+    ):
+        return _numbers(list(zip(*columns, strict=True)), items, name), None
+    if len(columns) in (1, 2) and (
+        any("|" in cell for cell in columns[-1])
+        or (len(columns) == 2 and ".dat" in name and not _opens_with_number(columns[-1]))
+    ):
+        return None, split_labels(columns[-1], "category")
+    return None, None
+
+
+def split_labels(cells: Collection[str], column: str) -> list[set[str]]:
+    """Read categories from text. Under a plural, commas part them where no cell has a "|"."""
+    plural = plain(column) in _CATEGORIES[::2]
+    marks = "[,;]" if plural and not any("|" in cell for cell in cells) else r"\|"
+    labels = []
+    for cell in cells:
+        if cell[:1] + cell[-1:] == "[]":  # a list, as JSON, Python or NumPy print it
+            parts = [a or b for a, b in re.findall(r"\"([^\"]*)\"|'([^']*)'", cell)]
+            parts = parts or cell[1:-1].split(",")
+        else:
+            parts = re.split(marks, cell)
+        labels.append({part.strip() for part in parts} - _NO_LABEL)
+    return labels
+
+
+def _parts(cell: str) -> list[str]:
+    return re.findall(r"[^\s,;|\[\]()]+", cell)
+
+
+def _opens_with_number(cells: Any) -> bool:
+    first = next((parts[0] for parts in map(_parts, cells) if parts), "")
+    return re.fullmatch(r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|nan|inf)", first.lower()) is not None
+
+
+def _numbers(rows: list[Any], items: list[str], name: str) -> Floats:
+    """An item whose cells are all empty has no vector, which a row of zeros stands for."""
+    size = next(len(row) for row in rows if any(row))
+    matrix = np.zeros((len(rows), size))
+    for at, row in enumerate(rows):
+        try:
+            if any(row):
+                matrix[at] = np.array(row, np.float64).reshape(size)
+        except ValueError:
+            raise InputError(
+                f"{name}: the vector of item {quoted(items[at])} is {quoted(' '.join(row))}, and "
+                f"must be {size:,} numbers like the first. Leave it all empty if it has none."
+            ) from None
+    return matrix
+
+
+def _merged(items: list[str], vectors: Any, categories: Any, name: str) -> tuple[Any, Any, Any]:
+    """Join the rows of an item that has one for each of its categories."""
+    if "" in items:
+        raise InputError(
+            f"{name}: row {items.index('') + 1:,} has no item id. Drop it or fill it in."
+        )
+    firsts: dict[str, int] = {}
+    for at, item in enumerate(items):
+        if (first := firsts.setdefault(item, at)) == at:
+            continue
+        if vectors is not None and not np.array_equal(vectors[first], vectors[at]):
+            raise InputError(f"{name} has two different vectors for item {quoted(item)}. Keep one.")
+        if categories is not None:
+            categories[first] |= categories[at]
+    kept = list(firsts.values())
+    return (
+        list(firsts),
+        None if vectors is None else vectors[kept],
+        None if categories is None else [categories[at] for at in kept],
+    )
+
+
+def _npz(path: Path, name: str) -> tuple[Any, Any, Any]:
+    with npz_archive(path, name) as archive:
+        if "item_ids" not in archive:
+            raise InputError(
+                f"{name} holds {', '.join(map(quoted, archive.files[:12]))}. A catalogue needs "
+                "item_ids, and may have vectors and categories: np.savez(path, item_ids=...)."
+            )
+        vectors = archive.get("vectors" if "vectors" in archive else "item_factors")
+        return archive["item_ids"], vectors, archive.get("categories")

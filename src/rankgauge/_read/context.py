@@ -1,0 +1,134 @@
+"""What every reader is given, and what it hands back."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal
+
+from rankgauge._core.errors import ConfigError, InputError, counted, quoted, suggestion
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels.objects import INDICATOR, Fraction, Unreadable
+from rankgauge._core.lists import Lists
+from rankgauge._core.threads import Workers
+
+Role = Literal["rankings", "truth", "train", "candidates"]
+_FIELDS = ("user", "item", "score", "rank", "grade")
+
+# A batch has a fixed cost, during which it holds the GIL. Streams are held to this many items at a
+# time. What is in memory anyway is cut into batches that are `WHOLE` times as large.
+BATCH_ITEMS = 1 << 18
+WHOLE = 4
+Jobs = Iterable[Callable[[], Lists]]
+
+
+def checked_columns(columns: object) -> dict[str, str]:
+    """Check what the `columns` option, or that of a `File`, was given."""
+    if not isinstance(columns, Mapping):
+        raise ConfigError(
+            f'columns is {quoted(columns)}, and must be a dict such as {{"user": "uid", "item": "sku"}}.'
+        )
+    for key in columns:
+        if key not in _FIELDS:
+            raise ConfigError(f"columns has the key {quoted(key)}. {suggestion(key, _FIELDS)}")
+    return {key: str(name) for key, name in columns.items()}
+
+
+@dataclass(frozen=True)
+class Request:
+    """What an input is read as, with the options that choose its columns."""
+
+    role: Role
+    columns: Mapping[str, str] = field(default_factory=dict)
+    grades: str | bool | None = None
+    own: frozenset[str] = frozenset()  # the keys of `columns` that were given for this table alone
+    # Filled while reading: each name given for a column -> why it was not found, or "".
+    sought: dict[str, str] = field(default_factory=dict, compare=False)
+
+
+@dataclass
+class RowUsers:
+    """Names the users of an input that gives its lists by position."""
+
+    name: str
+    given: Ids | None = None  # the `users` option
+    first: int = 0  # rows that earlier inputs have taken
+    whole: bool = True  # no later input will take any
+    limit: tuple[int, str] | None = None  # the rows of the other input by position, and its name
+    can_name: bool = False  # the caller could have passed users=
+    count: int | None = None  # rows so far; None while the input has shown no sign of having any
+
+    def expect(self, n: int) -> None:
+        """Check the number of rows, before reading them if it is known, and after in any case."""
+        self.count = self.count or 0
+        limit = self._limit()
+        if limit is not None and self.whole and n != limit[0]:
+            raise InputError(
+                f"{self.name} has {counted(n, 'row')} and {limit[1]} has {limit[0]:,}. They pair by "
+                "position, so they must be equally long." + self._hint()
+            )
+
+    def take(self, n: int) -> Ids:
+        start = self.first + (self.count or 0)
+        self.count = start + n - self.first
+        limit = self._limit()
+        if limit is not None and start + n > limit[0]:
+            raise InputError(
+                f"There are more {self.name} than {limit[1]} ({limit[0]:,}). They pair by position, "
+                "so they must be equally long." + self._hint()
+            )
+        return (
+            Ids.of_range(start, start + n) if self.given is None else self.given[start : start + n]
+        )
+
+    def _limit(self) -> tuple[int, str] | None:
+        return self.limit if self.given is None else (len(self.given), "users")
+
+    def _hint(self) -> str:
+        unnamed = self.can_name and self.given is None
+        return " To score some of the users, name them with users=." if unnamed else ""
+
+
+@dataclass
+class Reading:
+    """One input being read."""
+
+    request: Request
+    workers: Workers
+    rows: RowUsers
+    name: str = field(init=False)  # the argument's
+    place: str = field(init=False)  # what a bad cell is said to be in: that, or the file
+
+    def __post_init__(self) -> None:
+        self.name = self.place = self.rows.name
+
+    @property
+    def ordered(self) -> bool:
+        return self.request.role == "rankings"
+
+    def refusal(self, error: Unreadable, place: str, in_list: bool = False) -> InputError:
+        """Put a bad cell's place in front of what is wrong with it."""
+        hint = ""
+        if in_list and isinstance(error, Fraction):
+            hint = " These look like scores: wrap them in rankgauge.Scores(matrix)."
+            hint = hint if self.ordered else f" {INDICATOR}"
+        return InputError(f"{place}: {error}{hint}")
+
+
+class NotGrouped(Exception):
+    """A feed has seen early that it must be regrouped."""
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Rankings as jobs that each give a batch of users' lists."""
+
+    jobs: Jobs
+    # If the jobs assumed that a user's rows lie together, this gives jobs that do not.
+    regrouped: Callable[[], Jobs | None] = lambda: None
+    needs_gil: bool = False  # making the jobs is most of the work, so threads would only queue
+    guesses: tuple[str, ...] = ()
+
+
+def ready(batches: Iterable[Lists]) -> Jobs:
+    """Make jobs of batches that are read as they are drawn."""
+    return (partial(lambda lists: lists, lists) for lists in batches)

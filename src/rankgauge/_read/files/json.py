@@ -1,0 +1,319 @@
+"""JSON documents, and JSON Lines."""
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from rankgauge._core.errors import InputError, quoted
+from rankgauge._read.context import Request
+from rankgauge._read.files import limits, stream
+from rankgauge._read.files.layout.by_name import plan_by_name
+from rankgauge._read.files.layout.header import SAMPLE_ROWS
+from rankgauge._read.files.layout.layout import Plan
+from rankgauge._read.files.source import Source
+from rankgauge._read.files.stream import cut_off
+from rankgauge._read.files.text.values import CellError, convert, record_reader, with_numbers
+from rankgauge._read.tables.chunks import Chunk, Tabular
+from rankgauge._read.tables.column_names import fit, is_usual, plain
+
+Record = Mapping[str, Any]
+
+# Comment lines and the fences of a pasted code block. No line of JSON can start like this.
+SKIPPED = r"[ \t]*(?://|#|```)"
+
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"\n'))
+_SPACE = re.compile(rf"(?m)(?:^{SKIPPED}[^\n]*+|\n|[ \t,]++(?!//|#)|[ \t])*+")
+
+
+def open_json(
+    source: Source, request: Request, format: str | None
+) -> Tabular | Mapping[Any, Any] | list[Any]:
+    """Open JSON. Objects with the same keys are a table; anything else is returned as it is."""
+    if _has_a_record_to_a_line(source, request):
+        return _Lines(source, request).table()
+    document = read_document(source)
+    found = as_records(document, request, lines=format == "jsonl")
+    if found is not None:
+        return _table_of(found, request, source.name)
+    return _without_objects(document, request, source.name)
+
+
+def read_document(source: Source) -> Any:
+    """The file's value. Several values are joined: objects by their keys, others as a list."""
+    source.check_fits_memory("a JSON document", "JSON Lines or Parquet")
+    data = b"".join(stream.blocks(source, stream.BLOCK_BYTES, long_lines=True))
+
+    def place(line: int) -> str:
+        return f"{source.name}, line {line + 1}"
+
+    check_depth(data, place)
+    content = stream.decode(data)
+    del data
+    values = [value for _, value in parsed(content, place)]
+    document = values[0] if len(values) == 1 else values
+    if len(values) > 1 and all(isinstance(value, dict) for value in values):
+        joined = {key: entry for value in values for key, entry in value.items()}
+        if len(joined) == sum(map(len, values)):
+            document = joined
+    if not isinstance(document, dict | list):
+        raise InputError(
+            f"{source.name} holds only {quoted(document)}. Write "
+            '{"user": {"item": score}}, or one object to a line.'
+        )
+    if not document:
+        raise stream.empty(source.name, f": it holds {quoted(document)}" if values else "")
+    return document
+
+
+def as_records(document: Any, request: Request, *, lines: bool = False) -> list[Any] | None:
+    """The rows of a document that is a table, in any of the ways that pandas writes one."""
+    if isinstance(document, list):
+        rows = isinstance(document[0], dict) and _is_record(document[0], request, surely=False)
+        return document if rows else None
+    values = list(document.values())
+    names, data = document.get("columns"), document.get("data")
+    split = isinstance(names, list) and isinstance(data, list)
+    if split and all(isinstance(row, list) and len(row) == len(names) for row in data):
+        return [dict(zip(map(str, names), row, strict=True)) for row in data]
+    query = document.get("query")
+    if isinstance(query, dict) and "qid" in query:  # one row, as RankLLM writes it
+        return [document]
+    if lines or _is_record(document, request):
+        if all(isinstance(value, dict) for value in values):
+            return [{name: c.get(row) for name, c in document.items()} for row in values[0]]
+        if all(isinstance(v, list) and len(v) == len(values[0]) for v in values):
+            return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+        return [document]
+    if isinstance(values[0], dict) and _is_record(values[0], request):
+        return values
+    # One level of wrapping, as in {"version": 2, "data": [...]}
+    tables = [v for v in values[:20] if isinstance(v, list) and v and isinstance(v[0], dict)]
+    if len(tables) == 1 and _is_record(tables[0][0], request):
+        return tables[0]
+    return None
+
+
+def _is_record(value: Record, request: Request, *, surely: bool = True) -> bool:
+    """Whether an object's keys are names of columns, rather than ids."""
+    keys = list(islice(value, 100))
+    known = [key for key in keys if is_usual(key) or key in request.columns.values()]
+    if not surely:
+        numbers = all(isinstance(cell, int | float) for cell in value.values())
+        return bool(known) or not numbers
+    user = request.columns.get("user")
+    users = [k for k in keys if fit(k, "user") or fit(k, "query") or k == user]
+    listed = any(isinstance(value[key], list) for key in known)
+    ids = [key for key in keys if plain(key) == "id" and listed]
+    return bool(users or ids) and len({*known, *ids}) >= 2 and 4 * len(known) >= min(len(value), 8)
+
+
+def _has_a_record_to_a_line(source: Source, request: Request) -> bool:
+    try:
+        head, _ = stream.head(source)
+    except stream.LongLine:
+        return False  # a document on one line may be far longer than any row of a table
+    lines = (m[0] for m in re.finditer(r"[^\n]+", head))
+    data = (line for line in lines if line.strip() and not re.match(SKIPPED, line))
+    try:
+        top = [line.rstrip(" \t,") for line in islice(data, 2)]
+        first = json.loads(top[0]) if len(top) == 2 else None
+    except (ValueError, RecursionError):
+        return False
+    if not isinstance(first, dict):
+        return False
+    keyed = all(isinstance(cell, list | dict) for cell in first.values())
+    if keyed and not any(is_usual(key) or key in request.columns.values() for key in first):
+        return False  # a line of {user: {item: score}}
+    return _is_record(first, request, surely=False) or first.keys() <= set(
+        re.findall('"([^"]*)"', top[1])
+    )
+
+
+def _plan(sample: Sequence[Any], request: Request, name: str) -> tuple[list[str], Plan]:
+    rows = [record for record in sample[:SAMPLE_ROWS] if isinstance(record, dict)]
+    if not rows:
+        raise stream.empty(name, ": it has no rows")
+    keys = list(islice(dict.fromkeys(key for record in rows for key in record), limits.COLUMNS))
+    cells = [[record.get(key) for key in keys] for record in rows]
+    return keys, plan_by_name(keys, cells, request, name).with_mark(cells, ",")
+
+
+def _columns(rows: Sequence[Any], keys: list[str], plan: Plan, request: Request) -> dict[str, Any]:
+    cells = {}
+    for field, place in plan.fields.items():
+        key = keys[place]
+        try:
+            cells[field] = [record[key] for record in rows]
+        except (KeyError, TypeError):
+            row = next(i for i, r in enumerate(rows) if not isinstance(r, dict) or key not in r)
+            fault = f"there is no {quoted(key)} in {quoted(rows[row])}"
+            raise CellError(row, fault, "Give every object the same keys.") from None
+    return convert(cells, plan, request)
+
+
+def _table_of(rows: list[Any], request: Request, name: str) -> Tabular:
+    keys, plan = _plan(rows, request, name)
+
+    def where(row: int) -> str:
+        return f"{name}, record {row + 1}"
+
+    try:
+        chunk = Chunk(_columns(rows, keys, plan, request), where)
+    except CellError as error:
+        raise error.at(where(error.row)) from None
+    return plan.table(name, lambda: [lambda: chunk], len(rows))
+
+
+def _without_objects(document: Any, request: Request, name: str) -> dict[str, Any] | list[Any]:
+    """Read {user: [{"id": ..., "score": ...}]} as lists of items."""
+    unpacked = record_reader(request)
+    for key, value in document.items() if isinstance(document, dict) else enumerate(document):
+        try:
+            document[key] = with_numbers(unpacked(value, 0), request)
+        except CellError as error:
+            raise error.at(f"{name}, user {quoted(key)}") from None
+    return document if isinstance(document, dict) else list(document)
+
+
+class _Lines:
+    def __init__(self, source: Source, request: Request) -> None:
+        self.source, self.request = source, request
+        self.places = stream.Places(source.name, partial(stream.blocks, source, stream.BLOCK_BYTES))
+        head, _ = stream.head(source)
+        top = head.encode()
+        check_depth(top, partial(self.places.line, 0))
+        rows = [value for _, value in self._values(0, top)]
+        self.keys, self.plan = _plan(rows, request, source.name)
+        self.sample = rows[:100]
+        size = os.path.getsize(source.path) * (5 if source.archive else 1)
+        self.n_rows = max(len(rows), len(rows) * size // len(head))
+
+    def table(self) -> Tabular:
+        return self.plan.table(self.source.name, self._chunks, self.n_rows)
+
+    def _chunks(self) -> Iterator[Callable[[], Chunk]]:
+        for index, block in enumerate(self.places.blocks()):
+            yield partial(self._chunk, index, block)
+
+    def _values(self, index: int, block: bytes) -> list[tuple[int, Any]]:
+        place = partial(self.places.line, index)
+        return parsed(stream.decode(block), place, last=not block.endswith(b"\n"))
+
+    def _chunk(self, index: int, block: bytes) -> Chunk:
+        where = partial(self.places.row, index, partial(self._line_of, index))
+        check_depth(block, partial(self.places.line, index))
+        if stream.is_worth_polars(block) and not any(self.plan.lists.values()):
+            from rankgauge._read.files.text.with_polars import read_clean_json
+
+            keys = {field: self.keys[place] for field, place in self.plan.fields.items()}
+            if columns := read_clean_json(block, keys, self.sample, self.source.name):
+                return Chunk(columns, where)
+        rows = [value for _, value in self._values(index, block)]
+        try:
+            return Chunk(_columns(rows, self.keys, self.plan, self.request), where)
+        except CellError as error:
+            raise error.at(where(error.row)) from None
+
+    def _line_of(self, index: int, block: bytes, row: int) -> int:
+        return stream.decode(block).count("\n", 0, self._values(index, block)[row][0])
+
+
+class _Repeated(ValueError):
+    pass
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    value = dict(pairs)
+    if len(value) < len(pairs):  # the last one would win, in silence
+        raise _Repeated(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return value
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_object)
+
+
+def check_depth(data: bytes, place: Callable[[int], str]) -> None:
+    """Refuse deep nesting before a recursive parser meets it. `place` names a line by its index."""
+    import numpy as np
+
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = data.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
+    marks = re.sub(rb'"[^"\n]*+"?', b"", marks)
+    depth = 0
+    for start in range(0, len(marks), limits.MIB):
+        codes = np.frombuffer(marks[start : start + limits.MIB], np.uint8) | 32  # "[" becomes "{"
+        depths = depth + np.cumsum((codes == ord("{")).astype(np.int32) - (codes == ord("}")))
+        if depths.max() > limits.JSON_DEPTH:
+            line = marks.count(b"\n", 0, start + int(np.argmax(depths > limits.JSON_DEPTH)))
+            raise InputError(
+                f"{place(line)}: JSON is nested more than {limits.JSON_DEPTH} levels deep, which "
+                'is the limit. Write {"user": {"item": score}}, or one object to a line.'
+            )
+        depth = int(depths[-1])
+
+
+def parsed(text: str, place: Callable[[int], str], *, last: bool = True) -> list[tuple[int, Any]]:
+    """Each JSON value in the text, with its offset. `last` says that the file ends here."""
+    found = []
+    position = _skip(text, 0)
+    while position < len(text):
+        try:
+            value, end = _DECODER.raw_decode(text, position)
+        except (ValueError, RecursionError) as error:
+            raise _explained(error, text, position, place, last) from None
+        found.append((position, value))
+        position = end + 1 if text[end : end + 2] == "\n{" else _skip(text, end)
+    if re.search(r"\\u[dD][89a-fA-F]", text):
+        _check_surrogates(text, found, place)
+    return found
+
+
+def _skip(text: str, position: int) -> int:
+    match = _SPACE.match(text, position)
+    return match.end() if match else position
+
+
+def _check_surrogates(text: str, found: list[tuple[int, Any]], place: Callable[[int], str]) -> None:
+    for position, value in found:
+        try:
+            json.dumps(value, ensure_ascii=False).encode()
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"{place(text.count(chr(10), 0, position))}: found half of a character, "
+                f"{quoted(error.object[error.start])}. Write the file again with whole characters."
+            ) from None
+
+
+def _explained(
+    error: Exception, text: str, start: int, place: Callable[[int], str], last: bool
+) -> InputError:
+    if isinstance(error, _Repeated):
+        key = json.dumps(error.args[0], ensure_ascii=False)
+        return InputError(
+            f"{place(text.count(chr(10), 0, start))}: the JSON that starts here has the key "
+            f"{quoted(key[1:-1])} twice in one object. Keep one of them."
+        )
+    at = error.pos if isinstance(error, json.JSONDecodeError) else start
+    why = error.msg if isinstance(error, json.JSONDecodeError) else "a number or nesting too large"
+    end = len(text.rstrip())
+    # A value that is cut short fails at the end, or at the start of its last word or string.
+    if last and (
+        at >= end or why.startswith("Unterminated") or re.fullmatch(r"[\w.+-]+", text[at:end])
+    ):
+        stop = quoted(text[max(start, end - 40) : end])
+        return cut_off(place(text.count("\n", 0, end)), f"the JSON stops at {stop}")
+    line_start = text.rfind("\n", 0, at) + 1
+    if line_start == at > start and text[at : at + 1] == "{":
+        at -= 1  # the line before did not close its object
+        line_start = text.rfind("\n", 0, at) + 1
+    near = text[max(line_start, at - 25) : at + 25].split("\n")[0]
+    return InputError(
+        f"{place(text.count(chr(10), 0, at))}: not valid JSON at {quoted(near)} ({why}). "
+        "JSON has double quotes, and no comma before a closing bracket."
+    )

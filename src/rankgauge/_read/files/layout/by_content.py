@@ -1,0 +1,376 @@
+"""Tell the columns of a table without a header from their content.
+
+This covers TREC runs and qrels, MS MARCO runs, MovieLens ratings, and a user followed by items.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from itertools import pairwise
+
+from rankgauge._core.errors import InputError, counted, quoted
+from rankgauge._read.context import Request
+from rankgauge._read.files.layout.by_name import find_delimiter, has_brackets, list_kind
+from rankgauge._read.files.layout.dialect import SPACES, filled
+from rankgauge._read.files.layout.header import is_numbering, is_trec
+from rankgauge._read.files.layout.layout import Plan, column, two_systems
+from rankgauge._read.files.text.lists import BRACKETS
+from rankgauge._read.files.text.numbers import YES_NO, is_number
+from rankgauge._read.tables.columns import SWAPPED, fields_of, flag, named_columns, seek
+
+_SPREAD = "was read as a user and then that user's items on each line"
+_AS_LISTS = "If a line is a user and then items, name the columns user, item_1, item_2 and so on"
+
+
+def plan_by_content(
+    sample: list[list[str]], request: Request, name: str, separator: str, format: str | None
+) -> Plan:
+    """Plan a table from its first rows. Columns may be named by position, from 1."""
+    table = _Table(sample, request, name, separator, format)
+    kind = table.trec_kind()
+    return table.plan_trec(kind) if kind else table.plan_other()
+
+
+def plan_numbered(
+    header: list[str], sample: list[list[str]], request: Request, name: str, separator: str
+) -> Plan:
+    """Plan a table whose header is pandas' 0, 1, 2, ..., with or without an index before it."""
+    table = _Table(sample, request, name, separator, None)
+    return table.plan_other() if header[0] == "0" else table.plan_indexed(len(header))
+
+
+class _Table:
+    def __init__(
+        self, sample: list[list[str]], request: Request, name: str, separator: str, form: str | None
+    ) -> None:
+        self.sample, self.request, self.name = sample, request, name
+        self.separator, self.format, self.role = separator, form, request.role
+        self.widths = sorted(map(filled, sample))
+        self.width = self.widths[len(sample) // 2]
+        self.guesses: list[str] = []
+        self.parsed: dict[int, list[float]] = {}
+        self.named = self._named()
+        seek(request, name, [str(i + 1) for i in range(self.widths[-1])])
+
+    def trec_kind(self) -> str | None:
+        """Whether this is a TREC "run", "qrels", or neither."""
+        second = set(column(self.sample, 1))
+        marked = is_trec(self.sample) and (len(second) <= 2 or bool(second & {"Q0", "q0"}))
+        if self._is_adjacency() and not second & {"Q0", "q0"} and not (marked and self.width == 4):
+            return None
+        told = self.format == "trec"
+        spaced = self.separator in (SPACES, "\t") and not self.named.keys() & {"user", "item"}
+        if self.width >= 5 and self._numbers(4):
+            tagged = self.width == 6 and len(set(column(self.sample, 5))) == 1
+            few = len(second) <= len(set(column(self.sample, 0))) and self._numbers(3)
+            return "run" if marked or told or (spaced and tagged and few) else None
+        if self.width >= 5 and marked and second & {"Q0", "q0"}:
+            return "run"  # with faulty scores, which are reported when they are read
+        if self.width != 4 or not (marked or self._numbers(3)) or self._is_time(3):
+            return None
+        if marked or told:
+            return "qrels"
+        # TREC-COVID keeps a round in the second column, and the diversity tracks a subtopic.
+        small = all(abs(value) <= 100 for i in (1, 3) for value in self._numbers(i) or [101])
+        varied = len(set(column(self.sample, 2))) > len(second)
+        if spaced and small and self._whole(3):
+            if not self._numbers(2):
+                return "qrels"
+            if (
+                varied
+                and self._whole(2)
+                and self.role != "rankings"
+                and max(self._numbers(2)) > 100
+            ):
+                self._guess("was read as TREC qrels: user, iteration, item, grade")
+                return "qrels"
+        return None
+
+    def plan_trec(self, kind: str) -> Plan:
+        # TREC's columns are fixed, so positions given for all tables are meant for the others.
+        named = {
+            field: place
+            for field, place in self.named.items()
+            if field in self.request.own or field not in ("user", "item")
+        }
+        fields = {"user": 0, "item": 2}
+        if self.role == "rankings" and not named.keys() & {"score", "rank"}:
+            if kind == "qrels":
+                raise self._swapped("TREC qrels (user, 0, item, grade)", flag("score", "4"))
+            fields |= {"score": 4, "rank": 3} if self._numbers(3) else {"score": 4}
+            tags = [(c[0], c[5].partition(" ")[0]) for c in self.sample if len(c) > 5]
+            self.guesses += two_systems(tags, 0, 1, self.name)
+        elif self.role == "truth" and "grade" not in named and "grade" not in self.request.columns:
+            if kind == "run" and self.request.grades is not False:
+                way = f"{flag('grade', '')} to take every row as relevant"
+                raise self._swapped("a TREC run (user, Q0, item, rank, score, tag)", way)
+            fields |= {"grade": 3} if kind == "qrels" else {}
+        return self._plan(fields | named, trec=True)
+
+    def plan_other(self) -> Plan:
+        if self.widths[-1] == 1 or (self.width == 1 and not self._is_adjacency()):
+            if self.role == "candidates":
+                return Plan({"item": 0})
+            if self.widths[-1] == 1:
+                raise InputError(
+                    f"{self.name} has one column, starting with {quoted(self.sample[0][0])}, but "
+                    "needs a user and an item. Separate them with commas, tabs or spaces."
+                )
+        if not self.named and self._is_adjacency():
+            if len(set(self.widths)) < 3 and self.width < 8:
+                self._guess(_SPREAD)
+            self._check_first_row()
+            return self._spread()
+        free = [i for i in range(max(self.width, 2)) if i not in self.named.values()]
+        counter = [str(i) for i in range(len(self.sample))]
+        if len(free) > 2 and len(counter) > 2 and column(self.sample, free[0]) == counter:
+            repeats = len(set(column(self.sample, free[1]))) < len(counter)
+            if repeats and self.width > 3 and "user" not in self.named:
+                self._guess(
+                    f"starts with row numbers, which were left out; see {flag('user', '1')}"
+                )
+                del free[0]
+        self._check_first_row()
+        return self._plan_long(free)
+
+    def plan_indexed(self, width: int) -> Plan:
+        """The index names the users of a matrix of ids, or else it numbers a long table's rows."""
+        index, rows = column(self.sample, 0), self.sample
+        free = [i for i in range(width) if i not in self.named.values()]
+        if width == 2 or len(set(index)) < len(index) or has_brackets(rows):
+            return self._plan_long(free)
+        if self.named or not self._whole(width - 1):
+            return self._plan_long(free[1:] if width > 3 and "user" not in self.named else free)
+        if width <= 6 and all(map(str.isdigit, index)):
+            counts = index == [str(i) for i in range(len(rows))]
+            repeats = len(set(column(rows, 1))) < len(rows) == len({tuple(r[1:3]) for r in rows})
+            if counts and (width == 3 or (width == 4 and repeats)):
+                self._guess(f"starts with row numbers, which were left out. {_AS_LISTS}")
+                return self._plan_long(free[1:])
+            if repeats or width == 3 or (counts and width == 4):
+                self._guess(f"{_SPREAD}. If it starts with row numbers, name its columns")
+        return self._spread()
+
+    def _spread(self) -> Plan:
+        return replace(self._plan({"user": 0, "item": 1}), spread=True)
+
+    def _check_first_row(self) -> None:
+        first, rest = self.sample[0], self.sample[1:200]
+        if not rest or first[0] == rest[0][0]:
+            return
+        has_digit = re.compile(r"\d").search
+        columns = [column(rest, i) for i in (0, 1)]
+        digits = any(cells and all(map(has_digit, cells)) for cells in columns)
+        if is_numbering(first) or (digits and not any(map(has_digit, first))):
+            self._guess(
+                f"starts with {quoted(' '.join(first))}, which was read as a row. If it is a "
+                'header, remove it or name the columns "user" and "item"'
+            )
+
+    def _check_second_item(self, fields: dict[str, int], numeric: list[int]) -> None:
+        """With one row to a user, "1 10 20" may as well be a list of two."""
+        if self.width != 3 or numeric != [2] or self.named or self.request.grades is not None:
+            return
+        users, values = column(self.sample, fields["user"]), self._numbers(2)
+        if len(set(users)) < len(users) or not (self._numbers(1) and self._whole(2)):
+            return
+        rated = 2 * sum(value <= 10 for value in values) >= len(values)
+        if set(values) != {1} and (self.role == "rankings" or not rated):
+            self._guess(f"was read with one item to a line, and column 3 as a number. {_AS_LISTS}")
+
+    def _plan_long(self, free: list[int]) -> Plan:
+        fields = dict(self.named)
+        for field in ("user", "item"):
+            if field not in fields:
+                if not free:
+                    raise self._cannot_tell(field)
+                fields[field] = free.pop(0)
+        delimiter = self._delimiter(fields)
+        if delimiter:
+            lists = {field: delimiter for field in fields if field != "user"}
+            return replace(self._plan(fields), lists=lists)
+        numeric = [i for i in free if self._numbers(i) and not self._is_time(i)]
+        self._check_second_item(fields, numeric)
+        if self.role == "rankings" and not self.request.columns.keys() & {"score", "rank"}:
+            fields |= self._order(fields["user"], free, numeric)
+        elif self.role == "truth" and "grade" not in fields and "grade" not in self.request.columns:
+            return self._with_grade(fields, numeric)
+        return self._plan(fields)
+
+    def _order(self, user: int, free: list[int], numeric: list[int]) -> dict[str, int]:
+        if self.format == "msmarco" and free:
+            return {"rank": free[0]}
+        if not numeric:
+            if free and not self._is_time(free[0]):
+                self._guess("has no header and no column of numbers, so it is ranked by row")
+            elif free:
+                self._guess(f"is ranked by row, as column {free[0] + 1} looks like a time")
+            return {}
+        ranks = [i for i in numeric if self._counts_up(user, i)]
+        scores = [i for i in numeric if i not in ranks]
+        rated = self._whole(numeric[0]) or self._is_halves(numeric[0])
+        if not ranks and rated and any(map(self._is_time, free)):
+            way = flag("score", str(numeric[0] + 1))
+            raise self._swapped("ratings (user, item, rating, time)", way)
+        if ranks:
+            return {"rank": ranks[0]} | ({"score": scores[0]} if len(scores) == 1 else {})
+        if len(scores) > 1:
+            ranks = [i for i in scores if self._may_be_ranks(user, i)]
+            if len(ranks) != 1:
+                raise self._cannot_tell("score")
+            scores = ranks
+        return self._score_or_rank(user, scores[0])
+
+    def _score_or_rank(self, user: int, place: int) -> dict[str, int]:
+        shown = str(place + 1)
+        lists = self._per_user(user, place)
+        values = set(self._numbers(place))
+        if values <= {0, 1} and any(len(set(v)) < len(v) for v in lists):
+            raise self._swapped("judgments (user, item, 0 or 1)", flag("score", shown))
+        falls, ranks = self._falls(user, place), self._may_be_ranks(user, place)
+        if ranks and not (falls and any(len(v) > 1 for v in lists)):
+            self._guess(f"is ranked by column {shown}, lowest first; or add {flag('score', shown)}")
+            return {"rank": place}
+        rises = all(a <= b for v in lists for a, b in pairwise(v))
+        if ranks or (not falls and (rises or self._whole(place))):
+            self._guess(f"is ranked by column {shown}, highest first; or add {flag('rank', shown)}")
+        return {"score": place}
+
+    def _with_grade(self, fields: dict[str, int], numeric: list[int]) -> Plan:
+        grades = self.request.grades
+        if not numeric:
+            if grades is True:
+                raise self._cannot_tell("grade")
+            return self._plan(fields)
+        place, shown = numeric[0], str(numeric[0] + 1)
+        if grades is True or self.format == "trec":
+            if len(numeric) > 1:
+                raise self._cannot_tell("grade")
+            return self._plan(fields | {"grade": place})
+        for i in numeric:
+            lists = self._per_user(fields["user"], i)
+            long = sum(len(v) for v in lists if len(v) > 2) >= 6
+            if grades is None and long and self._counts_up(fields["user"], i):
+                way = f"{flag('grade', str(i + 1))} for grades, or {flag('grade', '')} for none"
+                raise self._swapped("rankings (user, item, rank)", way)
+        if self.separator == "::" or max(self._numbers(place)) > 4:
+            return replace(self._plan(fields), unused=shown)
+        return replace(self._plan(fields | {"grade": place}), doubtful_grade=True)
+
+    def _delimiter(self, fields: dict[str, int]) -> str | None:
+        cells = column(self.sample, fields["item"])
+        if list_kind(cells[:200]) == BRACKETS:
+            return BRACKETS
+        if self.widths[-1] > 2:
+            return None
+        users = column(self.sample, fields["user"])
+        delimiter, guesses = find_delimiter(users, cells, "", self.name)
+        self.guesses += guesses
+        return delimiter
+
+    def _is_adjacency(self) -> bool:
+        """Whether each line is a user and that user's items, as graph recommenders keep them."""
+        users = {cells[0] for cells in self.sample}
+        if len(users) < len(self.sample) or self.widths[-1] < 3 or has_brackets(self.sample):
+            return False
+        cells = [cell for row in self.sample[:200] for cell in row[1:50] if cell]
+        if any(is_number(cell) and re.search("[.,]", cell) for cell in cells):
+            return False
+        if self.width < 3 or self.width > 6:
+            return True
+        if any(map(self._is_time, range(2, self.width))):
+            return False
+        # A few odd rows, or a last line that was cut off, do not make a table ragged.
+        odd = sum(filled(cells) != self.width for cells in self.sample[:-1])
+        if odd:
+            return 10 * odd > len(self.sample)
+        # Equally wide rows are lists only if the later cells look like the first item.
+        numeric = [bool(self._numbers(i)) for i in range(1, self.width)]
+        if not any(numeric):
+            return all(re.search(r"\d", cell) for cell in cells) or self.separator == SPACES
+        small = any(max(self._numbers(i)) <= 10 for i in range(2, self.width) if numeric[i - 1])
+        return all(numeric) and self.width >= 4 and not small
+
+    def _named(self) -> dict[str, int]:
+        given, named = named_columns(self.request), {}
+        for field in fields_of(self.role):
+            value = given.get(field, "")
+            if re.fullmatch("[1-9][0-9]{0,5}", value) and int(value) <= self.widths[-1]:
+                named[field] = int(value) - 1
+            elif field == "grade" and value.lower() in ("rating", "relevance", "rel", "grade"):
+                self.request = replace(self.request, grades=True, columns={})
+            elif value and (field in self.request.own or field not in ("user", "item")):
+                raise InputError(
+                    f"{self.name} has no column {quoted(value)}, which was named as the {field}. "
+                    f"It has no header, so its columns are named 1 to {self.widths[-1]}."
+                )
+        if len(set(named.values())) < len(named):
+            raise InputError(f"{self.name}: one column is named for two things. Name another.")
+        return named
+
+    def _numbers(self, place: int) -> list[float]:
+        """The column's numbers, or none unless they fill most of it."""
+        if place not in self.parsed:
+            cells = column(self.sample, place)
+            values = [value for value in map(_rough, cells) if value is not None]
+            self.parsed[place] = values if 2 * len(values) >= len(cells) else []
+        return self.parsed[place]
+
+    def _per_user(self, user: int, place: int) -> list[list[float]]:
+        lists = defaultdict(list)
+        for cells in self.sample:
+            if max(user, place) < len(cells) and (value := _rough(cells[place])) is not None:
+                lists[cells[user]].append(value)
+        return list(lists.values())
+
+    def _whole(self, place: int) -> bool:
+        return all(value.is_integer() for value in self._numbers(place))
+
+    def _is_halves(self, place: int) -> bool:
+        return all(0 <= v <= 10 and (2 * v).is_integer() for v in self._numbers(place))
+
+    def _is_time(self, place: int) -> bool:
+        cells = column(self.sample[:200], place)
+        time = re.compile(r"[89]\d{8}|1\d{9}(?:\d{3})?(?:\.\d*)?|\d{4}-\d\d-\d\d.*").fullmatch
+        return bool(cells) and 10 * sum(bool(time(cell)) for cell in cells) >= 8 * len(cells)
+
+    def _counts_up(self, user: int, place: int) -> bool:
+        lists = self._per_user(user, place)
+        counting = all(v[0] in (0, 1) and all(b == a + 1 for a, b in pairwise(v)) for v in lists)
+        return counting and any(len(v) > 1 for v in lists)
+
+    def _falls(self, user: int, place: int) -> bool:
+        return all(a >= b for v in self._per_user(user, place) for a, b in pairwise(v))
+
+    def _may_be_ranks(self, user: int, place: int) -> bool:
+        """Small whole numbers that no user has twice: ranks with gaps, or in shuffled rows."""
+        values = self._numbers(place)
+        lists = self._per_user(user, place)
+        distinct = all(len(set(v)) == len(v) for v in lists)
+        return self._whole(place) and distinct and 0 <= min(values) <= 1 and max(values) <= 10_000
+
+    def _plan(self, fields: dict[str, int], *, trec: bool = False) -> Plan:
+        return Plan(fields, trec=trec, guesses=tuple(self.guesses))
+
+    def _guess(self, what: str) -> None:
+        self.guesses.append(f"{self.name} {what}.")
+
+    def _swapped(self, looks: str, way: str) -> InputError:
+        return InputError(
+            f"{self.name} was given as {self.role}, but looks like {looks}: it starts with "
+            f"{quoted(' '.join(self.sample[0]))}. {SWAPPED} If not, add {way}."
+        )
+
+    def _cannot_tell(self, field: str) -> InputError:
+        return InputError(
+            f"{self.name}: cannot tell which column holds the {field}. It has no header and "
+            f"{counted(self.width, 'column')}, starting with {quoted(' '.join(self.sample[0]))}. "
+            f"Add a header, or {flag(field, 'N')} with the column's position, from 1."
+        )
+
+
+def _rough(cell: str) -> float | None:
+    try:
+        return float(cell.replace(",", ".")) if is_number(cell) else YES_NO.get(cell.lower())
+    except ValueError:
+        return None

@@ -1,0 +1,113 @@
+"""Split text into records of cells.
+
+The csv module knows neither "::" nor runs of spaces, rejects padding after a quote, and limits a
+cell's length through a setting that the whole process shares. So quotes are read here.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from rankgauge._read.files import limits
+
+SPACES = " "  # any run of spaces and tabs
+NOTHING = "\0"  # one cell to a line: text never holds this character
+PADDING = " \t\xa0"
+
+COMMENT = r"#+(?:[ \t]|$)"  # "#tag" may be an id, so that is left to whoever knows the columns
+_IS_COMMENT = re.compile(f"[ \t]*{COMMENT}|[ \t]*```[a-z]*$").match
+_QUOTED = r'"((?:[^"]++|"")*+)"'
+
+
+class Unclosed(list[str]):
+    """The cells of a line on which a quote opens and never closes."""
+
+
+def records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield the index of each record's first line, and its cells without their padding.
+
+    Comments, blank lines and lines of bare separators are left out.
+    """
+    quotes = '"' in text and separator != "::"
+    remarks = "#" in text or "`" in text
+    padded = separator != SPACES and any(c in text for c in PADDING if c != separator)
+    position = resume = 0
+    for index, line in enumerate(text.split("\n")):
+        start, position = position, position + len(line) + 1
+        if index < resume or (remarks and _IS_COMMENT(line)):
+            continue
+        if quotes and '"' in line:
+            cells, end = _with_quotes(text, start, separator)
+            resume = index + 1 + text.count("\n", start, end)
+        elif separator == SPACES:
+            cells = line.replace("\t", " ").split(" ")
+            if "" in cells:
+                cells = list(filter(None, cells))
+        elif padded:
+            cells = [cell.strip(PADDING) for cell in line.split(separator)]
+        else:
+            cells = line.split(separator)
+        if any(cells):
+            yield index, cells
+
+
+def whole_records(blocks: Iterable[bytes], separator: str) -> Iterator[bytes]:
+    """Move the ends of blocks, where needed, so that none falls inside a quoted cell."""
+    carried = b""
+    for block in blocks:
+        block, carried = carried + block, b""
+        if separator != "::" and b'"' in block and block.count(b'"') % 2:
+            closed = _closed_records(separator).match(block)
+            end = closed.end() if closed else 0
+            if len(block) - end <= limits.LINE_BYTES:  # else it is a stray quote, not a cell
+                block, carried = block[:end], block[end:]
+        if block:
+            yield block
+    if carried:
+        yield carried
+
+
+def filled(cells: list[str]) -> int:
+    """The number of cells, less the empty ones at the end."""
+    count = len(cells)
+    while count and not cells[count - 1]:
+        count -= 1
+    return count
+
+
+def _with_quotes(text: str, position: int, separator: str) -> tuple[list[str], int]:
+    cells: list[str] = []
+    unclosed = False
+    for match in _cell(separator).finditer(text, position):
+        inner, bare, after = match.groups()
+        if inner is not None:
+            cells.append(inner.replace('""', '"').strip(PADDING))
+        elif bare or separator != SPACES:
+            cells.append(bare if separator == SPACES else bare.strip(PADDING))
+            if cells[-1].startswith('"') and cells[-1].count('"') == 1:
+                # Tab-separated files are mostly written without quoting, so there it is a letter.
+                unclosed = unclosed or separator != "\t" or not after
+        position = match.start(3)
+        if after in ("\n", ""):
+            break
+    return Unclosed(cells) if unclosed else cells, position
+
+
+@cache
+def _cell(separator: str) -> re.Pattern[str]:
+    ends, pad = _ends_and_pad(separator)
+    trail = "" if separator == SPACES else pad
+    return re.compile(f"{pad}(?:{_QUOTED}{trail}|([^{ends}]*+))([{ends}]|\\Z)")
+
+
+@cache
+def _closed_records(separator: str) -> re.Pattern[bytes]:
+    ends, pad = _ends_and_pad(separator)
+    cell = f'{pad}(?:"(?:[^"]++|"")*+"|(?!"))[^{ends}]*+'
+    record = f"[ \t]*+#++[ \t][^\n]*+|{cell}(?:(?!\n)[{ends}]{cell})*+"
+    return re.compile(f"(?:(?:{record})(?:\n|\\Z))*+".encode())
+
+
+def _ends_and_pad(separator: str) -> tuple[str, str]:
+    ends = " \t\n" if separator == SPACES else re.escape(separator) + "\n"
+    return ends, " *+" if separator == "\t" else "[ \t]*+"

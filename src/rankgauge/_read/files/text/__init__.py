@@ -1,0 +1,1 @@
+"""Three parsers for a block of text. Only the slowest, plain Python, reports faults."""

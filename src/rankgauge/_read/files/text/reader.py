@@ -1,0 +1,106 @@
+"""CSV and its dialects, TREC files among them, block by block."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from rankgauge._read.context import Request
+from rankgauge._read.files import stream
+from rankgauge._read.files.layout.dialect import records, whole_records
+from rankgauge._read.files.layout.header import Row, choose_separator, text_layout
+from rankgauge._read.files.source import Source
+from rankgauge._read.files.text.values import CellError
+from rankgauge._read.files.text.with_kernels import read_regular
+from rankgauge._read.files.text.with_python import row_reader
+from rankgauge._read.tables.chunks import Chunk, Tabular
+from rankgauge._read.tables.columns import named_columns
+
+
+def open_delimited(source: Source, request: Request, format: str | None) -> Tabular:
+    """Open a text table."""
+    table = _Text(source, request, format)
+    return table.reader.plan.table(source.name, table.chunks, table.n_rows)
+
+
+class _Text:
+    def __init__(self, source: Source, request: Request, format: str | None) -> None:
+        self.source = source
+        head, whole = stream.head(source)
+        named = named_columns(request).values()
+        self.separator = "\t" if format == "tsv" else choose_separator(head, named)
+        layout = text_layout(head, self.separator, named, source.name)
+        self.first = layout.first
+        self.reader = row_reader(layout, request, source.name, self.separator, format)
+        # Ids and numbers pack to about a third of their size.
+        size = os.path.getsize(source.path) * (3 if source.archive else 1)
+        lines = head.count("\n") + 1
+        self.n_rows = lines if whole else max(lines, lines * size // len(head))
+
+    def chunks(self) -> Iterator[Callable[[], Chunk]]:
+        for index, block in enumerate(self._blocks()):
+            yield partial(self._chunk, index, block)
+
+    @property
+    def _places(self) -> stream.Places:
+        # Not kept: a cycle would put off the removal of a pipe's temporary copy.
+        return stream.Places(self.source.name, self._blocks, self.first)
+
+    def _blocks(self) -> Iterator[bytes]:
+        return whole_records(self._after_header(), self.separator)
+
+    def _after_header(self) -> Iterator[bytes]:
+        skip = self.first
+        for block in stream.blocks(self.source, stream.BLOCK_BYTES):
+            if skip:
+                lines = block.split(b"\n", skip)
+                skip -= len(lines) - 1
+                block = b"" if skip else lines[-1]
+            yield block
+
+    def _chunk(self, index: int, block: bytes) -> Chunk:
+        columns = read_regular(block, self.reader)
+        if columns is None and stream.is_worth_polars(block):
+            from rankgauge._read.files.text.with_polars import read_clean
+
+            columns = read_clean(block, self.reader, self.source.name)
+        if columns is None:
+            columns = self._read(index, block)
+        else:
+            self._check_end(index, block)
+        return Chunk(columns, partial(self._places.row, index, self._line_of))
+
+    def _rows(self, block: bytes) -> list[Row]:
+        return self.reader.keep(records(stream.decode(block), self.separator))
+
+    def _line_of(self, block: bytes, row: int) -> int:
+        return self._rows(block)[row][0]
+
+    def _read(self, index: int, block: bytes) -> dict[str, Any]:
+        rows = self._rows(block)
+        try:
+            columns = self.reader.read(rows)
+        except CellError as error:
+            line, cells = rows[error.row]
+            open_end = not block.endswith(b"\n") and error.row == len(rows) - 1
+            if open_end and self._may_be_cut(cells, error):
+                raise stream.cut_off(self._places.line(index, line), error.fault) from None
+            raise error.at(self._places.line(index, line)) from None
+        self._check_end(index, block)
+        return columns
+
+    def _may_be_cut(self, cells: list[str], error: CellError) -> bool:
+        """Whether the fault is one that losing the end of a good row would cause."""
+        ends = ("never closes", "is empty")
+        short = len(cells) < self.reader.width or any(end in error.fault for end in ends)
+        return short or ("not a number" in error.fault and cells[-1][-1:] in "-+.eE")
+
+    def _check_end(self, index: int, block: bytes) -> None:
+        """Refuse a short last row even where its missing cells, as a run's tag, are not needed."""
+        if self.reader.even and not block.endswith(b"\n"):
+            start = block.rfind(b"\n") + 1
+            for _, cells in self._rows(block[start:]):
+                found = " ".join(cells).split() if self.reader.plan.trec else cells
+                if len(found) < self.reader.width:
+                    place = self._places.line(index, block.count(b"\n"))
+                    raise stream.cut_off(place, f"found only {self.reader.shown(cells)}")

@@ -1,0 +1,191 @@
+"""Turn the cells of a table, which are text or JSON values, into ids, numbers and lists."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any
+
+from rankgauge._core.errors import InputError, quoted
+from rankgauge._read.context import Request
+from rankgauge._read.files.layout.layout import NUMBERS, Plan
+from rankgauge._read.files.text.lists import BRACKETS, Unordered, is_literal, split
+from rankgauge._read.files.text.numbers import YES_NO, number
+from rankgauge._read.records import FLATTEN, names_item, pick_fields
+from rankgauge._read.tables.columns import flag
+
+ROUNDED_ID = r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{2,3}"
+
+_ADVICE = {
+    "number": "Write a plain number such as 1234.5, or remove the row.",
+    "list": "Write the list out in full, or write one row for each user and item.",
+}
+
+
+class CellError(Exception):
+    """A faulty cell. Its reader knows the place of the row, and raises the InputError."""
+
+    def __init__(self, row: int, fault: str, advice: str) -> None:
+        super().__init__(fault)
+        self.row, self.fault, self.advice = row, fault, advice
+
+    def at(self, place: str) -> InputError:
+        """The error to show."""
+        return InputError(f"{place}: {self.fault}. {self.advice}")
+
+
+def convert(cells: Mapping[str, Sequence[Any]], plan: Plan, request: Request) -> dict[str, Any]:
+    """The columns of a chunk, from the cells of each field."""
+    columns: dict[str, Any] = {}
+    for field, values in cells.items():
+        if plan.spread and field == "item":
+            columns[field] = _checked_lists(list(values))
+        elif field in plan.lists and field != "user":
+            columns[field] = _lists(values, field, plan, request)
+        elif field == "rank" and plan.trec and "score" in cells:
+            columns[field] = _ranks_beside_scores(values)
+        elif field in NUMBERS:
+            columns[field] = _numbers(values, field, plan.mark)
+        else:
+            columns[field] = _ids(values, field)
+    if "item" in plan.lists:
+        unpacked = record_reader(request)
+        columns["item"] = [unpacked(cell, row) for row, cell in enumerate(columns["item"])]
+    return columns
+
+
+def record_reader(request: Request) -> Callable[[Any, int], Any]:
+    """Return what reduces a row's records, such as {"id": "d1"}, to items or (item, grade) pairs."""
+    fields_of = cache(partial(pick_fields, request=request, place="a record"))
+
+    def unpacked(cell: Any, row: int) -> Any:
+        if not (isinstance(cell, list) and cell and isinstance(cell[0], dict)):
+            return cell
+        keys = tuple(map(str, cell[0]))
+        if len(keys) == 1 and not names_item(keys[0]):
+            return cell  # [{item: score}, ...]
+        try:
+            fields = fields_of(keys)
+            items = [entry[fields["item"]] for entry in cell]
+            if "grade" not in fields:
+                return items
+            grades = [_number(entry[fields["grade"]], "grade", ".", row) for entry in cell]
+        except (InputError, KeyError, TypeError):
+            fault = f"cannot tell the item and its number in each of {quoted(cell)}"
+            advice = f'Give every object an "id", or name its item with {flag("item")}. {FLATTEN}'
+            raise CellError(row, fault, advice) from None
+        return list(zip(items, grades, strict=True))
+
+    return unpacked
+
+
+def with_numbers(cell: Any, request: Request) -> Any:
+    """Read {item: "2"}, as comes from copying a text file's cells into JSON, as {item: 2.0}."""
+    if not (isinstance(cell, dict) and isinstance(next(iter(cell.values()), None), str)):
+        return cell
+    field = "score" if request.role == "rankings" else "grade"
+    return dict(zip(cell, _numbers(list(cell.values()), field, ".").tolist(), strict=True))
+
+
+def _ids(cells: Sequence[Any], field: str) -> list[Any]:
+    values = list(cells)
+    if "" in values:
+        raise CellError(values.index(""), f"the {field} is empty", "Fill it in, or remove the row.")
+    try:
+        suspect = "+" in "".join(values)
+    except TypeError:
+        suspect = True
+    if suspect:
+        for row, value in enumerate(values):
+            _check_id(value, field, row)
+    return values
+
+
+def _check_id(value: Any, field: str, row: int) -> None:
+    if isinstance(value, list | dict):
+        fault = f"the {field} is {quoted(value)}, where one id is expected"
+        raise CellError(row, fault, "Give every row the same shape.")
+    if isinstance(value, str) and "+" in value and re.fullmatch(ROUNDED_ID, value):
+        mantissa, exponent = value.lower().split("e+")
+        fault = f"the {field} is {quoted(value)}"
+        if int(exponent) <= min(len(mantissa) - 2, 15):
+            advice = 'Write ids as integers: for np.savetxt, pass fmt="%d" for their columns.'
+            raise CellError(row, f"{fault}, an id that was written as a float", advice)
+        advice = "Its digits are lost. Export the data again, with the column formatted as text."
+        raise CellError(row, f"{fault}: a spreadsheet or the like has rounded this id", advice)
+
+
+def _numbers(cells: Sequence[Any], field: str, mark: str | None) -> Any:
+    import numpy as np
+
+    if mark != ",":
+        try:
+            if set(map(type, cells)) <= {int, float} or "_" not in "".join(cells):
+                return np.fromiter(map(float, cells), np.float64, len(cells))
+        except (ValueError, TypeError, OverflowError):
+            pass
+    return np.array([_number(cell, field, mark, row) for row, cell in enumerate(cells)], np.float64)
+
+
+def _number(cell: Any, field: str, mark: str | None, row: int) -> float:
+    if cell is None or cell == "":
+        raise CellError(row, f"the {field} is empty", _ADVICE["number"])
+    try:
+        if not isinstance(cell, str):
+            return float(cell)
+        if field == "grade" and cell.lower() in YES_NO:
+            return YES_NO[cell.lower()]
+        return number(cell.strip(), mark)
+    except (ValueError, TypeError, OverflowError) as error:
+        why = error if isinstance(cell, str) else "which is not a number"
+        raise CellError(row, f"the {field} is {quoted(cell)}, {why}", _ADVICE["number"]) from None
+
+
+def _ranks_beside_scores(cells: Sequence[str]) -> Any:
+    """A TREC run goes by score, so a rank that is no number is not worth refusing the file for."""
+    import numpy as np
+
+    try:
+        ranks = _numbers(cells, "rank", ".")
+    except CellError:
+        ranks = _numbers(
+            [cell if cell.isascii() and cell.isdigit() else "0" for cell in cells], "rank", "."
+        )
+    return np.where(np.isfinite(ranks), ranks, 0.0)
+
+
+def _lists(cells: Sequence[Any], field: str, plan: Plan, request: Request) -> list[Any]:
+    lists = []
+    for row, cell in enumerate(cells):
+        try:
+            value = _list(cell, plan.lists[field])
+        except ValueError as error:
+            raise CellError(row, f"found {quoted(cell)}, {error}", _ADVICE["list"]) from None
+        if isinstance(value, Unordered):
+            if request.role == "rankings":
+                fault = f"found {quoted(cell)}, a set, which has no order"
+                raise CellError(row, fault, "Write the items as a list, best first.")
+            value = list(value)
+        if field in NUMBERS:
+            value = [_number(part, field, ".", row) for part in value]
+        lists.append(value)
+    return _checked_lists(lists) if field == "item" and plan.lists[field] != BRACKETS else lists
+
+
+def _list(cell: Any, delimiter: str) -> Any:
+    if isinstance(cell, list | dict):
+        return cell
+    if cell is None or cell != cell:
+        return []
+    if isinstance(cell, str) and (delimiter or not cell):
+        return split(cell, delimiter)
+    if isinstance(cell, str) and is_literal(cell):
+        return split(cell, BRACKETS)
+    return [cell]  # test sets often give a lone relevant id without brackets
+
+
+def _checked_lists(lists: list[Any]) -> list[Any]:
+    # A spreadsheet takes a cell for a number only where it holds a single id.
+    for row, items in enumerate(lists):
+        if len(items) == 1 and isinstance(items, list) and isinstance(items[0], str):
+            _check_id(items[0], "item", row)
+    return lists

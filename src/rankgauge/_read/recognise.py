@@ -1,0 +1,190 @@
+"""Tell what kind of input an object is, and hand it to that kind's reader."""
+
+import io
+import os
+from collections.abc import Iterable, Iterator, Mapping, Set
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rankgauge._core.errors import InputError, printable, quoted
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels.objects import INDICATOR, Unreadable
+from rankgauge._core.lists import Lists
+from rankgauge._read.arrays import (
+    as_array,
+    from_array,
+    from_sparse,
+    is_array,
+    is_sparse,
+    open_numpy,
+)
+from rankgauge._read.context import Feed, Reading, ready
+from rankgauge._read.files.file import File
+from rankgauge._read.objects import from_mapping, from_rows
+from rankgauge._read.records import is_table_row
+from rankgauge._read.tables.by_user import feed_of, whole_table
+from rankgauge._read.tables.cells import ids_of, library
+from rankgauge._read.tables.chunks import Tabular
+from rankgauge._read.tables.frames import as_tabular, is_frame, of_frames
+
+
+@dataclass(frozen=True, eq=False)
+class Whole:
+    """An input that is held in memory, with what its form says about it."""
+
+    lists: Lists
+    positional: bool
+    n_columns: int | None = None  # of a sparse matrix
+    table: Tabular | None = None
+
+
+def opened(source: Any, reading: Reading) -> Any:
+    """Open a path or a `File`. Return anything else as it is."""
+    if type(source).__module__.startswith("pyspark."):
+        raise InputError(
+            f"{reading.name} is a Spark DataFrame. Use rankgauge.spark.evaluate, or collect it with "
+            ".toArrow() if it is small."
+        )
+    if isinstance(source, str | os.PathLike):
+        source = File(source)
+    if not isinstance(source, File):
+        return source
+    path = Path(os.path.expanduser(source.path))
+    reading.place = "standard input" if source.path == "-" else printable(source.path)
+    if source.format is None and (found := open_numpy(path)) is not None:
+        return found
+    from rankgauge._read.files.formats import open_file
+
+    return open_file(source, reading.request)
+
+
+def read_feed(source: Any, reading: Reading) -> Feed:
+    """Read rankings in batches."""
+    if is_sparse(source):
+        raise InputError(
+            f"{reading.name} is a sparse matrix, which has no order. Are rankings and truth "
+            "swapped? If it holds scores, pass rankgauge.Scores(matrix)."
+        )
+    source = _recognised(source, reading)
+    return feed_of(source, reading) if isinstance(source, Tabular) else source
+
+
+def read_whole(source: Any, reading: Reading) -> Whole:
+    """Read truth, train or candidates."""
+    if is_sparse(source):
+        return Whole(from_sparse(source, reading), True, source.shape[1])
+    source = _recognised(source, reading)
+    table = source if isinstance(source, Tabular) else None
+    parts = [job() for job in source.jobs] if table is None else whole_table(table, reading)
+    if any(part.values is not None for part in parts):
+        parts = [
+            replace(part, values=np.ones(len(part.items))) if part.values is None else part
+            for part in parts
+        ]
+    lists = Lists.concat(parts or [Lists.empty(Ids.of_range(0, 0))])
+    return Whole(lists, reading.rows.count is not None, table=table)
+
+
+def read_ids(source: Any, name: str) -> Ids:
+    """Read a flat collection of ids, such as `users` or `only`."""
+    if isinstance(source, Ids):
+        return source
+    if isinstance(source, os.PathLike | File):
+        from rankgauge._read.side_tables import read_id_list
+
+        source = read_id_list(source)
+    if isinstance(source, str | bytes) or not (isinstance(source, Iterable) or is_array(source)):
+        raise InputError(f"{name} is {quoted(source)}, and must be a list of ids.")
+    if isinstance(source, range):
+        source = np.arange(source.start, source.stop, source.step)
+    if is_frame(source) or (is_array(source) and not library(source)):
+        source = as_array(source, name)
+        if source.ndim != 1:
+            raise InputError(
+                f"{name} has the shape {source.shape}, and must be a flat list of ids."
+            )
+    elif not library(source):
+        source = list(source)
+    try:
+        return ids_of(source).copy()
+    except Unreadable as error:
+        reason = str(error).removesuffix(INDICATOR)
+        hint = "For a mask, pass np.flatnonzero(mask)." if reason != str(error) else ""
+        raise InputError(f"{name}, position {error.at}: {reason}{hint}") from None
+
+
+def is_flat(source: Any) -> bool:
+    """Whether this is one collection of ids, and not a list for each user."""
+    if isinstance(source, Mapping | Tabular) or is_sparse(source) or is_frame(source):
+        return False
+    if is_array(source) and not library(source):
+        source = as_array(source, "candidates")
+    if not hasattr(source, "__len__"):
+        return False
+    first = next(iter(source), 0)
+    first = first.as_py() if hasattr(first, "as_py") else first
+    return isinstance(first, str | bytes) or not (first is None or isinstance(first, Iterable))
+
+
+def _recognised(source: Any, reading: Reading) -> Tabular | Feed:
+    table = source if isinstance(source, Tabular) else as_tabular(source, reading)
+    if table is not None:
+        return table
+    if isinstance(source, io.IOBase):
+        raise InputError(f"{reading.name} is an open file. Pass its path, or a table read from it.")
+    if isinstance(source, Mapping):
+        return _walked(from_mapping(source, reading))
+    if isinstance(source, np.ma.MaskedArray):
+        kind = source.dtype if source.dtype.kind in "if" else np.dtype(object)
+        source = np.ma.filled(source.astype(kind), -1)
+    if _is_pair(source):
+        ids, values = (as_array(array, reading.name) for array in source)
+        if ids.shape != values.shape or values.dtype.kind not in "biuf":
+            raise InputError(
+                f"{reading.name} is a pair of arrays, and must be ids and numbers of one shape, "
+                f"not {ids.shape} and {values.shape}."
+            )
+        return Feed(from_array(ids, reading, values if reading.request.role == "truth" else None))
+    if is_array(source):
+        source = as_array(source, reading.name)
+        if source.ndim == 2:
+            return Feed(from_array(source, reading))
+    if isinstance(source, Set | bytes) or not isinstance(source, Iterable) or _is_scalar(source):
+        raise InputError(
+            f"{reading.name} is a {type(source).__name__}. One list per user is needed: as a list, "
+            "dict, array, table or file" + (", or a model." if reading.ordered else ".")
+        )
+    if isinstance(source, Iterator):
+        head = list(islice(source, 1))
+        source = chain(head, source)
+    else:
+        head = list(source[:1]) if isinstance(source, list | tuple) else []
+    if head and is_frame(head[0]):
+        return of_frames(source, reading)
+    if head and is_table_row(head[0]):
+        raise InputError(
+            f"{reading.name} starts with {quoted(head[0])}. A list of such rows is a table: pass "
+            "pandas.DataFrame(rows), or the path of their file."
+        )
+    return _walked(from_rows(source, reading))
+
+
+def _walked(batches: Iterator[Lists]) -> Feed:
+    return Feed(ready(batches), needs_gil=True)
+
+
+def _is_pair(source: Any) -> bool:
+    if not isinstance(source, tuple | list) or len(source) != 2:
+        return False
+    if not all(getattr(array, "ndim", 0) == 2 and not is_frame(array) for array in source):
+        return False
+    # In a list, two arrays of one type are two users' (item, score) pairs.
+    return isinstance(source, tuple) or source[0].dtype != source[1].dtype
+
+
+def _is_scalar(source: Any) -> bool:
+    return isinstance(source, np.ndarray) and source.ndim == 0

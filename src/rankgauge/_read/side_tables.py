@@ -1,0 +1,187 @@
+"""The small files beside rankings and truth: a list of ids, segments, and a catalogue."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from rankgauge._core.errors import InputError, printable, quoted, suggestion
+from rankgauge._read.context import Request
+from rankgauge._read.files import stream
+from rankgauge._read.files.file import File
+from rankgauge._read.files.formats import format_of, read_parts
+from rankgauge._read.files.layout.dialect import NOTHING, SPACES, Unclosed, records
+from rankgauge._read.files.layout.header import (
+    SAMPLE_ROWS,
+    Layout,
+    Row,
+    choose_separator,
+    find_layout,
+    text_layout,
+)
+from rankgauge._read.files.source import Source
+from rankgauge._read.tables.column_names import fit, is_index, plain
+
+Named = str | os.PathLike[str] | File
+_LABELS = ("segment", "label", "group", "cohort")
+
+Kind = Literal["user", "item"]
+
+Cells = tuple[list[str] | None, list[list[str]]]
+
+_NAMES = ("id", "segment", "group", "cohort", "title", "name", "genre", "genres", "category")
+
+
+def read_id_list(source: Named) -> list[str]:
+    """Read a file of users: one to a line, or a table's column of them."""
+    _, rows, user = read_keyed(source if isinstance(source, File) else File(source), "user")
+    return [row[user] for row in rows]
+
+
+def read_segments(source: Named) -> tuple[list[str], list[str]]:
+    """Read users and their labels."""
+    file = source if isinstance(source, File) else File(source)
+    header, rows, user = read_keyed(file, "user")
+    others = [at for at in range(len(rows[0])) if at != user]
+    if header is not None and len(others) > 1:
+        others = [at for at in others if not is_index(header[at])]
+        others = [at for at in others if plain(header[at]) in _LABELS] or others
+    if len(others) != 1:
+        raise InputError(
+            f"{printable(file.path)}, given as segments, has {len(rows[0])} column"
+            f"{'s' * (len(rows[0]) > 1)}. It needs two, user and label; among more, name one "
+            '"segment".'
+        )
+    return [row[user] for row in rows], [row[others[0]] for row in rows]
+
+
+def read_keyed(file: File, kind: Kind) -> tuple[list[str] | None, list[list[str]], int]:
+    """Return a table's header, if it has one, its rows, and where its ids are."""
+    header, rows = read_cells(file)
+    # The general reader goes by any usual name, but a label or a title may be one ("customer"), and
+    # beside columns named 0, 1, 2 there is only one. So the name of the ids decides. Among users'
+    # labels, a header that is taken for a row does no harm: it labels a user who is not there.
+    if header is None:
+        if len(rows) > 1 and _names_ids(rows[0], kind):
+            header, *rows = rows
+    elif not (file.columns or _names_ids(header, kind)) and (
+        header[0].isdigit() or (kind == "user" and len(header) == 2)
+    ):
+        rows = [header, *rows]
+        header = None
+    return header, rows, id_column(file, header, len(rows[0]), kind)
+
+
+def _names_ids(cells: Sequence[str], kind: Kind) -> bool:
+    opening = next((cell for cell in cells if not is_index(cell)), "")
+    sure = (
+        plain(cell) in (kind, "id") or (plain(cell).endswith("id") and fit(cell, kind))
+        for cell in cells
+    )
+    return bool(fit(opening, kind)) or any(sure)
+
+
+def id_column(file: File, header: Sequence[str] | None, width: int, kind: Kind) -> int:
+    """Return the one that the file names, or else the one whose name fits best, or else the first."""
+    names = [str(at + 1) for at in range(width)] if header is None else list(header)
+    if (told := (file.columns or {}).get(kind)) is not None:
+        if told not in names:
+            raise InputError(
+                f"{printable(file.path)} has no column {quoted(told)}. {suggestion(told, names)}"
+            )
+        return names.index(told)
+    if header is None:
+        return 0
+
+    def fitness(at: int) -> tuple[float, bool]:
+        # "id" comes after "movie_id", and before "movie", which may be the title.
+        return 1.5 if plain(names[at]) == "id" else fit(names[at], kind), not is_index(names[at])
+
+    return max(range(width), key=fitness)
+
+
+def read_cells(file: File) -> Cells:
+    """Read a small table whole, as text: its header, if any, and its equally wide rows."""
+    named = [*_NAMES, *(file.columns or {}).values()]
+    parts = read_parts(file, lambda source: _read(source, file.format, named))
+    header, rows = parts[0][0], [row for _, rows in parts for row in rows]
+    if any(other != header for other, _ in parts):
+        raise InputError(f"{quoted(file.path)}: its files have different columns. Give one file.")
+    width = max(len(header or ()), *map(len, rows))
+    return header, [row + [""] * (width - len(row)) for row in rows]
+
+
+def _read(source: Source, told: str | None, named: list[str]) -> Cells:
+    format = format_of(source, told)
+    source.check_fits_memory("a side table", "a file of rankings or truth")
+    if format in ("parquet", "arrow"):
+        header, rows = _columnar(source, format)
+    elif format in ("json", "jsonl"):
+        header, rows = _json(source)
+    elif format == "xlsx":
+        from rankgauge._read.files.excel import sheets
+
+        lines = next(sheets(source), ("", []))[1]
+        header, rows = _below(find_layout(lines[:SAMPLE_ROWS], named, source.name), lines, source)
+    else:
+        header, rows = _text(source, format, named)
+    if not rows:
+        raise stream.empty(source.name, " but for its header" if header else "")
+    return header, rows
+
+
+def _text(source: Source, format: str | None, named: list[str]) -> Cells:
+    head, _ = stream.head(source)
+    separator = "\t" if format == "tsv" else choose_separator(head, named)
+    layout = text_layout(head, separator, named, source.name)
+    if separator == SPACES and layout.header is None and len(set(map(len, layout.sample))) > 1:
+        separator = NOTHING  # one id to a line, and some hold spaces
+        layout = text_layout(head, separator, named, source.name)
+    content = stream.decode(b"".join(stream.blocks(source, stream.BLOCK_BYTES)))
+    return _below(layout, list(records(content, separator)), source)
+
+
+def _below(layout: Layout, lines: list[Row], source: Source) -> Cells:
+    rows, header = [], layout.header
+    # Without a header there is nowhere to say that a line was taken for a title, so none is.
+    first = layout.first if header else 0
+    for line, cells in lines:
+        if line < first or cells == header or (cells[0][:1] == "#" and len(cells) != layout.width):
+            continue
+        if isinstance(cells, Unclosed) or (header and any(cells[len(header) :])):
+            raise InputError(
+                f"{source.name}, line {line + 1}: {quoted(' '.join(cells))} has an unclosed quote "
+                "or too many cells. Put quotes around any cell that holds the separator."
+            )
+        rows.append(cells[: len(header)] if header else cells)
+    return header, rows
+
+
+def _columnar(source: Source, format: str) -> Cells:
+    from rankgauge._read.files.parquet import Columnar
+
+    file = Columnar(source, format)
+    frame = file.read(list(range(len(file.schema))), 0, file.n_rows)
+    with file.faults():
+        return list(file.schema), [list(map(_written, row)) for row in frame.iter_rows()]
+
+
+def _json(source: Source) -> Cells:
+    from rankgauge._read.files.json import as_records, read_document
+
+    document = read_document(source)
+    found = as_records(document, Request("train"))
+    if found is not None and all(isinstance(record, dict) for record in found):
+        keys = list(dict.fromkeys(key for record in found for key in record))
+        return keys, [[_written(record.get(key)) for key in keys] for record in found]
+    if isinstance(document, dict):
+        return None, [[key, _written(value)] for key, value in document.items()]
+    return None, [list(map(_written, v if isinstance(v, list) else [v])) for v in document]
+
+
+def _written(value: Any) -> str:
+    """A typed cell as text. A list is joined as MovieLens joins its genres."""
+    if isinstance(value, list):
+        return "|".join(map(_written, value))
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value)

@@ -1,0 +1,1 @@
+"""Tables, in memory or from a file: their columns, their cells, and whole users."""

@@ -1,0 +1,142 @@
+"""From a table's chunks to batches in which each user is whole."""
+
+import pickle
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+
+from rankgauge._core.errors import InputError
+from rankgauge._core.lists import Lists
+from rankgauge._core.threads import has_several
+from rankgauge._read.context import BATCH_ITEMS, Feed, Jobs, NotGrouped, Reading, ready
+from rankgauge._read.tables.chunks import Chunk, Tabular, read_chunk
+from rankgauge._read.tables.rows import Rows, grouped, looks_shuffled
+
+_HELD_ROWS = 1 << 25  # about 1 GiB; rows beyond these wait on disk
+_MAX_PART_BITS = 8
+
+
+def feed_of(table: Tabular, reading: Reading) -> Feed:
+    """Stream a table on the assumption that it is grouped by user, which the caller checks."""
+    stream = _Stream(table, reading)
+    return Feed(ready(stream.batches()), stream.regrouped, guesses=table.guesses)
+
+
+def whole_table(table: Tabular, reading: Reading) -> list[Lists]:
+    """Read a table that is held in memory anyway, in any order."""
+    jobs = (partial(read_chunk, job, reading, False) for job in table.chunks())
+    parts = list(reading.workers.run(jobs))
+    rows = [part for part in parts if isinstance(part, Rows)]
+    long = [grouped(rows)] if rows else []
+    return long + [
+        lists if named else replace(lists, users=reading.rows.take(len(lists)))
+        for lists, named in (part for part in parts if not isinstance(part, Rows))
+    ]
+
+
+class _Stream:
+    def __init__(self, table: Tabular, reading: Reading) -> None:
+        self._table, self._reading = table, reading
+        self._is_long = False  # which shows only once a chunk has been read
+
+    def batches(self) -> Iterator[Lists]:
+        chunks, many = has_several(self._table.chunks())
+        jobs = (partial(self._read, job, many) for job in chunks)
+        seams = _Seams()
+        for lists, named in self._reading.workers.run(jobs):
+            if not named:
+                lists = replace(lists, users=self._reading.rows.take(len(lists)))
+            yield from seams.add(lists) if self._is_long else [lists]
+        yield from seams.close()
+
+    def regrouped(self) -> Jobs | None:
+        return regrouped(self._table, self._reading) if self._is_long else None
+
+    def _read(self, job: Callable[[], Chunk], is_one_of_many: bool) -> tuple[Lists, bool]:
+        part = read_chunk(job, self._reading, self._table.by_score)
+        if not isinstance(part, Rows):
+            return part
+        self._is_long = True
+        if is_one_of_many and self._table.rereadable and looks_shuffled(part.users):
+            raise NotGrouped
+        return grouped([part]), True
+
+
+class _Seams:
+    """Holds back the users at the ends of chunks, whose rows may go on in the next one."""
+
+    def __init__(self) -> None:
+        self._held: list[Lists] = []
+        self._size = 0
+        # The newest chunk, which is not cut if it is the only one.
+        self._waiting: Lists | None = None
+
+    def add(self, lists: Lists) -> Iterator[Lists]:
+        if len(lists):
+            waiting, self._waiting = self._waiting, lists
+            if waiting is not None:
+                yield from self._cut(waiting)
+
+    def close(self) -> Iterator[Lists]:
+        if self._waiting is not None:
+            yield from self._cut(self._waiting) if self._held else [self._waiting]
+        if self._held:
+            yield Lists.concat(self._held).merged()
+
+    def _cut(self, lists: Lists) -> Iterator[Lists]:
+        n = len(lists)
+        self._hold(lists.cut(0, 1))
+        if n > 2:
+            yield lists.cut(1, n - 1)
+        if n > 1:
+            # Everyone held has ended, since another user has begun.
+            if 4 * self._size >= BATCH_ITEMS:
+                yield Lists.concat(self._held).merged()
+                self._held, self._size = [], 0
+            self._hold(lists.cut(n - 1, n))
+
+    def _hold(self, lists: Lists) -> None:
+        self._held.append(Lists.concat([lists]))
+        self._size += len(lists.items)
+
+
+def regrouped(table: Tabular, reading: Reading) -> Jobs:
+    """Read the table again from its top."""
+    if not table.rereadable:
+        raise InputError(
+            f"{table.name} is not grouped by user, and cannot be read twice. Sort it by user, "
+            "or pass a table or a file."
+        )
+    wanted = 64 if table.n_rows is None else table.n_rows // (2 * BATCH_ITEMS)
+    bits = min(max(wanted.bit_length() - 1, 1), _MAX_PART_BITS)
+
+    def deal(job: Callable[[], Chunk]) -> list[Rows]:
+        rows = read_chunk(job, reading, table.by_score)
+        if not isinstance(rows, Rows):
+            raise InputError(f"{table.name} mixes rows of one item with rows of whole lists.")
+        return rows.dealt(bits)
+
+    held: list[list[Rows]] = [[] for _ in range(1 << bits)]
+    spilled: list[list[int]] = [[] for _ in held]
+    with ExitStack() as stack:
+        size, disk = 0, None
+        for pieces in reading.workers.run(partial(deal, job) for job in table.chunks()):
+            size += sum(map(len, pieces))
+            if size > _HELD_ROWS and disk is None:
+                disk = stack.enter_context(tempfile.TemporaryFile())
+            for part, piece in enumerate(pieces):
+                if disk is None:
+                    held[part].append(piece)
+                else:
+                    spilled[part].append(disk.tell())
+                    pickle.dump(piece, disk)
+        for pieces, places in zip(held, spilled, strict=True):
+            for place in places:
+                assert disk is not None
+                disk.seek(place)
+                pieces.append(pickle.load(disk))  # our own unnamed file, never a user's
+            if any(map(len, pieces)):
+                yield partial(grouped, pieces[:])
+            pieces.clear()

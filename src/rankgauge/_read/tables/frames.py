@@ -1,0 +1,186 @@
+"""Tables in memory and streams of them: pandas, Polars, and anything that speaks Arrow."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from rankgauge._core.errors import InputError, quoted
+from rankgauge._read.context import BATCH_ITEMS, WHOLE, Reading
+from rankgauge._read.tables.cells import library
+from rankgauge._read.tables.chunks import Chunk, Tabular
+from rankgauge._read.tables.columns import pick_columns
+from rankgauge._read.tables.polars_guard import require_polars
+
+_LIST_LENGTH = 64  # what a list cell is taken to hold, when sizing chunks
+_SAMPLE_ROWS = 1000  # as many as are looked at in a text file
+
+
+def is_frame(source: Any) -> bool:
+    """Whether this is a table that is held whole."""
+    return library(source) != "" and hasattr(source, "columns") and hasattr(source, "shape")
+
+
+def as_tabular(source: Any, reading: Reading) -> Tabular | None:
+    """Read a table, a column of lists, or a stream of tables. Return None for anything else."""
+    kind = library(source)
+    if kind == "polars":
+        require_polars(reading.name)
+        if hasattr(source, "collect_batches"):
+            return _stream(partial(_lazy_frames, source, reading), reading, rereadable=True)
+    if is_frame(source):
+        return _stream(lambda: [source], reading, rereadable=True, n_rows=len(source))
+    if kind and hasattr(source, "__len__"):
+        users = {"user": source.index} if kind == "pandas" and hasattr(source, "index") else {}
+        if users and reading.rows.given is not None and type(source.index).__name__ == "RangeIndex":
+            users = {}  # the default index names nobody
+        jobs = partial(_jobs, {"item": source} | users, reading.name, 0, is_wide=True)
+        if len(source) and not _holds_lists(source):
+            raise InputError(f"{reading.name} is a flat column. One list per user is needed.")
+        return Tabular(reading.name, jobs)
+    if hasattr(source, "to_batches"):  # an Arrow dataset or scanner
+        return _stream(source.to_batches, reading, rereadable=True)
+    if kind == "pyarrow" and hasattr(source, "read_next_batch"):
+        return of_frames(iter(source), reading)
+    if hasattr(source, "__arrow_c_stream__"):
+        return of_frames(_capsule_frames(source, reading), reading)
+    return None
+
+
+def of_frames(frames: Iterable[Any], reading: Reading) -> Tabular:
+    """Read tables that follow each other as one."""
+    return _stream(lambda: frames, reading, rereadable=not isinstance(frames, Iterator))
+
+
+def _stream(
+    frames: Callable[[], Iterable[Any]],
+    reading: Reading,
+    rereadable: bool,
+    n_rows: int | None = None,
+) -> Tabular:
+    started = iter(frames())
+    first = next((frame for frame in started if len(frame)), None)
+    if first is None:
+        return Tabular(reading.name, list)
+    names, columns = _columns(first)
+    lists = [name for name, column in columns.items() if _holds_lists(column)]
+    text = [name for name, column in columns.items() if isinstance(_first_cell(column), str)]
+    sample = partial(_first_cells, columns)
+    picked = pick_columns(names, reading.request, reading.name, lists, text, sample=sample)
+    is_wide = picked.fields["item"] in lists
+    unread: list[Iterable[Any]] = [chain([first], started)]
+
+    def chunks() -> Iterator[Callable[[], Chunk]]:
+        start = 0
+        for frame in _coalesced(unread.pop() if unread else frames(), is_wide):
+            columns = _columns(frame)[1] if is_frame(frame) else {}
+            for name in set(picked.fields.values()) - set(columns):
+                raise InputError(f"{reading.name}, row {start}: the column {quoted(name)} is gone.")
+            chosen = {field: columns[name] for field, name in picked.fields.items()}
+            yield from _jobs(chosen, reading.name, start, is_wide)
+            start += len(frame)
+
+    return Tabular(
+        reading.name, chunks, rereadable, n_rows, unused=picked.unused, guesses=picked.guesses
+    )
+
+
+def _jobs(
+    columns: Mapping[str, Any], name: str, first: int, is_wide: bool
+) -> Iterator[Callable[[], Chunk]]:
+    def chunk(start: int, stop: int) -> Chunk:
+        cut = {field: getattr(cells, "iloc", cells)[start:stop] for field, cells in arrays.items()}
+        return Chunk(cut, lambda row: f"{name}, row {first + start + row}")
+
+    # Slicing a pandas column costs far more than slicing the NumPy array that it wraps.
+    arrays = {
+        field: column.to_numpy() if isinstance(getattr(column, "dtype", 0), np.dtype) else column
+        for field, column in columns.items()
+    }
+    step = _rows_per_chunk(columns["item"], is_wide)
+    for start in range(0, len(columns["item"]), step):
+        yield partial(chunk, start, start + step)
+
+
+def _rows_per_chunk(items: Any, is_wide: bool) -> int:
+    if not is_wide:
+        return WHOLE * BATCH_ITEMS
+    cell = _first_cell(items)
+    return max(
+        WHOLE * BATCH_ITEMS // max(len(cell) if hasattr(cell, "__len__") else 0, _LIST_LENGTH), 1
+    )
+
+
+def _coalesced(frames: Iterable[Any], is_wide: bool) -> Iterator[Any]:
+    """Join small Arrow batches, since each chunk has a fixed cost."""
+    held: list[Any] = []
+    rows = 0
+    frame: Any
+    for frame in chain(frames, [None]):
+        joins = library(frame) == "pyarrow" and hasattr(frame, "to_struct_array")
+        joins = joins and not hasattr(frame, "to_batches")
+        if held and not (joins and rows < BATCH_ITEMS and frame.schema == held[0].schema):
+            import pyarrow
+
+            yield pyarrow.Table.from_batches(held)
+            held, rows = [], 0
+        if joins:
+            held.append(frame)
+            rows += len(frame) * (_LIST_LENGTH if is_wide else 1)
+        elif frame is not None and len(frame):
+            yield frame
+
+
+def _columns(frame: Any) -> tuple[list[str], dict[str, Any]]:
+    """Return a table's column names, which may repeat, and its columns."""
+    if library(frame) == "pandas":
+        pairs = [(str(name), column) for name, column in frame.items()]
+        for level, name in enumerate(frame.index.names):
+            if name is not None and name not in frame.columns:
+                pairs.append((str(name), frame.index.get_level_values(level)))
+    elif library(frame) == "polars":
+        pairs = list(frame.to_dict().items())
+    else:
+        pairs = list(zip(frame.column_names, frame.columns, strict=True))
+    return [name for name, _ in pairs], dict(pairs)
+
+
+def _first_cell(column: Any) -> Any:
+    if library(column) == "pandas":
+        cells = column.array
+        return next((x for x in cells[:100] if x is not None and x is not np.nan), None)
+    cell = column[0] if len(column) else None
+    return cell.as_py() if library(column) == "pyarrow" and cell is not None else cell
+
+
+def _first_cells(columns: Mapping[str, Any], name: str) -> Iterable[Any]:
+    top: Iterable[Any] = getattr(columns[name], "iloc", columns[name])[:_SAMPLE_ROWS]
+    return top
+
+
+def _holds_lists(column: Any) -> bool:
+    kind = str(column.type if library(column) == "pyarrow" else column.dtype).lower()
+    if kind == "object":
+        cells = getattr(column, "array", column)
+        first = next((x for x in cells if isinstance(x, Iterable | int)), None)
+        return isinstance(first, Iterable) and not isinstance(first, str | bytes)
+    return kind.startswith(("list", "large_list", "fixed_size_list", "array", "map"))
+
+
+def _lazy_frames(lazy: Any, reading: Reading) -> Iterator[Any]:
+    pl = require_polars(reading.name)
+    try:
+        yield from lazy.collect_batches(chunk_size=BATCH_ITEMS // 2)
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"{reading.name}: Polars could not run the query. {error}") from error
+
+
+def _capsule_frames(source: Any, reading: Reading) -> Iterator[Any]:
+    try:
+        import pyarrow
+    except ImportError:
+        yield require_polars(reading.name).DataFrame(source)  # which takes the stream whole
+    else:
+        yield from pyarrow.RecordBatchReader.from_stream(source)
