@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rankgauge._metrics import BUILTIN
+from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.reference import entry
 
 PAGE = Path(__file__).with_name("metrics.md")

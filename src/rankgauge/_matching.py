@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 
-from rankgauge._batch import Found, Shown
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import ABSENT, ALMOST, EMPTY
@@ -14,6 +13,7 @@ from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Order
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools, Floats, Ints
+from rankgauge._metrics.batch import Found, Shown
 from rankgauge._plan import Plan
 from rankgauge._truth import Held
 

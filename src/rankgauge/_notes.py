@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from rankgauge._core.errors import DataWarning, counted, printable, quoted
 from rankgauge._core.rules import Rules
 from rankgauge._core.tallies import Tallies
-from rankgauge._record import Column
+from rankgauge._metrics.resolve import Column
 
 TIE_SHARE = 0.01  # of a metric's value: a wider range over the orders of ties warns
 

@@ -7,7 +7,7 @@ from typing import Any, TypedDict, get_args
 
 from rankgauge._core.errors import ConfigError, quoted, suggestion
 from rankgauge._core.rules import Policy, Ties
-from rankgauge._presets import PRESETS
+from rankgauge._metrics.presets import PRESETS
 from rankgauge._read.context import checked_columns
 
 

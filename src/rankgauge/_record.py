@@ -13,30 +13,12 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.rules import Rules
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Floats
-from rankgauge._exposure import Exposure
-from rankgauge._metrics import BUILTIN
-from rankgauge._metrics.metric import Metric
+from rankgauge._metrics.builtin import BUILTIN
+from rankgauge._metrics.exposure import Exposure
+from rankgauge._metrics.resolve import Column
 
 NOISE = 1e-12  # of a value: two orders of the same sum differ by less
 HIT_BITS = 50  # ranks whose hits are remembered; a float64 holds their sum exactly
-
-
-@dataclass(frozen=True)
-class Column:
-    """What one key of a result means. Results compare only where these are equal."""
-
-    key: str
-    name: str
-    k: int | None
-    definition: str
-    rules: Rules
-    higher_is_better: bool
-    per_user: bool
-
-    @property
-    def builtin(self) -> Metric | None:
-        """Our metric behind the key, unless it is a custom one."""
-        return None if self.definition.endswith("custom=true") else BUILTIN.get(self.name)
 
 
 @dataclass(frozen=True, eq=False)

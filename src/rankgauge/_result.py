@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
 from rankgauge._fingerprint import Fingerprint
-from rankgauge._metrics import BUILTIN
+from rankgauge._metrics.builtin import BUILTIN
+from rankgauge._metrics.resolve import Column
 from rankgauge._notes import NO_USERS, Note, of_joined_shards, write_notes
 from rankgauge._read.files.file import File
-from rankgauge._record import Column, Record
+from rankgauge._record import Record
 from rankgauge._render.text import result_text, users_line
 from rankgauge._saving import load, save
 from rankgauge._table import Table

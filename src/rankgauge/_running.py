@@ -10,7 +10,7 @@ from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Progress, Workers
 from rankgauge._ledger import GivenTwice, Ledger, Scored
-from rankgauge._measures import check_lists_suffice
+from rankgauge._metrics.resolve import check_lists_suffice
 from rankgauge._models.lineup import Job, Lineup
 from rankgauge._models.model import Model
 from rankgauge._models.ranking import model_jobs

@@ -25,11 +25,12 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.objects import Unreadable
 from rankgauge._core.rules import ANY, POSITIVE, Policy, Rules, grade_text
 from rankgauge._core.tallies import Tallies
-from rankgauge._exposure import Exposure
-from rankgauge._metrics import BUILTIN
+from rankgauge._metrics.builtin import BUILTIN
+from rankgauge._metrics.exposure import Exposure
+from rankgauge._metrics.resolve import Column
 from rankgauge._notes import Note
 from rankgauge._read.files.file import STDIN, File
-from rankgauge._record import Column, Record
+from rankgauge._record import Record
 
 MAGIC, VERSION = b"\x89rankgauge\x00", 1
 _FRAME = struct.Struct(f"<{len(MAGIC)}sHQ")  # the magic, the version, and the body's expanded size

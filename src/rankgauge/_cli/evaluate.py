@@ -18,8 +18,8 @@ from rankgauge._cli.flags import (
 from rankgauge._cli.naming import system_name
 from rankgauge._cli.output import check_outputs, chosen_format, emit, table_file, table_suffix, warn
 from rankgauge._core.errors import ConfigError, printable, quoted
-from rankgauge._measures import DEFAULT_METRICS, Metrics, measures_of
 from rankgauge._metrics.grammar import parse_all
+from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, measures_of
 from rankgauge._options import checked
 from rankgauge._render.data import csv_text, json_text, trec_text
 from rankgauge._result import Result

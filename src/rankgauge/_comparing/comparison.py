@@ -13,8 +13,8 @@ from rankgauge._comparing.cautions import cautions
 from rankgauge._comparing.gate import could_miss, fails, share_of
 from rankgauge._comparing.panel import Panel, Summary
 from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
+from rankgauge._metrics.resolve import Column
 from rankgauge._notes import Note
-from rankgauge._record import Column
 from rankgauge._render.data import finite
 from rankgauge._render.differences import comparison_sheet
 from rankgauge._render.sheet import Findings, Gate, Scope, Sheet

@@ -12,8 +12,9 @@ from rankgauge._comparing.permutation import permutation_p, swap_effects
 from rankgauge._core.errors import InputError, counted, printable, quoted
 from rankgauge._core.ids import Ids, Lookup, id_order
 from rankgauge._core.types import Bools
+from rankgauge._metrics.resolve import Column
 from rankgauge._notes import Note
-from rankgauge._record import Column, Record
+from rankgauge._record import Record
 from rankgauge._segments import split
 from rankgauge._stats import Method, Paired, changes
 from rankgauge._table import Table

@@ -11,8 +11,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from rankgauge._metrics.resolve import Column
 from rankgauge._notes import Note
-from rankgauge._record import Column, Record
+from rankgauge._record import Record
 from rankgauge._stats import Method, Paired
 from rankgauge._table import Table
 

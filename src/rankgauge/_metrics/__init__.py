@@ -1,11 +1,1 @@
-"""The built-in metrics: every `Metric` in the family modules, in the order written."""
-
-from rankgauge._metrics import beyond, gains, ranks, sets, system
-from rankgauge._metrics.metric import Metric
-
-BUILTIN = {
-    value.name: value
-    for family in (sets, ranks, gains, beyond, system)
-    for value in vars(family).values()
-    if isinstance(value, Metric)
-}
+"""Pure functions of a `Batch`, and the ways to ask for them."""

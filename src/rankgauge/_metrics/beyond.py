@@ -4,13 +4,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rankgauge._batch import Batch
 from rankgauge._core.errors import ConfigError
 from rankgauge._core.items import Features, Popularity
 from rankgauge._core.types import Floats, Ints
+from rankgauge._metrics.batch import Batch
 from rankgauge._metrics.metric import builtin, ratio
-from rankgauge._metrics.weights import size
-from rankgauge._view import View
+from rankgauge._metrics.parts import size
+from rankgauge._metrics.view import View
 
 
 @builtin("novelty", kind="list", needs=("train",))

@@ -4,23 +4,24 @@ from typing import Annotated
 
 import numpy as np
 
-from rankgauge._batch import Batch
 from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._core.types import Floats, Ints
+from rankgauge._metrics.batch import Batch
 from rankgauge._metrics.metric import Share, builtin, ratio
-from rankgauge._metrics.ties import cut, weight_of
-from rankgauge._metrics.weights import (
+from rankgauge._metrics.parts import (
     DISCOUNTS,
     ByRank,
     Discount,
     Gain,
     Geometric,
     Over,
+    cut,
     gain_of,
     size,
     up_to,
+    weight_of,
 )
-from rankgauge._view import View, earlier
+from rankgauge._metrics.view import View, earlier
 
 _LONGEST_IDEAL = 2**25
 

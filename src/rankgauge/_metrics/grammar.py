@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from rankgauge._core.errors import ConfigError, quoted, suggestion
 from rankgauge._core.rules import ANY, POSITIVE, grade_text
-from rankgauge._metrics import BUILTIN
+from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.metric import Metric, cutoff
 
 # Names are compared without case, "_" or "-".

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from rankgauge._batch import Batch
 from rankgauge._core.types import Floats
+from rankgauge._metrics.batch import Batch
 from rankgauge._metrics.metric import Share, builtin, ratio
-from rankgauge._metrics.ties import first_hit, precision_sum
-from rankgauge._metrics.weights import Over, reciprocal, size
-from rankgauge._view import earlier
+from rankgauge._metrics.parts import Over, first_hit, precision_sum, reciprocal, size
+from rankgauge._metrics.view import earlier
 
 
 @builtin("map", averages_ties=True)

@@ -3,7 +3,7 @@
 import inspect
 from typing import NamedTuple
 
-from rankgauge._metrics import BUILTIN
+from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.grammar import choices, schema, value_text
 from rankgauge._metrics.metric import Metric
 

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from rankgauge._batch import Batch
 from rankgauge._core.types import Floats
+from rankgauge._metrics.batch import Batch
 from rankgauge._metrics.metric import Share, builtin
-from rankgauge._metrics.ties import count, first_hit
-from rankgauge._metrics.weights import Over, size
+from rankgauge._metrics.parts import Over, count, first_hit, size
 
 
 @builtin("precision", averages_ties=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rankgauge._exposure import Exposure
+from rankgauge._metrics.exposure import Exposure
 from rankgauge._metrics.metric import builtin
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rankgauge._batch import Found, Shown
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import EMPTY, TieOrder
 from rankgauge._core.lists import Lists
 from rankgauge._core.types import Ints, Reals
+from rankgauge._metrics.batch import Found, Shown
 from rankgauge._models.shelf import Shelf
 
 _CELLS, _MOST_CELLS = 1 << 22, 1 << 25

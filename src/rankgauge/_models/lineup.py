@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from rankgauge._batch import relevant_entries
 from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels.layout import ALMOST, EMPTY, TieOrder
@@ -14,6 +13,7 @@ from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools, Ints
 from rankgauge._matching import Matched, Users, look_up, match, tally_items
+from rankgauge._metrics.batch import relevant_entries
 from rankgauge._models.model import Model
 from rankgauge._models.shelf import Shelf, check_overlap, model_items, model_users
 from rankgauge._plan import Plan

@@ -13,7 +13,7 @@ from rankgauge._core.kernels.layout import EMPTY
 from rankgauge._core.lists import Lists
 from rankgauge._core.types import Ints
 from rankgauge._matching import Matched
-from rankgauge._measures import check_lists_suffice
+from rankgauge._metrics.resolve import check_lists_suffice
 from rankgauge._models.blocks import rows_per_block
 from rankgauge._models.lineup import Job, Lineup, split
 from rankgauge._models.model import Model

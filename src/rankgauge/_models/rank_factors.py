@@ -6,13 +6,13 @@ from functools import cache, partial
 
 import numpy as np
 
-from rankgauge._batch import Found, Shown
 from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import TieOrder
 from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Order
 from rankgauge._core.types import Ints
 from rankgauge._matching import Matched
+from rankgauge._metrics.batch import Found, Shown
 from rankgauge._models import blocks
 from rankgauge._models.factors import Factors
 from rankgauge._models.lineup import Job, Lineup, split

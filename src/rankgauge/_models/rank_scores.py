@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._batch import Found, Shown
 from rankgauge._core.errors import InputError
 from rankgauge._core.ids import Ids
 from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Order
 from rankgauge._core.types import Ints, Reals
 from rankgauge._matching import Matched, Users
+from rankgauge._metrics.batch import Found, Shown
 from rankgauge._models.blocks import Best, found_in, prepared, rows_per_block, shown_of
 from rankgauge._models.lineup import Job, Lineup, split
 from rankgauge._models.model import precision_of

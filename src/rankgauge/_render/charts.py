@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._exposure import Exposure
-from rankgauge._record import HIT_BITS, Column, Record
+from rankgauge._metrics.exposure import Exposure
+from rankgauge._metrics.resolve import Column
+from rankgauge._record import HIT_BITS, Record
 from rankgauge._render.curves import NAMES, over_k
 from rankgauge._render.differences import metric_title
 from rankgauge._render.means import Means

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rankgauge._core.errors import printable
-from rankgauge._record import Column
+from rankgauge._metrics.resolve import Column
 
 # Our name: trec_eval's when cut at k, and when uncut.
 _TREC_NAMES = {

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from rankgauge._core.errors import counted
-from rankgauge._record import Column
+from rankgauge._metrics.resolve import Column
 from rankgauge._render.sheet import MARKS, Findings, Gate, Grid, Scope, Sheet
 from rankgauge._render.text import number, percent
 from rankgauge._stats import Difference

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 from rankgauge._core.errors import counted
 from rankgauge._core.rules import Rules, grade_text
-from rankgauge._metrics import BUILTIN
+from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.reference import entry
+from rankgauge._metrics.resolve import Column
 from rankgauge._notes import Note
-from rankgauge._record import Column, Record
+from rankgauge._record import Record
 from rankgauge._render import charts, differences
 from rankgauge._render.means import Means, segments_sheet
 from rankgauge._render.sheet import Findings, Grid, Scope

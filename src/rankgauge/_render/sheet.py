@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rankgauge._core.errors import counted
+from rankgauge._metrics.resolve import Column
 from rankgauge._notes import Note
-from rankgauge._record import Column
 from rankgauge._stats import Difference, Method
 
 MARKS = {"better": " (+)", "worse": " (-)"}

@@ -14,7 +14,7 @@ from rankgauge._comparing.compare import (
 )
 from rankgauge._core.errors import ConfigError, InputError, quoted
 from rankgauge._fingerprint import Fingerprint
-from rankgauge._measures import DEFAULT_METRICS, Metrics
+from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics
 from rankgauge._options import checked
 from rankgauge._spark.dealing import check_once
 from rankgauge._spark.evaluation import Ground, prepare

@@ -13,7 +13,8 @@ from rankgauge._comparing.panel import Summary
 from rankgauge._core.errors import InputError
 from rankgauge._core.ids import Ids, id_order
 from rankgauge._core.types import Bools
-from rankgauge._record import Column, Record
+from rankgauge._metrics.resolve import Column
+from rankgauge._record import Record
 from rankgauge._spark.inputs import Input
 from rankgauge._spark.launching import merged
 from rankgauge._spark.population import Population

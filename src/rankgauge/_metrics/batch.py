@@ -13,7 +13,7 @@ from rankgauge._core.kernels.layout import EMPTY, TieOrder
 from rankgauge._core.lists import Lists
 from rankgauge._core.threads import lazy
 from rankgauge._core.types import Bools, Floats, Ints
-from rankgauge._view import View, earlier, read_only, stretches
+from rankgauge._metrics.view import View, earlier, read_only, stretches
 
 
 class Found(NamedTuple):

@@ -6,15 +6,32 @@ from typing import Any
 
 from rankgauge._core.errors import ConfigError, quoted
 from rankgauge._core.rules import Rules
-from rankgauge._metrics import BUILTIN
+from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.grammar import Asked, parse_all, value_text
 from rankgauge._metrics.metric import Metric
-from rankgauge._presets import PRESETS
-from rankgauge._record import Column
+from rankgauge._metrics.presets import PRESETS
 
 Metrics = str | Metric | Iterable[str | Metric]
 DEFAULT_METRICS = ("precision@10", "recall@10", "map@10", "ndcg@10", "mrr@10", "hit_rate@10")
 _RULES = {field.name for field in fields(Rules)}
+
+
+@dataclass(frozen=True)
+class Column:
+    """What one key of a result means. Results compare only where these are equal."""
+
+    key: str
+    name: str
+    k: int | None
+    definition: str
+    rules: Rules
+    higher_is_better: bool
+    per_user: bool
+
+    @property
+    def builtin(self) -> Metric | None:
+        """Our metric behind the key, unless it is a custom one."""
+        return None if self.definition.endswith("custom=true") else BUILTIN.get(self.name)
 
 
 @dataclass(frozen=True, eq=False)
