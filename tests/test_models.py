@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_matrix
 
 import rankgauge as rg
-from rankgauge._models import blocks, rank_factors, top
+from rankgauge._match.models import blocks, rank_factors, top
 
 ALL = {"exclude_seen": False}
 

@@ -14,12 +14,12 @@ from rankgauge._classic import mean_average_precision, ndcg_at, precision_at
 from rankgauge._core.errors import ConfigError, DataWarning, Error, InputError
 from rankgauge._core.kernels import backend
 from rankgauge._evaluate import Accumulator, Evaluator, evaluate
+from rankgauge._match.models.factors import Factors
+from rankgauge._match.models.scores import Scores
 from rankgauge._metrics.batch import Batch
 from rankgauge._metrics.metric import metric
 from rankgauge._metrics.reference import metrics
 from rankgauge._metrics.resolve import DEFAULT_METRICS
-from rankgauge._models.factors import Factors
-from rankgauge._models.scores import Scores
 from rankgauge._notes import Note
 from rankgauge._read.catalog import Catalog
 from rankgauge._read.files.file import File

@@ -8,9 +8,9 @@ import numpy as np
 
 from rankgauge._core.errors import DataWarning
 from rankgauge._evaluate import evaluate_plan
+from rankgauge._match.plan import make_plan
 from rankgauge._metrics.metric import cutoff
 from rankgauge._metrics.resolve import measures_of
-from rankgauge._plan import make_plan
 from rankgauge._read.context import RowUsers
 from rankgauge._read.tables.cells import library
 from rankgauge._running import Argument

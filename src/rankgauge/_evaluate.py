@@ -8,10 +8,10 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import backend
 from rankgauge._fingerprint import Fingerprint
 from rankgauge._ledger import Ledger
+from rankgauge._match.plan import Plan, check_relevance, make_plan
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, measures_of
 from rankgauge._notes import warn_of
 from rankgauge._options import Options, checked
-from rankgauge._plan import Plan, check_relevance, make_plan
 from rankgauge._read.recognise import read_ids
 from rankgauge._result import Result
 from rankgauge._running import RANKINGS, Argument, run

@@ -9,12 +9,12 @@ import numpy as np
 from rankgauge._core.errors import ConfigError, InputError, counted, printable
 from rankgauge._core.rules import Rules
 from rankgauge._evaluate import announced, evaluate_plan
+from rankgauge._match.plan import check_relevance, make_plan
 from rankgauge._metrics.grammar import parse
 from rankgauge._metrics.presets import PRESETS
 from rankgauge._metrics.resolve import Measure, measure_of
 from rankgauge._notes import NO_USERS
 from rankgauge._options import Options, checked
-from rankgauge._plan import check_relevance, make_plan
 from rankgauge._render.reasons import reason
 from rankgauge._render.sheet import Grid, Sheet
 from rankgauge._render.writers import as_html

@@ -12,11 +12,11 @@ from rankgauge._core.ids import Id, Ids, Lookup
 from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools, Ints
-from rankgauge._matching import Matched, look_up, match
-from rankgauge._plan import Plan
+from rankgauge._match.lists import Matched, look_up, match
+from rankgauge._match.plan import Plan
+from rankgauge._match.truth import no_user_in_common, shares_a_user
 from rankgauge._record import Record
 from rankgauge._scoring import score
-from rankgauge._truth import no_user_in_common, shares_a_user
 
 NOBODY_COUNTED = (
     "There are no users to count: each one lacks a list or anything relevant, and is skipped. "

@@ -10,16 +10,16 @@ from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Progress, Workers
 from rankgauge._ledger import GivenTwice, Ledger, Scored
+from rankgauge._match.models.candidates import Job, Lineup
+from rankgauge._match.models.ranking import model_jobs
+from rankgauge._match.models.recognise import as_model
+from rankgauge._match.models.scorer import Model
+from rankgauge._match.plan import Plan
+from rankgauge._match.truth import BY_ID, check_within, shares_a_user
 from rankgauge._metrics.resolve import check_lists_suffice
-from rankgauge._models.lineup import Job, Lineup
-from rankgauge._models.model import Model
-from rankgauge._models.ranking import model_jobs
-from rankgauge._models.recognise import as_model
-from rankgauge._plan import Plan
 from rankgauge._read.context import Jobs, NotGrouped, Reading, Request, RowUsers
 from rankgauge._read.recognise import opened, read_feed, read_ids
 from rankgauge._read.tables.columns import unfound
-from rankgauge._truth import BY_ID, check_within, shares_a_user
 
 
 class Argument(NamedTuple):

@@ -8,14 +8,14 @@ from rankgauge._core.errors import ConfigError, InputError, quoted
 from rankgauge._core.kernels.layout import ALMOST
 from rankgauge._core.rules import Rules
 from rankgauge._core.types import Bools, Floats
-from rankgauge._matching import Matched
+from rankgauge._match.lists import Matched
+from rankgauge._match.plan import Plan
 from rankgauge._metrics.batch import Batch
 from rankgauge._metrics.beyond import distinct
 from rankgauge._metrics.exposure import Exposure
 from rankgauge._metrics.metric import Share, ratio
 from rankgauge._metrics.resolve import Measure
 from rankgauge._metrics.view import View
-from rankgauge._plan import Plan
 from rankgauge._record import HIT_BITS, NOISE, Record
 
 _BITS = np.concatenate(([0], 2.0 ** np.arange(HIT_BITS), [0]))

@@ -12,11 +12,11 @@ from rankgauge._core.rules import Rules, grade_text
 from rankgauge._evaluate import Evaluator, evaluate_plan
 from rankgauge._fingerprint import Fingerprint
 from rankgauge._ledger import Ledger
+from rankgauge._match.plan import Plan
 from rankgauge._metrics.grammar import as_list
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Column, Metrics, measures_of
 from rankgauge._notes import warn_of
 from rankgauge._options import Options, checked
-from rankgauge._plan import Plan
 from rankgauge._record import Record
 from rankgauge._result import Result, is_of_catalog
 from rankgauge._running import Argument

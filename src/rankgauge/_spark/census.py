@@ -15,9 +15,9 @@ from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools
 from rankgauge._ledger import NOBODY_COUNTED
-from rankgauge._plan import Plan, check_relevance
+from rankgauge._match.plan import Plan, check_relevance
+from rankgauge._match.truth import indicator_error, indicator_width, no_user_in_common
 from rankgauge._spark.shards import ROW_BITS
-from rankgauge._truth import indicator_error, indicator_width, no_user_in_common
 
 _SHOWN = 4  # a message shows three ids, and that there are more
 

@@ -12,10 +12,10 @@ from rankgauge._core.ids import Lookup
 from rankgauge._core.items import Popularity
 from rankgauge._fingerprint import Fingerprint
 from rankgauge._ledger import Ledger, Scored
+from rankgauge._match.plan import Plan, plan_around
 from rankgauge._metrics.exposure import Exposure
 from rankgauge._metrics.resolve import Measure, Metrics, check_lists_suffice, measures_of
 from rankgauge._options import checked
-from rankgauge._plan import Plan, plan_around
 from rankgauge._read.tables.columns import unfound
 from rankgauge._record import Record
 from rankgauge._spark import inputs

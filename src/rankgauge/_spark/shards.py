@@ -13,12 +13,12 @@ from rankgauge._core.kernels.objects import Unreadable
 from rankgauge._core.lists import Lists
 from rankgauge._core.threads import Workers
 from rankgauge._core.types import Ints
+from rankgauge._match.truth import Held, hold
 from rankgauge._read.context import Reading, RowUsers
 from rankgauge._read.tables.by_user import whole_table
 from rankgauge._read.tables.cells import ids_of
 from rankgauge._read.tables.chunks import Chunk, Tabular
 from rankgauge._spark.inputs import Input
-from rankgauge._truth import Held, hold
 
 KEY, BRANCH = "key", "branch"
 ROW_BITS = 33  # monotonically_increasing_id puts the partition above these

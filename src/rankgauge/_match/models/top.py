@@ -12,8 +12,8 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import kernels
 from rankgauge._core.lists import Lists
 from rankgauge._core.types import Floats, Ints, Reals
-from rankgauge._models.blocks import Best
-from rankgauge._models.factors import Factors
+from rankgauge._match.models.blocks import Best
+from rankgauge._match.models.factors import Factors
 
 # A tile of scores stays in cache between being made and being scanned. Its shape decides how the
 # product rounds, so it must not depend on the number of threads.

@@ -14,13 +14,12 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Order
 from rankgauge._core.types import Ints, Reals
-from rankgauge._matching import Matched, Users
+from rankgauge._match.lists import Matched, Users
+from rankgauge._match.models.blocks import Best, found_in, prepared, rows_per_block, shown_of
+from rankgauge._match.models.candidates import Job, Lineup, Shelf, split
+from rankgauge._match.models.scorer import precision_of
+from rankgauge._match.models.scores import Scores
 from rankgauge._metrics.batch import Found, Shown
-from rankgauge._models.blocks import Best, found_in, prepared, rows_per_block, shown_of
-from rankgauge._models.lineup import Job, Lineup, split
-from rankgauge._models.model import precision_of
-from rankgauge._models.scores import Scores
-from rankgauge._models.shelf import Shelf
 
 
 def jobs(model: Scores, lineup: Lineup) -> Iterator[Job]:

@@ -13,9 +13,9 @@ from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Order
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools, Floats, Ints
+from rankgauge._match.plan import Plan
+from rankgauge._match.truth import Held
 from rankgauge._metrics.batch import Found, Shown
-from rankgauge._plan import Plan
-from rankgauge._truth import Held
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from rankgauge._core.errors import InputError
 from rankgauge._core.types import Ints
-from rankgauge._models.model import Model, id_map, labels, real_array, unmasked
+from rankgauge._match.models.scorer import Model, id_map, labels, real_array, unmasked
 from rankgauge._read.arrays import as_array, is_sparse
 
 

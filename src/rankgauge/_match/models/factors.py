@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from rankgauge._core.errors import InputError, counted
-from rankgauge._models.model import Model, id_map, labels, precision_of, real_array
+from rankgauge._match.models.scorer import Model, id_map, labels, precision_of, real_array
 
 
 class Factors(Model):

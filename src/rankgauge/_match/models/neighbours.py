@@ -12,12 +12,11 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.layout import EMPTY
 from rankgauge._core.lists import Lists
 from rankgauge._core.types import Ints
-from rankgauge._matching import Matched
+from rankgauge._match.lists import Matched
+from rankgauge._match.models.blocks import rows_per_block
+from rankgauge._match.models.candidates import Job, Lineup, Shelf, split
+from rankgauge._match.models.scorer import Model
 from rankgauge._metrics.resolve import check_lists_suffice
-from rankgauge._models.blocks import rows_per_block
-from rankgauge._models.lineup import Job, Lineup, split
-from rankgauge._models.model import Model
-from rankgauge._models.shelf import Shelf
 
 _MASKED = -3e38  # implicit pads with the lowest float32
 

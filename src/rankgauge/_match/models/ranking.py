@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from rankgauge._models import neighbours, rank_factors, rank_scores
-from rankgauge._models.factors import Factors
-from rankgauge._models.lineup import Job, Lineup
-from rankgauge._models.scores import Scores
+from rankgauge._match.models import neighbours, rank_factors, rank_scores
+from rankgauge._match.models.candidates import Job, Lineup
+from rankgauge._match.models.factors import Factors
+from rankgauge._match.models.scores import Scores
 
 
 def model_jobs(lineup: Lineup) -> Iterator[Job]:

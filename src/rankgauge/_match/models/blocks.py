@@ -7,8 +7,8 @@ from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import EMPTY, TieOrder
 from rankgauge._core.lists import Lists
 from rankgauge._core.types import Ints, Reals
+from rankgauge._match.models.candidates import Shelf
 from rankgauge._metrics.batch import Found, Shown
-from rankgauge._models.shelf import Shelf
 
 _CELLS, _MOST_CELLS = 1 << 22, 1 << 25
 _MANY = 64  # from this many truth items on, sorting a row beats counting for each

@@ -11,14 +11,13 @@ from rankgauge._core.kernels.layout import TieOrder
 from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Order
 from rankgauge._core.types import Ints
-from rankgauge._matching import Matched
+from rankgauge._match.lists import Matched
+from rankgauge._match.models import blocks
+from rankgauge._match.models.candidates import Job, Lineup, Shelf, split
+from rankgauge._match.models.factors import Factors
+from rankgauge._match.models.rank_scores import match_block
+from rankgauge._match.models.top import TILE_USERS, Vectors
 from rankgauge._metrics.batch import Found, Shown
-from rankgauge._models import blocks
-from rankgauge._models.factors import Factors
-from rankgauge._models.lineup import Job, Lineup, split
-from rankgauge._models.rank_scores import match_block
-from rankgauge._models.shelf import Shelf
-from rankgauge._models.top import TILE_USERS, Vectors
 from rankgauge._read.context import BATCH_ITEMS
 
 _DEEPEST = 1024  # for larger cutoffs, counting better scores is faster than keeping the best

@@ -13,13 +13,20 @@ from rankgauge._core.items import Background, Features, Popularity
 from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Rules, grade_text
 from rankgauge._core.threads import Workers
+from rankgauge._match.truth import (
+    Held,
+    check_pairing,
+    hold,
+    no_user_in_common,
+    reading_of,
+    shares_a_user,
+)
 from rankgauge._metrics.batch import relevant_entries
 from rankgauge._metrics.reference import NEEDS
 from rankgauge._metrics.resolve import Column, Measure, rules_of
 from rankgauge._read.catalog import features_of
 from rankgauge._read.context import Reading
 from rankgauge._read.recognise import is_flat, opened, read_ids
-from rankgauge._truth import Held, check_pairing, hold, no_user_in_common, reading_of, shares_a_user
 
 _SETTINGS = ("columns", "exclude_seen", "threads", "progress")
 

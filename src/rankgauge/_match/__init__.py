@@ -1,0 +1,1 @@
+"""Rankings or a model, and the truth: where each truth item stands."""

@@ -1,0 +1,276 @@
+"""Whom a model must rank in one evaluation, and over which items, whichever way it scores."""
+
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from rankgauge._core.errors import ConfigError, InputError, counted
+from rankgauge._core.ids import Ids, Lookup
+from rankgauge._core.kernels import kernels
+from rankgauge._core.kernels.layout import ALMOST, EMPTY, TieOrder
+from rankgauge._core.lists import Lists
+from rankgauge._core.tallies import Tallies
+from rankgauge._core.types import Bools, Ints
+from rankgauge._match.lists import Matched, Users, look_up, match, tally_items
+from rankgauge._match.models.scorer import Model
+from rankgauge._match.plan import Plan
+from rankgauge._match.truth import Held, check_within
+from rankgauge._metrics.batch import relevant_entries
+from rankgauge._read.context import BATCH_ITEMS, Reading, RowUsers
+
+_WHERE = (
+    "to rankgauge.Factors or Scores, as in Factors(model.user_factors, model.item_factors, "
+    "user_ids=..., item_ids=...), or save arrays of those names in the .npz file."
+)
+_NAME_USERS = f"Pass user_ids= {_WHERE}"
+
+Job = Callable[[], Matched]
+
+
+class Shelf:
+    """The items that may be ranked. An item's place is where its score stands in a row."""
+
+    def __init__(self, items: Lookup, columns: Ints) -> None:
+        self.items = items  # all of the model's, by column
+        self.columns = columns  # by place
+        self.ids = items.ids[columns]
+        self._places = np.full(len(items) + 2, EMPTY)  # the last two are for ALMOST and ABSENT
+        self._places[columns] = np.arange(len(columns))
+        self._orders: dict[TieOrder, tuple[Ints, Ints]] = {}
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def places(self, lists: Lists) -> Lists:
+        """Replace each item by its place, which is -1, an empty slot, for one not on the shelf."""
+        places = self._places[self.items.find(lists.items)]
+        return Lists(lists.users, lists.offsets, Ids.of_keys(places))
+
+    def priority(self, ties: TieOrder) -> Ints:
+        """Return the rank, from 0, that each place has when all scores are equal."""
+        return self._tie_order(ties)[0]
+
+    def by_priority(self, ties: TieOrder) -> Ints:
+        """Return the places in that order."""
+        return self._tie_order(ties)[1]
+
+    def _tie_order(self, ties: TieOrder) -> tuple[Ints, Ints]:
+        with self._lock:
+            if ties not in self._orders:
+                # By falling column, since ids are mostly near their order then, and sort quickly.
+                whole, at = np.array([0, len(self)]), np.arange(len(self))
+                places = self._places[self._places != EMPTY]
+                places = places if ties == TieOrder.INPUT else places[::-1]
+                ids, scores = self.ids[places], np.zeros(len(self))
+                order = places[kernels.place(whole, ids, scores, ties, whole, at)[1]]
+                priority = np.empty(len(self), np.int64)
+                priority[order] = at
+                self._orders[ties] = priority, order
+            return self._orders[ties]
+
+
+def model_users(model: Model, plan: Plan, rows: RowUsers) -> Ids:
+    """Name the model's rows, and check them against inputs that are given by position."""
+    n, n_items = model._shape
+    if model._user_ids is not None:
+        return model._user_ids
+    held = _held(plan)
+    if n is None and rows.given is not None:
+        raise ConfigError(
+            "users= names a model's rows, and this model does not say how many it has. To score "
+            "some of its users pass only=, and to name the rows of a function pass user_ids=."
+        )
+    if n == 0:
+        raise InputError("There are no users: the model has no rows.")
+    n = _rows_implied(held) - rows.first if n is None else n
+    if rows.whole and rows.given is None:
+        for one in held:
+            if not one.positional:
+                check_within(one.users.ids, one.name, n, "the model", _NAME_USERS)
+            elif len(one.users) != n:
+                transposed = one.n_columns == n or len(one.users) == n_items
+                raise InputError(
+                    f"The model has {counted(n, 'user')} and {one.name} has "
+                    f"{counted(len(one.users), 'row')}. They pair by position, so they must be "
+                    "equally many. "
+                    + (
+                        "Is one transposed, or are users and items swapped?"
+                        if transposed
+                        else "If the model lacks some users, pass user_ids=."
+                    )
+                )
+    rows.expect(n)
+    return rows.take(n)
+
+
+def model_items(model: Model, n: int, plan: Plan) -> Lookup:
+    """Name the model's columns, and check that the other inputs speak of the same items."""
+    items = Lookup(Ids.of_range(0, n) if model._item_ids is None else model._item_ids)
+    if not n:
+        raise InputError("The model has no items.")
+    for one in _held(plan):
+        if model._item_ids is None and one.n_columns not in (None, n):
+            raise InputError(
+                f"The model has {counted(n, 'item')} and {one.name} has {one.n_columns:,} columns. "
+                "They pair by position, so they must be equally many. If the model lacks some "
+                "items, pass item_ids=."
+            )
+        if model._item_ids is not None and one.n_columns == n:
+            _check_columns_are_ids(items, one)
+        check_overlap(items, one.lists.items, one.name, model)
+    return items
+
+
+def _check_columns_are_ids(items: Lookup, matrix: Held) -> None:
+    """Refuse what is most likely the matrix that a model with id maps was trained on."""
+    if (items.find(Ids.of_range(0, len(items))) < 0).any():
+        raise InputError(
+            f"{matrix.name} is a matrix, so its items are 0 to {len(items) - 1:,}, but the model's "
+            f"item_ids are others: {items.ids.sample()}. Give {matrix.name} by id, as a table or a "
+            "dict, or leave out item_ids and give everything by position."
+        )
+
+
+def check_overlap(items: Lookup, others: Ids, name: str, model: Model) -> None:
+    if len(others) and not any((items.find(part) >= 0).any() for part in (others[:1000], others)):
+        raise InputError(
+            f"There is no item in common: the model has {items.ids.sample()}, and {name} has "
+            f"{others.sample()}. "
+            + (f"Pass item_ids= {_WHERE}" if model._item_ids is None else "Check item_ids.")
+        )
+
+
+def _held(plan: Plan) -> list[Held]:
+    return [one for one in (plan.truth, plan.train, plan.candidates) if isinstance(one, Held)]
+
+
+def _rows_implied(held: list[Held]) -> int:
+    """Count the users of a model that cannot say: the rows of a matrix, or else up to the last id."""
+    for one in held:
+        if one.positional:
+            return len(one.users)
+    ids = Ids.concat([one.users.ids for one in held])
+    n = int(ids.keys.max(initial=0)) + 1
+    if ids.spans is not None or ids.keys.min(initial=0) < 0 or n > 2**28:
+        raise InputError(
+            f"The model's users are row numbers, but {held[0].name} has {held[0].users.ids.sample()}. "
+            + _NAME_USERS
+        )
+    return n
+
+
+class Lineup:
+    def __init__(self, model: Model, plan: Plan, reading: Reading) -> None:
+        self.model, self.plan, self.stopped = model, plan, reading.workers.stopped
+        self.exclude_seen = plan.setting("exclude_seen", True)
+        if plan.train is None and self.exclude_seen:
+            raise ConfigError(
+                "A model must not rank what a user has already seen: pass train (--train FILE), or "
+                "exclude_seen=False (--no-exclude-seen) to rank those items too."
+            )
+        self.tallies = Tallies()
+        self.users = model_users(model, plan, reading.rows)
+        self.rows = np.arange(len(self.users))
+        if plan.only is not None:
+            self.rows = np.flatnonzero(plan.only.find(self.users) >= 0)
+        self.pools = plan.candidates if isinstance(plan.candidates, Held) else None
+        cutoffs = [None if m.judged_only else m.k for m in plan.measures] + [*plan.exposure_cutoffs]
+        # The lowest rank that matters, or None if all do.
+        self.depth = None if None in cutoffs else max(k or 0 for k in cutoffs)
+        self.reads_lists = bool(plan.exposure_cutoffs) or any(
+            measure.metric.kind != "relevance" for measure in plan.measures
+        )
+        has_work = self._has_work(self.users[self.rows])
+        self.busy, self._idle = self.rows[has_work], self.rows[~has_work]
+
+    def stock(self, n_items: int) -> tuple[Lookup, Ints]:
+        """Return the model's items, and the columns of those that may be ranked."""
+        items, candidates = model_items(self.model, n_items, self.plan), self.plan.candidates
+        if not isinstance(candidates, Ids):
+            return items, np.arange(n_items)
+        if not len(candidates):
+            raise InputError("candidates is empty, so the model has nothing to rank.")
+        check_overlap(items, candidates, "candidates", self.model)
+        found = items.find(candidates)
+        self.tallies.per_user("unknown_candidates", candidates, found < 0)
+        return items, np.sort(found[found >= 0])
+
+    def idle_jobs(self, shelf: Shelf) -> Iterator[Job]:
+        """Account for the users with nothing to find, without scoring them."""
+
+        def idle(rows: Ints) -> Matched:
+            users, seen = self.look_up(shelf, rows)
+            n = self.pool(shelf, users, seen).lengths if self.pools else len(shelf) - seen.lengths
+            return replace(match(Lists.empty(users.ids), users, checks=False), n_listed=n)
+
+        return (partial(idle, rows) for rows in split(self._idle, BATCH_ITEMS // 16 + 1))
+
+    def look_up(self, shelf: Shelf, rows: Ints) -> tuple[Users, Lists]:
+        """Return the users' truth and train, and the places of the items that they must not get."""
+        users = look_up(self.users[rows], self.plan)
+        known = shelf.items.find(users.truth.items)
+        tally_items(users.tallies, "unknown_items", users.truth, known < 0)
+        tally_items(users.tallies, "ids_almost_match", users.truth, known == ALMOST)
+        if users.history is None or not self.exclude_seen:
+            return users, Lists.empty(users.ids)
+        seen = shelf.places(users.history)
+        on_shelf = seen.items.keys != EMPTY
+        if not on_shelf.all():
+            almost = shelf.items.find(users.history.items) == ALMOST
+            tally_items(users.tallies, "ids_almost_match", users.history, almost)
+        return users, seen.where(on_shelf)
+
+    def pool(self, shelf: Shelf, users: Users, seen: Lists) -> Lists:
+        """Return the places of each user's own candidates, less the seen ones."""
+        assert self.pools is not None
+        wanted = self.pools.of(users.ids)[1]
+        pools = shelf.places(wanted)
+        tally_items(users.tallies, "unknown_candidates", wanted, pools.items.keys == EMPTY)
+        return pools.where((pools.items.keys != EMPTY) & (seen.find(pools)[0] < 0))
+
+    def match_places(self, shelf: Shelf, scored: Lists, users: Users) -> Matched:
+        """Match scored places like any other lists. Their input order is the model's columns'."""
+        assert scored.values is not None
+        at: Ints | slice = slice(None)
+        if any(measure.rules.order.ties == TieOrder.INPUT for measure in self.plan.measures):
+            at = np.lexsort((shelf.columns[scored.items.keys], scored.rows))
+        lists = Lists(
+            users.ids, scored.offsets, shelf.ids[scored.items.keys[at]], scored.values[at]
+        )
+        return match(lists, users, checks=False)
+
+    def shown_depth(self, shelf: Shelf, truth: Lists) -> int:
+        """Say how many of the best items to keep: one past the cutoff shows a tie across it."""
+        if self.depth is None:
+            return len(shelf)
+        # Moving judged items down within a tie brings as many others up.
+        moves = self.reads_lists and any(m.rules.ties == "worst" for m in self.plan.measures)
+        return min(self.depth + 1 + moves * int(truth.lengths.max()), len(shelf))
+
+    def _has_work(self, users: Ids) -> Bools:
+        """Mark the users whose values depend on their ranking."""
+        plan = self.plan
+        rows = plan.truth.users.find(users)
+        known, rows = rows >= 0, np.maximum(rows, 0)
+
+        def has(truth: Lists, min_grade: float) -> Bools:
+            entries = relevant_entries(truth, min_grade)
+            return known & ((truth.lengths if entries is None else truth.count(entries))[rows] > 0)
+
+        busy = np.zeros(len(users), bool)
+        for rules, min_grade in {
+            (m.rules, 0 if m.metric.name == "judged" else m.min_grade) for m in plan.measures
+        }:
+            truth = plan.graded(plan.truth.lists, rules)
+            listed, has_truth = np.ones_like(busy), has(truth, -np.inf)
+            counted = rules.counts(rules.classify(listed, has_truth, has(truth, rules.min_grade)))
+            busy |= counted if self.reads_lists else counted & has(truth, min_grade)
+        return busy
+
+
+def split(rows: Ints, size: int) -> Iterator[Ints]:
+    return (rows[start : start + size] for start in range(0, len(rows), size))
