@@ -118,7 +118,7 @@ def test_bad_usage_exits_2_without_a_traceback(arguments, words):
 
 
 def test_our_own_bug_exits_3():
-    with patch("rankgauge._ledger.score", side_effect=ZeroDivisionError):
+    with patch("rankgauge._score.accumulate.score", side_effect=ZeroDivisionError):
         ran = rankgauge(*MAIN)
     assert ran.code == 3
     assert "bug in rankgauge" in ran.err

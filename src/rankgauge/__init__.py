@@ -20,10 +20,10 @@ from rankgauge._metrics.batch import Batch
 from rankgauge._metrics.metric import metric
 from rankgauge._metrics.reference import metrics
 from rankgauge._metrics.resolve import DEFAULT_METRICS
-from rankgauge._notes import Note
 from rankgauge._read.catalog import Catalog
 from rankgauge._read.files.file import File
 from rankgauge._result import Result
+from rankgauge._score.notes import Note
 from rankgauge._table import Table
 from rankgauge._version import __version__
 
@@ -31,7 +31,7 @@ if _typing.TYPE_CHECKING:
     from rankgauge._comparing.compare import compare
     from rankgauge._comparing.comparison import Comparison
     from rankgauge._explain import Explanation, explain
-    from rankgauge._stats import Difference, Interval
+    from rankgauge._score.significance import Difference, Interval
 else:
     # Loaded on first use, so that a plain evaluation starts sooner.
     _LATER = {
@@ -39,8 +39,8 @@ else:
         "Comparison": "_comparing.comparison",
         "explain": "_explain",
         "Explanation": "_explain",
-        "Difference": "_stats",
-        "Interval": "_stats",
+        "Difference": "_score.significance",
+        "Interval": "_score.significance",
     }
 
     def __getattr__(name):

@@ -13,7 +13,7 @@ from rankgauge._metrics.metric import cutoff
 from rankgauge._metrics.resolve import measures_of
 from rankgauge._read.context import RowUsers
 from rankgauge._read.tables.cells import library
-from rankgauge._running import Argument
+from rankgauge._score.run import Argument
 
 _HABITS = {"grades": False, "no_relevant": "zero", "no_truth": "zero", "progress": False}
 

@@ -6,15 +6,15 @@ from typing import Any, Unpack
 
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import backend
-from rankgauge._fingerprint import Fingerprint
-from rankgauge._ledger import Ledger
 from rankgauge._match.plan import Plan, check_relevance, make_plan
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, measures_of
-from rankgauge._notes import warn_of
 from rankgauge._options import Options, checked
 from rankgauge._read.recognise import read_ids
 from rankgauge._result import Result
-from rankgauge._running import RANKINGS, Argument, run
+from rankgauge._score.accumulate import Ledger
+from rankgauge._score.fingerprint import Fingerprint
+from rankgauge._score.notes import warn_of
+from rankgauge._score.run import RANKINGS, Argument, run
 
 _LARGE_JOB = 1_000_000  # listed items
 _said_slow = threading.Event()

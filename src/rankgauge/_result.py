@@ -2,23 +2,30 @@
 
 import math
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
-from rankgauge._fingerprint import Fingerprint
 from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.resolve import Column
-from rankgauge._notes import NO_USERS, Note, of_joined_shards, write_notes
 from rankgauge._read.files.file import File
-from rankgauge._record import Record
+from rankgauge._render.sheet import Sheet
 from rankgauge._render.text import result_text, users_line
-from rankgauge._saving import load, save
+from rankgauge._render.writers import as_html, as_text
+from rankgauge._score.fingerprint import Fingerprint
+from rankgauge._score.notes import NO_USERS, Note, of_joined_shards, write_notes
+from rankgauge._score.per_user import Record
+from rankgauge._score.saving import load, save
+from rankgauge._score.segments import (
+    label_prefix,
+    split,
+    subset,
+)
 from rankgauge._table import Table
 
 if TYPE_CHECKING:
@@ -27,7 +34,32 @@ if TYPE_CHECKING:
     from rankgauge._render.means import Means
     from rankgauge._render.report import Report
     from rankgauge._render.sheet import Sheet
-    from rankgauge._stats import Interval
+    from rankgauge._score.significance import Interval
+
+
+T = TypeVar("T")
+
+
+class Segments(Mapping[Any, T]):
+    """A result or a comparison for each label. It prints as one table."""
+
+    def __init__(self, parts: Mapping[Any, T], sheet: Callable[["Segments[T]"], Sheet]) -> None:
+        self._parts, self._sheet = parts, sheet
+
+    def __getitem__(self, label: Any) -> T:
+        return self._parts[label]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._parts)
+
+    def __len__(self) -> int:
+        return len(self._parts)
+
+    def __repr__(self) -> str:
+        return as_text(self._sheet(self))
+
+    def _repr_html_(self) -> str:
+        return as_html(self._sheet(self))
 
 
 class Result(Mapping[str, float]):
@@ -87,7 +119,7 @@ class Result(Mapping[str, float]):
 
     def interval(self, metric: str, *, confidence: float = 0.95) -> "Interval":
         """Return Student's t interval for a mean: how far it could move with other such users."""
-        from rankgauge._stats import Sample
+        from rankgauge._score.significance import Sample
 
         check_has_interval(metric, self, self._record.values)
         if not len(self._record.users):
@@ -104,7 +136,6 @@ class Result(Mapping[str, float]):
         without one come under "(no label)". A segment has no metrics of the whole system, such as
         coverage, nor any metric for which none of its users has a value.
         """
-        from rankgauge._segments import Segments, label_prefix, split, subset
 
         record = self._record
         groups = split(record.users, record.facts.get("history"), segments).items()
@@ -189,7 +220,6 @@ class Result(Mapping[str, float]):
         return Means(name, len(self._record.users), dict(self), intervals)
 
     def _segments(self, by: Any) -> list["Means"]:
-        from rankgauge._segments import label_prefix
 
         return [] if by is None else _segment_means(label_prefix(by), self.by(by))
 

@@ -11,9 +11,9 @@ from rankgauge._comparing.compare import in_order
 from rankgauge._comparing.comparison import Comparison
 from rankgauge._core.errors import ConfigError, missing_extra
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics
-from rankgauge._notes import warn_of
 from rankgauge._options import Options
-from rankgauge._stats import Method
+from rankgauge._score.notes import warn_of
+from rankgauge._score.significance import Method
 
 try:
     import pyarrow  # noqa: F401

@@ -199,7 +199,7 @@ sys.modules["matplotlib"] = sys.modules["jinja2"] = None
 import rankgauge as rg, rankgauge._cli
 result = rg.evaluate([[1], [2]], truth=[[1], [1]])
 repr(result)
-assert not {"scipy", "polars", "rankgauge._stats"} & sys.modules.keys()
+assert not {"scipy", "polars", "rankgauge._score.significance"} & sys.modules.keys()
 comparison = rg.compare({"a": result, "b": result})
 for one in result, comparison, result.per_user():
     assert "<table>" in one._repr_html_()

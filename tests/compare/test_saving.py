@@ -153,8 +153,8 @@ def test_the_size_of_the_catalogue_costs_no_memory(tmp_path):
 
 
 def test_whatever_is_saved_loads_however_well_it_packs(tmp_path, monkeypatch):
-    monkeypatch.setattr("rankgauge._saving._ALWAYS_FINE", 0)
-    monkeypatch.setattr("rankgauge._saving._MAX_EXPANSION", 2)
+    monkeypatch.setattr("rankgauge._score.saving._ALWAYS_FINE", 0)
+    monkeypatch.setattr("rankgauge._score.saving._MAX_EXPANSION", 2)
     result = rg.evaluate([[1]] * 500, truth=[[1]] * 500)
     result.save(tmp_path / "r")
     same(rg.Result.load(tmp_path / "r"), result)

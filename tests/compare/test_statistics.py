@@ -9,8 +9,8 @@ import pytest
 from scipy import stats
 
 import rankgauge as rg
-from rankgauge._comparing.permutation import permutation_p
-from rankgauge._stats import Method, Paired, Sample, holm, judge
+from rankgauge._score.permutation import permutation_p
+from rankgauge._score.significance import Method, Paired, Sample, holm, judge
 
 
 @pytest.mark.parametrize("confidence", [0.8, 0.95, 0.999])

@@ -6,7 +6,7 @@ from functools import partialmethod
 from types import ModuleType
 from typing import Any
 
-_MODULES = "exposure ids rules tallies"
+_MODULES = "fingerprint notes record stats exposure ids rules tallies"
 
 
 def register() -> None:
@@ -23,13 +23,13 @@ def _todays(name: str) -> Any:
     from rankgauge._core.ids import _rehashed
     from rankgauge._core.rules import Rules
     from rankgauge._core.tallies import Tallies
-    from rankgauge._fingerprint import Fingerprint
     from rankgauge._metrics.exposure import Exposure
     from rankgauge._metrics.resolve import Column
-    from rankgauge._notes import Note
-    from rankgauge._record import Record
     from rankgauge._result import Result
-    from rankgauge._stats import Difference, Interval
+    from rankgauge._score.fingerprint import Fingerprint
+    from rankgauge._score.notes import Note
+    from rankgauge._score.per_user import Record
+    from rankgauge._score.significance import Difference, Interval
     from rankgauge._table import Table
 
     same = {one.__name__: one for one in (_rehashed, Fingerprint, Interval, Result, Table)}

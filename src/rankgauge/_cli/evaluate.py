@@ -23,7 +23,7 @@ from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, measures_of
 from rankgauge._options import checked
 from rankgauge._render.data import csv_text, json_text, trec_text
 from rankgauge._result import Result
-from rankgauge._saving import is_saved
+from rankgauge._score.saving import is_saved
 
 _FORMATS = ("table", "json", "csv", "markdown", "latex", "html", "trec")
 

@@ -12,10 +12,10 @@ import click
 
 from rankgauge._core.atomic import write_whole
 from rankgauge._core.errors import ConfigError, InputError, counted, printable
-from rankgauge._notes import Note
 from rankgauge._read.files.file import File, paths_of
 from rankgauge._render.data import csv_text, json_text, records
 from rankgauge._render.text import note_lines
+from rankgauge._score.notes import Note
 from rankgauge._table import Table
 
 _BY_SUFFIX = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "html"}

@@ -6,8 +6,8 @@ from dataclasses import replace
 from rankgauge._comparing.panel import Summary
 from rankgauge._core.errors import counted, printable
 from rankgauge._metrics.resolve import Column
-from rankgauge._notes import Note
-from rankgauge._stats import Difference, Method
+from rankgauge._score.notes import Note
+from rankgauge._score.significance import Difference, Method
 
 Differences = Mapping[tuple[str, str], Difference]
 

@@ -10,18 +10,18 @@ from rankgauge._comparing.local_panel import LocalPanel
 from rankgauge._core.errors import ConfigError, Error, InputError, quoted, suggestion
 from rankgauge._core.rules import Rules, grade_text
 from rankgauge._evaluate import Evaluator, evaluate_plan
-from rankgauge._fingerprint import Fingerprint
-from rankgauge._ledger import Ledger
 from rankgauge._match.plan import Plan
 from rankgauge._metrics.grammar import as_list
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Column, Metrics, measures_of
-from rankgauge._notes import warn_of
 from rankgauge._options import Options, checked
-from rankgauge._record import Record
 from rankgauge._result import Result, is_of_catalog
-from rankgauge._running import Argument
-from rankgauge._saving import is_saved
-from rankgauge._stats import Method
+from rankgauge._score.accumulate import Ledger
+from rankgauge._score.fingerprint import Fingerprint
+from rankgauge._score.notes import warn_of
+from rankgauge._score.per_user import Record
+from rankgauge._score.run import Argument
+from rankgauge._score.saving import is_saved
+from rankgauge._score.significance import Method
 
 _RULE_OPTIONS = {"like", "grades", *(field.name for field in fields(Rules))}
 

@@ -14,13 +14,14 @@ from rankgauge._comparing.gate import could_miss, fails, share_of
 from rankgauge._comparing.panel import Panel, Summary
 from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
 from rankgauge._metrics.resolve import Column
-from rankgauge._notes import Note
 from rankgauge._render.data import finite
 from rankgauge._render.differences import comparison_sheet
 from rankgauge._render.sheet import Findings, Gate, Scope, Sheet
 from rankgauge._render.writers import as_html, as_latex, as_markdown, as_text
-from rankgauge._segments import Segments, label_prefix
-from rankgauge._stats import Difference, Method, judge
+from rankgauge._result import Segments
+from rankgauge._score.notes import Note
+from rankgauge._score.segments import label_prefix
+from rankgauge._score.significance import Difference, Method, judge
 from rankgauge._table import Table
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from rankgauge._core.errors import ConfigError, quoted
-from rankgauge._stats import POWER, Difference, Sample
+from rankgauge._score.significance import POWER, Difference, Sample
 
 
 def share_of(tolerance: Any) -> float:

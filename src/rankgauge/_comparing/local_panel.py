@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankgauge._comparing.panel import Summary
-from rankgauge._comparing.permutation import permutation_p, swap_effects
 from rankgauge._core.errors import InputError, counted, printable, quoted
 from rankgauge._core.ids import Ids, Lookup, id_order
 from rankgauge._core.types import Bools
 from rankgauge._metrics.resolve import Column
-from rankgauge._notes import Note
-from rankgauge._record import Record
-from rankgauge._segments import split
-from rankgauge._stats import Method, Paired, changes
+from rankgauge._score.notes import Note
+from rankgauge._score.per_user import Record
+from rankgauge._score.permutation import permutation_p, swap_effects
+from rankgauge._score.segments import split
+from rankgauge._score.significance import Method, Paired, changes
 from rankgauge._table import Table
 
 

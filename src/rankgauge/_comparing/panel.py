@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from rankgauge._metrics.resolve import Column
-from rankgauge._notes import Note
-from rankgauge._record import Record
-from rankgauge._stats import Method, Paired
+from rankgauge._score.notes import Note
+from rankgauge._score.per_user import Record
+from rankgauge._score.significance import Method, Paired
 from rankgauge._table import Table
 
 

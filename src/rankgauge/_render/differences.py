@@ -8,7 +8,7 @@ from rankgauge._core.errors import counted
 from rankgauge._metrics.resolve import Column
 from rankgauge._render.sheet import MARKS, Findings, Gate, Grid, Scope, Sheet
 from rankgauge._render.text import number, percent
-from rankgauge._stats import Difference
+from rankgauge._score.significance import Difference
 
 
 def comparison_sheet(findings: Findings, warnings: bool = True) -> Sheet:

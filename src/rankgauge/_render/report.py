@@ -8,13 +8,13 @@ from rankgauge._core.rules import Rules, grade_text
 from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.reference import entry
 from rankgauge._metrics.resolve import Column
-from rankgauge._notes import Note
-from rankgauge._record import Record
 from rankgauge._render import charts, differences
 from rankgauge._render.means import Means, segments_sheet
 from rankgauge._render.sheet import Findings, Grid, Scope
 from rankgauge._render.text import number
-from rankgauge._stats import Difference
+from rankgauge._score.notes import Note
+from rankgauge._score.per_user import Record
+from rankgauge._score.significance import Difference
 
 
 @dataclass(frozen=True)

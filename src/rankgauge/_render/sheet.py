@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from rankgauge._core.errors import counted
 from rankgauge._metrics.resolve import Column
-from rankgauge._notes import Note
-from rankgauge._stats import Difference, Method
+from rankgauge._score.notes import Note
+from rankgauge._score.significance import Difference, Method
 
 MARKS = {"better": " (+)", "worse": " (-)"}
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from unicodedata import combining, east_asian_width
 
 from rankgauge._core.errors import counted, printable
-from rankgauge._notes import Note
+from rankgauge._score.notes import Note
 
 POLICY_USERS = {
     "no_ranking": "without a list",

@@ -13,9 +13,10 @@ from rankgauge._comparing.compare import (
     wanted_columns,
 )
 from rankgauge._core.errors import ConfigError, InputError, quoted
-from rankgauge._fingerprint import Fingerprint
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics
 from rankgauge._options import checked
+from rankgauge._score.fingerprint import Fingerprint
+from rankgauge._score.totals import Sums, merge_each
 from rankgauge._spark.dealing import check_once
 from rankgauge._spark.evaluation import Ground, prepare
 from rankgauge._spark.inputs import Frame
@@ -24,7 +25,6 @@ from rankgauge._spark.panel import Lineup, Pairs, SparkPanel
 from rankgauge._spark.population import Outcome, Population
 from rankgauge._spark.result import SparkResult
 from rankgauge._spark.shards import Shard
-from rankgauge._spark.sums import Sums, merge_each
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,19 +10,19 @@ import numpy as np
 from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._core.ids import Lookup
 from rankgauge._core.items import Popularity
-from rankgauge._fingerprint import Fingerprint
-from rankgauge._ledger import Ledger, Scored
 from rankgauge._match.plan import Plan, plan_around
 from rankgauge._metrics.exposure import Exposure
 from rankgauge._metrics.resolve import Measure, Metrics, check_lists_suffice, measures_of
 from rankgauge._options import checked
 from rankgauge._read.tables.columns import unfound
-from rankgauge._record import Record
+from rankgauge._score.accumulate import Ledger, Scored
+from rankgauge._score.fingerprint import Fingerprint
+from rankgauge._score.input_checks import Census
+from rankgauge._score.per_user import Record
 from rankgauge._spark import inputs
-from rankgauge._spark.census import Census
 from rankgauge._spark.inputs import Frame, Input
 from rankgauge._spark.launching import merged
-from rankgauge._spark.shards import Shard, read_column
+from rankgauge._spark.shards import ROW_BITS, Shard, read_column
 
 _NOT_ON_SPARK = {
     "users": "rows have no positions there. Give the DataFrame a user column, or see only=",
@@ -87,7 +87,7 @@ class Evaluation:
         plan, lists = self.ground.plan_for(shard), shard.lists(self.rankings)
         census = Census.of(lists.users, plan)
         if self.by_place:
-            census = census.with_places(shard.lists(self.ground.truth))
+            census = census.with_places(shard.lists(self.ground.truth), ROW_BITS)
         ledger = Ledger(plan)
         ledger.add(Scored.of_lists(lists, plan))
         ledger.remarks.remark("assumed", *self.rankings.picked.guesses)

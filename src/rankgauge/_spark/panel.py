@@ -14,14 +14,14 @@ from rankgauge._core.errors import InputError
 from rankgauge._core.ids import Ids, id_order
 from rankgauge._core.types import Bools
 from rankgauge._metrics.resolve import Column
-from rankgauge._record import Record
+from rankgauge._score.per_user import Record
+from rankgauge._score.significance import Method
+from rankgauge._score.totals import PairSums, Sums, merge_each
 from rankgauge._spark.inputs import Input
 from rankgauge._spark.launching import merged
 from rankgauge._spark.population import Population
 from rankgauge._spark.segments import Segment, Splitter
 from rankgauge._spark.shards import Shard
-from rankgauge._spark.sums import PairSums, Sums, merge_each
-from rankgauge._stats import Method
 from rankgauge._table import Table
 
 Records = Mapping[str, Record]  # by system, with the baseline first

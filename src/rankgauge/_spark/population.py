@@ -9,16 +9,16 @@ import numpy as np
 import pyarrow as pa
 
 from rankgauge._core.types import Ints
-from rankgauge._record import Record
-from rankgauge._segments import subset
-from rankgauge._spark.census import Census
+from rankgauge._score.input_checks import Census
+from rankgauge._score.per_user import Record
+from rankgauge._score.segments import subset
+from rankgauge._score.totals import Sums, merge_each
 from rankgauge._spark.dealing import check_once
 from rankgauge._spark.evaluation import Evaluation
 from rankgauge._spark.inputs import USER_TYPES, Frame, Input
 from rankgauge._spark.launching import merged, rows_of
 from rankgauge._spark.segments import Segment, Splitter
 from rankgauge._spark.shards import ROW_BITS, Shard
-from rankgauge._spark.sums import Sums, merge_each
 
 _ARROW = dict(zip(USER_TYPES, (pa.string(), pa.decimal128(38, 0), pa.int64()), strict=True))
 

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from rankgauge._notes import Note
 from rankgauge._render.means import Means, result_sheet, segments_sheet
 from rankgauge._render.sheet import Sheet
 from rankgauge._render.text import result_text, users_line
 from rankgauge._render.writers import as_html, as_markdown
-from rankgauge._result import check_has_interval, result_dict
-from rankgauge._segments import Segments, label_prefix
+from rankgauge._result import Segments, check_has_interval, result_dict
+from rankgauge._score.notes import Note
+from rankgauge._score.segments import label_prefix
+from rankgauge._score.significance import Interval
+from rankgauge._score.totals import Sums
 from rankgauge._spark.population import Population
-from rankgauge._spark.sums import Sums
-from rankgauge._stats import Interval
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame

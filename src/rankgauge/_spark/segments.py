@@ -10,8 +10,8 @@ import pyarrow as pa
 from rankgauge._core.errors import InputError
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.types import Ints
-from rankgauge._record import Record
-from rankgauge._segments import (
+from rankgauge._score.per_user import Record
+from rankgauge._score.segments import (
     HISTORY,
     NO_LABEL,
     groups_of,

@@ -14,10 +14,9 @@ from rankgauge._core.kernels.layout import ALMOST
 from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools
-from rankgauge._ledger import NOBODY_COUNTED
 from rankgauge._match.plan import Plan, check_relevance
 from rankgauge._match.truth import indicator_error, indicator_width, no_user_in_common
-from rankgauge._spark.shards import ROW_BITS
+from rankgauge._score.accumulate import NOBODY_COUNTED
 
 _SHOWN = 4  # a message shows three ids, and that there are more
 
@@ -72,8 +71,8 @@ class Census:
             overlaps["train"] = overlaps["train"]._replace(shared=True)
         return cls(overlaps, _best(plan.truth.lists))
 
-    def with_places(self, truth: Lists) -> "Census":
-        numbers, sizes = np.unique(truth.users.keys >> ROW_BITS, return_counts=True)
+    def with_places(self, truth: Lists, row_bits: int) -> "Census":
+        numbers, sizes = np.unique(truth.users.keys >> row_bits, return_counts=True)
         partitions = Counter(dict(zip(numbers.tolist(), sizes.tolist(), strict=True)))
         return replace(self, partitions=partitions, widths=frozenset([indicator_width(truth)]))
 

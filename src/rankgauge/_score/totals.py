@@ -8,9 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from rankgauge._core.types import Bools, Floats
-from rankgauge._notes import Note, write_notes
-from rankgauge._record import Record, steady_sum
-from rankgauge._stats import Paired, Sample, changes
+from rankgauge._score.notes import Note, write_notes
+from rankgauge._score.per_user import Record, steady_sum
+from rankgauge._score.significance import Paired, Sample, changes
 
 K = TypeVar("K")
 T = TypeVar("T")

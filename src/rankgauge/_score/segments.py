@@ -1,9 +1,9 @@
 """Splitting users into segments: by the length of their history, or by the caller's labels."""
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,35 +17,10 @@ from rankgauge._read.recognise import read_ids
 from rankgauge._read.tables.cells import library
 from rankgauge._read.tables.column_names import fit
 from rankgauge._read.tables.frames import is_frame
-from rankgauge._record import Record
-from rankgauge._render.sheet import Sheet
-from rankgauge._render.writers import as_html, as_text
+from rankgauge._score.per_user import Record
 
-T = TypeVar("T")
 HISTORY = {"0": 0, "1-2": 1, "3-9": 3, "10-29": 10, "30+": 30}  # by the fewest rows in train
 NO_LABEL = "(no label)"
-
-
-class Segments(Mapping[Any, T]):
-    """A result or a comparison for each label. It prints as one table."""
-
-    def __init__(self, parts: Mapping[Any, T], sheet: Callable[["Segments[T]"], Sheet]) -> None:
-        self._parts, self._sheet = parts, sheet
-
-    def __getitem__(self, label: Any) -> T:
-        return self._parts[label]
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._parts)
-
-    def __len__(self) -> int:
-        return len(self._parts)
-
-    def __repr__(self) -> str:
-        return as_text(self._sheet(self))
-
-    def _repr_html_(self) -> str:
-        return as_html(self._sheet(self))
 
 
 def is_history(segments: Any) -> bool:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from rankgauge._core.types import Floats
-from rankgauge._record import steady_sum
-from rankgauge._stats import changes, linearised
+from rankgauge._score.per_user import steady_sum
+from rankgauge._score.significance import changes, linearised
 
 # Row b holds the eight signs that the byte b stands for.
 _SIGNS = 1.0 - 2 * (np.arange(256)[:, None] >> np.arange(8) & 1)

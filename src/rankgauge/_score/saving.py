@@ -28,9 +28,9 @@ from rankgauge._core.tallies import Tallies
 from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.exposure import Exposure
 from rankgauge._metrics.resolve import Column
-from rankgauge._notes import Note
 from rankgauge._read.files.file import STDIN, File
-from rankgauge._record import Record
+from rankgauge._score.notes import Note
+from rankgauge._score.per_user import Record
 
 MAGIC, VERSION = b"\x89rankgauge\x00", 1
 _FRAME = struct.Struct(f"<{len(MAGIC)}sHQ")  # the magic, the version, and the body's expanded size

@@ -15,8 +15,8 @@ from rankgauge._core.types import Bools, Ints
 from rankgauge._match.lists import Matched, look_up, match
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import no_user_in_common, shares_a_user
-from rankgauge._record import Record
-from rankgauge._scoring import score
+from rankgauge._score.apply import score
+from rankgauge._score.per_user import Record
 
 NOBODY_COUNTED = (
     "There are no users to count: each one lacks a list or anything relevant, and is skipped. "

@@ -11,7 +11,7 @@ import numpy as np
 
 from rankgauge._core.errors import ConfigError, quoted, suggestion
 from rankgauge._core.types import Floats
-from rankgauge._record import NOISE, steady_sum
+from rankgauge._score.per_user import NOISE, steady_sum
 
 Verdict = Literal["better", "worse", "no clear difference"]
 TESTS, CORRECTIONS = ("t", "permutation"), ("holm", "none")

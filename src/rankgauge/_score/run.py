@@ -9,7 +9,6 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Progress, Workers
-from rankgauge._ledger import GivenTwice, Ledger, Scored
 from rankgauge._match.models.candidates import Job, Lineup
 from rankgauge._match.models.ranking import model_jobs
 from rankgauge._match.models.recognise import as_model
@@ -20,6 +19,7 @@ from rankgauge._metrics.resolve import check_lists_suffice
 from rankgauge._read.context import Jobs, NotGrouped, Reading, Request, RowUsers
 from rankgauge._read.recognise import opened, read_feed, read_ids
 from rankgauge._read.tables.columns import unfound
+from rankgauge._score.accumulate import GivenTwice, Ledger, Scored
 
 
 class Argument(NamedTuple):
