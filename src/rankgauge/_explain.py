@@ -14,11 +14,11 @@ from rankgauge._metrics.grammar import parse
 from rankgauge._metrics.presets import PRESETS
 from rankgauge._metrics.resolve import Measure, measure_of
 from rankgauge._options import Options, checked
-from rankgauge._render.reasons import reason
-from rankgauge._render.sheet import Grid, Sheet
-from rankgauge._render.writers import as_html
 from rankgauge._result import Result
 from rankgauge._score.notes import NO_USERS
+from rankgauge._show.document import Grid, Sheet
+from rankgauge._show.reasons import reason
+from rankgauge._show.writers import as_html
 
 _SAME = 1e-12
 

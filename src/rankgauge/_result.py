@@ -14,9 +14,6 @@ from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
 from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.resolve import Column
 from rankgauge._read.files.file import File
-from rankgauge._render.sheet import Sheet
-from rankgauge._render.text import result_text, users_line
-from rankgauge._render.writers import as_html, as_text
 from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.notes import NO_USERS, Note, of_joined_shards, write_notes
 from rankgauge._score.per_user import Record
@@ -26,15 +23,18 @@ from rankgauge._score.segments import (
     split,
     subset,
 )
+from rankgauge._show.document import Sheet
+from rankgauge._show.text import result_text, users_line
+from rankgauge._show.writers import as_html, as_text
 from rankgauge._table import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from rankgauge._render.means import Means
-    from rankgauge._render.report import Report
-    from rankgauge._render.sheet import Sheet
     from rankgauge._score.significance import Interval
+    from rankgauge._show.document import Sheet
+    from rankgauge._show.report.sections import Report
+    from rankgauge._show.result import Means
 
 
 T = TypeVar("T")
@@ -89,7 +89,7 @@ class Result(Mapping[str, float]):
         return result_text(self, self._users_line, notes)
 
     def _repr_html_(self) -> str:
-        from rankgauge._render.writers import as_html
+        from rankgauge._show.writers import as_html
 
         return as_html(self._sheet())
 
@@ -148,13 +148,13 @@ class Result(Mapping[str, float]):
 
     def to_markdown(self, *, by: Any = None) -> str:
         """Return the means with their intervals, and the notes. `by` adds a table of segments."""
-        from rankgauge._render.writers import as_markdown
+        from rankgauge._show.writers import as_markdown
 
         return as_markdown(self._sheet(by))
 
     def to_latex(self, *, by: Any = None) -> str:
         """Return tables for a paper, which need the package booktabs."""
-        from rankgauge._render.writers import as_latex
+        from rankgauge._show.writers import as_latex
 
         return as_latex(self._sheet(by))
 
@@ -167,7 +167,7 @@ class Result(Mapping[str, float]):
 
     def plot(self, *, by: Any = None) -> list["Figure"]:
         """Return the report's charts as Matplotlib figures. It needs the "report" extra."""
-        from rankgauge._render.figures import figures
+        from rankgauge._show.report.figures import figures
 
         return figures(self._report(by, ""))
 
@@ -213,7 +213,7 @@ class Result(Mapping[str, float]):
         return users_line(len(self._record.users), self.notes, vars(self._record.rules))
 
     def _means(self, name: str = "") -> "Means":
-        from rankgauge._render.means import Means
+        from rankgauge._show.result import Means
 
         keys = self._record.values if len(self._record.users) else ()
         intervals = {key: self.interval(key) for key in keys}
@@ -224,14 +224,14 @@ class Result(Mapping[str, float]):
         return [] if by is None else _segment_means(label_prefix(by), self.by(by))
 
     def _sheet(self, by: Any = None) -> "Sheet":
-        from rankgauge._render.means import result_sheet
+        from rankgauge._show.result import result_sheet
 
         return result_sheet(
             self._means(), self._users_line, self.notes.values(), self._segments(by)
         )
 
     def _report(self, by: Any, name: str) -> "Report":
-        from rankgauge._render.report import result_report
+        from rankgauge._show.report.sections import result_report
 
         if not len(self._record.users):
             raise InputError(NO_USERS.message)
@@ -242,7 +242,7 @@ class Result(Mapping[str, float]):
         )
 
     def _page(self, by: Any, name: str) -> str:
-        from rankgauge._render.page import page
+        from rankgauge._show.report.page import page
 
         return page(self._report(by, name))
 
@@ -279,6 +279,6 @@ def _segment_means(prefix: str, parts: Mapping[Any, Result]) -> list["Means"]:
 
 
 def _segments_sheet(prefix: str, parts: Mapping[Any, Result]) -> "Sheet":
-    from rankgauge._render.means import segments_sheet
+    from rankgauge._show.result import segments_sheet
 
     return segments_sheet(_segment_means(prefix, parts))

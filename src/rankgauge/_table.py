@@ -37,14 +37,14 @@ class Table(Mapping[str, NDArray[Any]]):
         )
 
     def __repr__(self) -> str:
-        from rankgauge._render import means, writers  # on use, for a quick start
+        from rankgauge._show import result, writers
 
-        return writers.as_text(means.table_sheet(self._columns))
+        return writers.as_text(result.table_sheet(self._columns))
 
     def _repr_html_(self) -> str:
-        from rankgauge._render import means, writers
+        from rankgauge._show import result, writers
 
-        return writers.as_html(means.table_sheet(self._columns))
+        return writers.as_html(result.table_sheet(self._columns))
 
     def to_pandas(self) -> Any:
         """Return a pandas DataFrame."""

@@ -74,7 +74,7 @@ def compare(
     # Imported here, so that the other commands start without them.
     from rankgauge._cli.comparison_output import shown
     from rankgauge._comparing.compare import compare as compare_systems
-    from rankgauge._render.differences import gate_lines
+    from rankgauge._show.comparison import gate_lines
 
     if len(systems) < 2:
         raise click.UsageError("Give a baseline and at least one other system.")

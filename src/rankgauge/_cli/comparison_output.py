@@ -3,9 +3,9 @@
 from typing import Any
 
 from rankgauge._comparing.comparison import Comparison
-from rankgauge._render.data import csv_text, finite, json_text
-from rankgauge._render.differences import comparison_sheet
-from rankgauge._render.writers import as_latex, as_markdown, as_text
+from rankgauge._show.comparison import comparison_sheet
+from rankgauge._show.export import csv_text, finite, json_text
+from rankgauge._show.writers import as_latex, as_markdown, as_text
 
 
 def shown(comparison: Comparison, form: str, by: Any, share: float | None) -> str:

@@ -21,9 +21,9 @@ from rankgauge._core.errors import ConfigError, printable, quoted
 from rankgauge._metrics.grammar import parse_all
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, measures_of
 from rankgauge._options import checked
-from rankgauge._render.data import csv_text, json_text, trec_text
 from rankgauge._result import Result
 from rankgauge._score.saving import is_saved
+from rankgauge._show.export import csv_text, json_text, trec_text
 
 _FORMATS = ("table", "json", "csv", "markdown", "latex", "html", "trec")
 

@@ -7,7 +7,7 @@ import click
 from rankgauge._cli.flags import Inputs, format_flag, lone_system, metric_flag, shared_flags
 from rankgauge._cli.output import check_outputs, chosen_format, emit, warn
 from rankgauge._core.errors import ConfigError
-from rankgauge._render.data import csv_text, json_text
+from rankgauge._show.export import csv_text, json_text
 
 _FORMATS = ("table", "json", "csv", "markdown", "latex")
 
@@ -33,7 +33,7 @@ def explain(
       rankgauge explain recs.csv --truth test.csv -m ndcg@10
     """
     from rankgauge import _explain  # here, so that the other commands start sooner
-    from rankgauge._render.writers import as_latex, as_markdown
+    from rankgauge._show.writers import as_latex, as_markdown
 
     if len(metrics) > 1:
         raise ConfigError("explain takes one metric at a time.")

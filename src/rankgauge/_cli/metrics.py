@@ -6,7 +6,7 @@ import click
 
 from rankgauge._metrics import reference
 from rankgauge._metrics.grammar import parse
-from rankgauge._render.text import aligned
+from rankgauge._show.text import aligned
 
 
 @click.command()

@@ -13,9 +13,9 @@ import click
 from rankgauge._core.atomic import write_whole
 from rankgauge._core.errors import ConfigError, InputError, counted, printable
 from rankgauge._read.files.file import File, paths_of
-from rankgauge._render.data import csv_text, json_text, records
-from rankgauge._render.text import note_lines
 from rankgauge._score.notes import Note
+from rankgauge._show.export import csv_text, json_text, records
+from rankgauge._show.text import note_lines
 from rankgauge._table import Table
 
 _BY_SUFFIX = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "html"}
@@ -45,7 +45,7 @@ def chosen_format(form: str | None, output: str | None, offered: Collection[str]
             f"--format: {', '.join(offered)}."
         )
     if (form or implied) == "html":
-        import_module("rankgauge._render.page")  # to find a missing extra before the work
+        import_module("rankgauge._show.report.page")  # to find a missing extra before the work
     return form or implied
 
 

@@ -14,20 +14,20 @@ from rankgauge._comparing.gate import could_miss, fails, share_of
 from rankgauge._comparing.panel import Panel, Summary
 from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
 from rankgauge._metrics.resolve import Column
-from rankgauge._render.data import finite
-from rankgauge._render.differences import comparison_sheet
-from rankgauge._render.sheet import Findings, Gate, Scope, Sheet
-from rankgauge._render.writers import as_html, as_latex, as_markdown, as_text
 from rankgauge._result import Segments
 from rankgauge._score.notes import Note
 from rankgauge._score.segments import label_prefix
 from rankgauge._score.significance import Difference, Method, judge
+from rankgauge._show.comparison import comparison_sheet
+from rankgauge._show.document import Findings, Gate, Scope, Sheet
+from rankgauge._show.export import finite
+from rankgauge._show.writers import as_html, as_latex, as_markdown, as_text
 from rankgauge._table import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from rankgauge._render.report import Report
+    from rankgauge._show.report.sections import Report
 
 
 class Comparison(Mapping[tuple[str, str], Difference]):
@@ -153,7 +153,7 @@ class Comparison(Mapping[tuple[str, str], Difference]):
 
     def plot(self, *, by: Any = None) -> list["Figure"]:
         """Return the report's charts as Matplotlib figures. It needs the "report" extra."""
-        from rankgauge._render.figures import figures
+        from rankgauge._show.report.figures import figures
 
         return figures(self._report(by, None))
 
@@ -232,13 +232,13 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         return Gate(share, self.regressions(share), missed)
 
     def _report(self, by: Any, tolerance: float | None) -> "Report":
-        from rankgauge._render.report import comparison_report
+        from rankgauge._show.report.sections import comparison_report
 
         by = "history" if by is None and self._panel.has_history else by
         return comparison_report(self._findings(by, tolerance), self._panel.records())
 
     def _page(self, by: Any, tolerance: float | None) -> str:
-        from rankgauge._render.page import page
+        from rankgauge._show.report.page import page
 
         return page(self._report(by, tolerance))
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from rankgauge._render.means import Means, result_sheet, segments_sheet
-from rankgauge._render.sheet import Sheet
-from rankgauge._render.text import result_text, users_line
-from rankgauge._render.writers import as_html, as_markdown
 from rankgauge._result import Segments, check_has_interval, result_dict
 from rankgauge._score.notes import Note
 from rankgauge._score.segments import label_prefix
 from rankgauge._score.significance import Interval
 from rankgauge._score.totals import Sums
+from rankgauge._show.document import Sheet
+from rankgauge._show.result import Means, result_sheet, segments_sheet
+from rankgauge._show.text import result_text, users_line
+from rankgauge._show.writers import as_html, as_markdown
 from rankgauge._spark.population import Population
 
 if TYPE_CHECKING:

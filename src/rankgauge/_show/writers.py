@@ -6,8 +6,8 @@ from html import escape
 from itertools import groupby
 
 from rankgauge._core.errors import printable
-from rankgauge._render.sheet import MARKS, Grid, Sheet
-from rankgauge._render.text import note_lines, padded, warnings_first, width
+from rankgauge._show.document import MARKS, Grid, Sheet
+from rankgauge._show.text import note_lines, padded, warnings_first, width
 
 # Markup, and what GitHub would make a link or a formula of. An underscore inside a word does
 # nothing, so most names stay as they are.

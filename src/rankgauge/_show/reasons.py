@@ -5,7 +5,7 @@ from typing import Any
 from rankgauge._core.errors import counted
 from rankgauge._core.rules import ANY, POSITIVE, grade_text
 from rankgauge._metrics.builtin import BUILTIN
-from rankgauge._render.text import POLICY_USERS
+from rankgauge._show.text import POLICY_USERS
 
 _SIZES = {
     "k": "k",

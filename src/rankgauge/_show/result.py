@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from rankgauge._core.errors import counted
-from rankgauge._render.sheet import Grid, Sheet
-from rankgauge._render.text import number
 from rankgauge._score.notes import Note
 from rankgauge._score.significance import Interval
+from rankgauge._show.document import Grid, Sheet
+from rankgauge._show.text import number
 
 _ROWS_SHOWN, _ROWS_WHOLE = 10, 40
 

@@ -5,11 +5,11 @@ from itertools import count
 from typing import Any
 
 from rankgauge._core.errors import missing_extra, printable
-from rankgauge._render.charts import Chart
-from rankgauge._render.figures import figure, svg
-from rankgauge._render.report import Report
-from rankgauge._render.text import warnings_first
-from rankgauge._render.writers import html_table
+from rankgauge._show.report.charts import Chart
+from rankgauge._show.report.figures import figure, svg
+from rankgauge._show.report.sections import Report
+from rankgauge._show.text import warnings_first
+from rankgauge._show.writers import html_table
 from rankgauge._version import __version__
 
 try:
@@ -31,7 +31,7 @@ def page(report: Report) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    folder = files("rankgauge._render")
+    folder = files("rankgauge._show.report")
     return environment.from_string((folder / "page.html").read_text("utf-8")).render(
         report=report,
         notes=warnings_first(report.notes),

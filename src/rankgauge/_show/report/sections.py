@@ -8,13 +8,14 @@ from rankgauge._core.rules import Rules, grade_text
 from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.reference import entry
 from rankgauge._metrics.resolve import Column
-from rankgauge._render import charts, differences
-from rankgauge._render.means import Means, segments_sheet
-from rankgauge._render.sheet import Findings, Grid, Scope
-from rankgauge._render.text import number
 from rankgauge._score.notes import Note
 from rankgauge._score.per_user import Record
 from rankgauge._score.significance import Difference
+from rankgauge._show import comparison
+from rankgauge._show.document import Findings, Grid, Scope
+from rankgauge._show.report import charts
+from rankgauge._show.result import Means, segments_sheet
+from rankgauge._show.text import number
 
 
 @dataclass(frozen=True)
@@ -63,21 +64,21 @@ class Report:
 def comparison_report(findings: Findings, records: Mapping[str, Record]) -> Report:
     """`records` may be empty, and the charts that need per-user values are then left out."""
     baseline, *others = findings.systems
-    method = " ".join(differences.method_lines(findings))
+    method = " ".join(comparison.method_lines(findings))
     sections = [
         Section(
             "Differences",
             f"Each system minus {baseline}, user by user. {method}",
             [
                 *_difference_cards(findings, findings.distinct_scopes, folded=False),
-                *(Card(grid=grid) for grid in differences.whole_grids(findings)),
+                *(Card(grid=grid) for grid in comparison.whole_grids(findings)),
             ],
         ),
         Section(
             "Evidence",
             "Wins and losses count users. Detectable is the smallest true difference that would be "
             "called clear four times in five; a smaller one could well be missed.",
-            [Card(grid=grid) for grid in differences.evidence_grids(findings)],
+            [Card(grid=grid) for grid in comparison.evidence_grids(findings)],
         ),
         _over_k(records),
         _segments(
@@ -96,9 +97,9 @@ def comparison_report(findings: Findings, records: Mapping[str, Record]) -> Repo
         [section for section in sections if section.cards],
         findings.notes,
         _definitions(findings.columns),
-        () if gate is None else differences.gate_lines(baseline, gate),
+        () if gate is None else comparison.gate_lines(baseline, gate),
         gate is not None and bool(gate.failed),
-        differences.overview_grids(findings) if len(others) > 1 else (),
+        comparison.overview_grids(findings) if len(others) > 1 else (),
     )
 
 
@@ -157,7 +158,7 @@ def _headline(findings: Findings, system: str) -> Headline:
 
 
 def _tile(metric: str, before: float, after: float, verdict: str) -> Tile:
-    change = differences.signed(after - before)
+    change = comparison.signed(after - before)
     if before:
         change = f"{(after - before) / abs(before):+,.{int(abs(after) < 10 * abs(before))}%}"
     return Tile(metric, change, f"{number(before)} → {number(after)}", verdict)
@@ -181,7 +182,7 @@ def _of(scope: Scope, system: str) -> list[Difference]:
 
 def _difference_cards(findings: Findings, scopes: Sequence[Scope], folded: bool) -> Iterator[Card]:
     for column in findings.columns:
-        grid = differences.metric_grid(findings, scopes, column)
+        grid = comparison.metric_grid(findings, scopes, column)
         if grid.rows:
             grid = replace(grid, header=["", *grid.header[1:]])  # the chart names the metric
             yield Card(charts.differences_chart(findings, scopes, column), grid, folded)
@@ -245,7 +246,7 @@ def _definitions(columns: Sequence[Column]) -> list[Grid]:
     for column in columns:
         about = entry(column.builtin).summary if column.builtin else ""
         metrics.append(
-            [differences.metric_title(column), about, column.definition.replace(",", ", ")]
+            [comparison.metric_title(column), about, column.definition.replace(",", ", ")]
         )
         keys.setdefault(column.rules, []).append(column.key)
     rules = []

@@ -9,12 +9,12 @@ import numpy as np
 
 from rankgauge._metrics.exposure import Exposure
 from rankgauge._metrics.resolve import Column
-from rankgauge._render.differences import metric_title
-from rankgauge._render.means import Means
-from rankgauge._render.sheet import Findings, Scope
-from rankgauge._render.text import percent
 from rankgauge._score.curves import NAMES, over_k
 from rankgauge._score.per_user import HIT_BITS, Record
+from rankgauge._show.comparison import metric_title
+from rankgauge._show.document import Findings, Scope
+from rankgauge._show.result import Means
+from rankgauge._show.text import percent
 
 MAX_ROWS = 12  # of segments in a chart; its table has them all
 _POINTS = 120  # on a line, however many users or items are behind it

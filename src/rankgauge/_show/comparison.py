@@ -6,9 +6,9 @@ from itertools import groupby
 
 from rankgauge._core.errors import counted
 from rankgauge._metrics.resolve import Column
-from rankgauge._render.sheet import MARKS, Findings, Gate, Grid, Scope, Sheet
-from rankgauge._render.text import number, percent
 from rankgauge._score.significance import Difference
+from rankgauge._show.document import MARKS, Findings, Gate, Grid, Scope, Sheet
+from rankgauge._show.text import number, percent
 
 
 def comparison_sheet(findings: Findings, warnings: bool = True) -> Sheet:

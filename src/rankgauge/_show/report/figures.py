@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from rankgauge._core.errors import missing_extra, printable
-from rankgauge._render.charts import Chart, Intervals, Lines
-from rankgauge._render.report import Report
-from rankgauge._render.text import width
+from rankgauge._show.report.charts import Chart, Intervals, Lines
+from rankgauge._show.report.sections import Report
+from rankgauge._show.text import width
 
 try:
     from matplotlib import rc_context

@@ -1,1 +1,0 @@
-"""Showing results: plain data in, strings and figures out."""

@@ -1,0 +1,1 @@
+"""Plain data in; text, files and figures out. Nothing here computes a metric."""

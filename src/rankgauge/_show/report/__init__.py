@@ -1,0 +1,1 @@
+"""The HTML report and the plots: their sections, their charts, and the page."""
