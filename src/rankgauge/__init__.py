@@ -10,10 +10,12 @@ import typing as _typing
 from importlib import import_module as _import_module
 
 from rankgauge._api import old_names as _old_names
-from rankgauge._classic import mean_average_precision, ndcg_at, precision_at
+from rankgauge._api.classic import mean_average_precision, ndcg_at, precision_at
+from rankgauge._api.evaluate import Accumulator, Evaluator, evaluate
+from rankgauge._api.result import Result
+from rankgauge._api.table import Table
 from rankgauge._core.errors import ConfigError, DataWarning, Error, InputError
 from rankgauge._core.kernels import backend
-from rankgauge._evaluate import Accumulator, Evaluator, evaluate
 from rankgauge._match.models.factors import Factors
 from rankgauge._match.models.scores import Scores
 from rankgauge._metrics.batch import Batch
@@ -22,23 +24,21 @@ from rankgauge._metrics.reference import metrics
 from rankgauge._metrics.resolve import DEFAULT_METRICS
 from rankgauge._read.catalog import Catalog
 from rankgauge._read.files.file import File
-from rankgauge._result import Result
 from rankgauge._score.notes import Note
-from rankgauge._table import Table
 from rankgauge._version import __version__
 
 if _typing.TYPE_CHECKING:
-    from rankgauge._comparing.compare import compare
-    from rankgauge._comparing.comparison import Comparison
-    from rankgauge._explain import Explanation, explain
+    from rankgauge._api.compare.compare import compare
+    from rankgauge._api.compare.comparison import Comparison
+    from rankgauge._api.explain import Explanation, explain
     from rankgauge._score.significance import Difference, Interval
 else:
     # Loaded on first use, so that a plain evaluation starts sooner.
     _LATER = {
-        "compare": "_comparing.compare",
-        "Comparison": "_comparing.comparison",
-        "explain": "_explain",
-        "Explanation": "_explain",
+        "compare": "_api.compare.compare",
+        "Comparison": "_api.compare.comparison",
+        "explain": "_api.explain",
+        "Explanation": "_api.explain",
         "Difference": "_score.significance",
         "Interval": "_score.significance",
     }

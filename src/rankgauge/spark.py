@@ -7,11 +7,11 @@ Only sums, counts and counts per item come to the driver. Spark Connect works to
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from rankgauge._comparing.compare import in_order
-from rankgauge._comparing.comparison import Comparison
+from rankgauge._api.compare.compare import in_order
+from rankgauge._api.compare.comparison import Comparison
+from rankgauge._api.options import Options
 from rankgauge._core.errors import ConfigError, missing_extra
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics
-from rankgauge._options import Options
 from rankgauge._score.notes import warn_of
 from rankgauge._score.significance import Method
 

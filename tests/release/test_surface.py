@@ -14,11 +14,11 @@ import pytest
 from command import rankgauge
 
 import rankgauge as rg
+from rankgauge._api.options import CHOICES, Options
 from rankgauge._cli import command
 from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.metric import Metric
 from rankgauge._metrics.view import View
-from rankgauge._options import CHOICES, Options
 
 PINNED = Path(__file__).with_name("surface.txt")
 # These are handed out and never made by hand, so their constructors are not public.

@@ -6,7 +6,7 @@ from functools import partialmethod
 from types import ModuleType
 from typing import Any
 
-_MODULES = "fingerprint notes record stats exposure ids rules tallies"
+_MODULES = "exposure fingerprint ids notes record result rules stats table tallies"
 
 
 def register() -> None:
@@ -20,17 +20,17 @@ def register() -> None:
 def _todays(name: str) -> Any:
     if name.startswith("__"):  # tools that go through all modules ask for these
         raise AttributeError(name)
+    from rankgauge._api.result import Result
+    from rankgauge._api.table import Table
     from rankgauge._core.ids import _rehashed
     from rankgauge._core.rules import Rules
     from rankgauge._core.tallies import Tallies
     from rankgauge._metrics.exposure import Exposure
     from rankgauge._metrics.resolve import Column
-    from rankgauge._result import Result
     from rankgauge._score.fingerprint import Fingerprint
     from rankgauge._score.notes import Note
     from rankgauge._score.per_user import Record
     from rankgauge._score.significance import Difference, Interval
-    from rankgauge._table import Table
 
     same = {one.__name__: one for one in (_rehashed, Fingerprint, Interval, Result, Table)}
     rebuilt = {one.__name__: one for one in (Difference, Exposure, Note, Rules, Tallies)}

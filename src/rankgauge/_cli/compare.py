@@ -72,8 +72,8 @@ def compare(
       rankgauge compare main.result new.csv --truth test.csv --gate --tolerance 2%
     """
     # Imported here, so that the other commands start without them.
+    from rankgauge._api.compare.compare import compare as compare_systems
     from rankgauge._cli.comparison_output import shown
-    from rankgauge._comparing.compare import compare as compare_systems
     from rankgauge._show.comparison import gate_lines
 
     if len(systems) < 2:
@@ -107,7 +107,7 @@ def compare(
 
 
 def _tolerance(text: str | None, gate: bool) -> float | None:
-    from rankgauge._comparing.gate import share_of
+    from rankgauge._api.compare.gate import share_of
 
     if not gate:
         if text is not None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rankgauge._comparing.comparison import Comparison
+from rankgauge._api.compare.comparison import Comparison
 from rankgauge._show.comparison import comparison_sheet
 from rankgauge._show.export import csv_text, finite, json_text
 from rankgauge._show.writers import as_latex, as_markdown, as_text

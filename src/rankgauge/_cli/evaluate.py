@@ -5,7 +5,9 @@ from typing import Any
 
 import click
 
-from rankgauge import _evaluate
+from rankgauge._api import evaluate as _evaluate
+from rankgauge._api.options import checked
+from rankgauge._api.result import Result
 from rankgauge._cli.flags import (
     Inputs,
     by_flag,
@@ -20,8 +22,6 @@ from rankgauge._cli.output import check_outputs, chosen_format, emit, table_file
 from rankgauge._core.errors import ConfigError, printable, quoted
 from rankgauge._metrics.grammar import parse_all
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, measures_of
-from rankgauge._options import checked
-from rankgauge._result import Result
 from rankgauge._score.saving import is_saved
 from rankgauge._show.export import csv_text, json_text, trec_text
 

@@ -32,7 +32,7 @@ def explain(
     Example:
       rankgauge explain recs.csv --truth test.csv -m ndcg@10
     """
-    from rankgauge import _explain  # here, so that the other commands start sooner
+    from rankgauge._api import explain as _explain
     from rankgauge._show.writers import as_latex, as_markdown
 
     if len(metrics) > 1:

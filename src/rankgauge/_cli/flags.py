@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 import click
 
+from rankgauge._api.options import CHOICES
 from rankgauge._core.errors import ConfigError, quoted
-from rankgauge._options import CHOICES
 from rankgauge._read.files.file import FORMATS, File
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import click
 
+from rankgauge._api.table import Table
 from rankgauge._core.atomic import write_whole
 from rankgauge._core.errors import ConfigError, InputError, counted, printable
 from rankgauge._read.files.file import File, paths_of
 from rankgauge._score.notes import Note
 from rankgauge._show.export import csv_text, json_text, records
 from rankgauge._show.text import note_lines
-from rankgauge._table import Table
 
 _BY_SUFFIX = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "html"}
 _TABLE_SUFFIXES = (".csv", ".json", ".tsv", ".jsonl", ".parquet")

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from rankgauge._comparing.compare import (
+from rankgauge._api.compare.compare import (
     agreed,
     blamed_on,
     check_one_catalog,
     check_one_truth,
     wanted_columns,
 )
+from rankgauge._api.options import checked
 from rankgauge._core.errors import ConfigError, InputError, quoted
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics
-from rankgauge._options import checked
 from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.totals import Sums, merge_each
 from rankgauge._spark.dealing import check_once

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from rankgauge._api.options import checked
 from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._core.ids import Lookup
 from rankgauge._core.items import Popularity
 from rankgauge._match.plan import Plan, plan_around
 from rankgauge._metrics.exposure import Exposure
 from rankgauge._metrics.resolve import Measure, Metrics, check_lists_suffice, measures_of
-from rankgauge._options import checked
 from rankgauge._read.tables.columns import unfound
 from rankgauge._score.accumulate import Ledger, Scored
 from rankgauge._score.fingerprint import Fingerprint

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._comparing.compare import renamed
-from rankgauge._comparing.local_panel import LocalPanel
-from rankgauge._comparing.panel import Summary
+from rankgauge._api.compare.compare import renamed
+from rankgauge._api.compare.panel import LocalPanel, Summary
+from rankgauge._api.table import Table
 from rankgauge._core.errors import InputError
 from rankgauge._core.ids import Ids, id_order
 from rankgauge._core.types import Bools
@@ -22,7 +22,6 @@ from rankgauge._spark.launching import merged
 from rankgauge._spark.population import Population
 from rankgauge._spark.segments import Segment, Splitter
 from rankgauge._spark.shards import Shard
-from rankgauge._table import Table
 
 Records = Mapping[str, Record]  # by system, with the baseline first
 

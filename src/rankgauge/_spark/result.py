@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from rankgauge._result import Segments, check_has_interval, result_dict
+from rankgauge._api.result import Segments, check_has_interval, result_dict
 from rankgauge._score.notes import Note
 from rankgauge._score.segments import label_prefix
 from rankgauge._score.significance import Interval

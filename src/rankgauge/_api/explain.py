@@ -6,15 +6,15 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from rankgauge._api.evaluate import announced, evaluate_plan
+from rankgauge._api.options import Options, checked
+from rankgauge._api.result import Result
 from rankgauge._core.errors import ConfigError, InputError, counted, printable
 from rankgauge._core.rules import Rules
-from rankgauge._evaluate import announced, evaluate_plan
 from rankgauge._match.plan import check_relevance, make_plan
 from rankgauge._metrics.grammar import parse
 from rankgauge._metrics.presets import PRESETS
 from rankgauge._metrics.resolve import Measure, measure_of
-from rankgauge._options import Options, checked
-from rankgauge._result import Result
 from rankgauge._score.notes import NO_USERS
 from rankgauge._show.document import Grid, Sheet
 from rankgauge._show.reasons import reason

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from rankgauge._comparing.panel import Summary
+from rankgauge._api.compare.panel import Summary
 from rankgauge._core.errors import counted, printable
 from rankgauge._metrics.resolve import Column
 from rankgauge._score.notes import Note

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from rankgauge._api.evaluate import evaluate_plan
 from rankgauge._core.errors import DataWarning
-from rankgauge._evaluate import evaluate_plan
 from rankgauge._match.plan import make_plan
 from rankgauge._metrics.metric import cutoff
 from rankgauge._metrics.resolve import measures_of

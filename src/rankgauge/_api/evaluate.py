@@ -4,13 +4,13 @@ import threading
 import warnings
 from typing import Any, Unpack
 
+from rankgauge._api.options import Options, checked
+from rankgauge._api.result import Result
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import backend
 from rankgauge._match.plan import Plan, check_relevance, make_plan
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, measures_of
-from rankgauge._options import Options, checked
 from rankgauge._read.recognise import read_ids
-from rankgauge._result import Result
 from rankgauge._score.accumulate import Ledger
 from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.notes import warn_of

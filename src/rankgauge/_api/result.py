@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from rankgauge._api.table import Table
 from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
 from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.resolve import Column
@@ -26,7 +27,6 @@ from rankgauge._score.segments import (
 from rankgauge._show.document import Sheet
 from rankgauge._show.text import result_text, users_line
 from rankgauge._show.writers import as_html, as_text
-from rankgauge._table import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

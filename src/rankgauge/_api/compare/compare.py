@@ -5,16 +5,16 @@ from contextlib import contextmanager
 from dataclasses import fields, replace
 from typing import Any, Unpack
 
-from rankgauge._comparing.comparison import Comparison
-from rankgauge._comparing.local_panel import LocalPanel
+from rankgauge._api.compare.comparison import Comparison
+from rankgauge._api.compare.panel import LocalPanel
+from rankgauge._api.evaluate import Evaluator, evaluate_plan
+from rankgauge._api.options import Options, checked
+from rankgauge._api.result import Result, is_of_catalog
 from rankgauge._core.errors import ConfigError, Error, InputError, quoted, suggestion
 from rankgauge._core.rules import Rules, grade_text
-from rankgauge._evaluate import Evaluator, evaluate_plan
 from rankgauge._match.plan import Plan
 from rankgauge._metrics.grammar import as_list
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Column, Metrics, measures_of
-from rankgauge._options import Options, checked
-from rankgauge._result import Result, is_of_catalog
 from rankgauge._score.accumulate import Ledger
 from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.notes import warn_of

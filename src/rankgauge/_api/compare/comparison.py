@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rankgauge._comparing.cautions import cautions
-from rankgauge._comparing.gate import could_miss, fails, share_of
-from rankgauge._comparing.panel import Panel, Summary
+from rankgauge._api.compare.cautions import cautions
+from rankgauge._api.compare.gate import could_miss, fails, share_of
+from rankgauge._api.compare.panel import Panel, Summary
+from rankgauge._api.result import Segments
+from rankgauge._api.table import Table
 from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
 from rankgauge._metrics.resolve import Column
-from rankgauge._result import Segments
 from rankgauge._score.notes import Note
 from rankgauge._score.segments import label_prefix
 from rankgauge._score.significance import Difference, Method, judge
@@ -22,7 +23,6 @@ from rankgauge._show.comparison import comparison_sheet
 from rankgauge._show.document import Findings, Gate, Scope, Sheet
 from rankgauge._show.export import finite
 from rankgauge._show.writers import as_html, as_latex, as_markdown, as_text
-from rankgauge._table import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
