@@ -163,7 +163,7 @@ def test_other_settings_of_the_session(spark, settings):
 
 
 def test_a_shard_never_splits_a_user(rs, monkeypatch):
-    from rankgauge._spark import shards
+    from rankgauge.spark import _shards as shards
 
     keys = [1, 1, 1, 1, 1, 2, 3, 3, 4, 5, 5, 5, 5, 6]
     table = arrow(shards.KEY, [(key,) for key in keys])

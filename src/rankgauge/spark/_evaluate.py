@@ -19,10 +19,10 @@ from rankgauge._score.accumulate import Ledger, Scored
 from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.input_checks import Census
 from rankgauge._score.per_user import Record
-from rankgauge._spark import inputs
-from rankgauge._spark.inputs import Frame, Input
-from rankgauge._spark.launching import merged
-from rankgauge._spark.shards import ROW_BITS, Shard, read_column
+from rankgauge.spark import _inputs
+from rankgauge.spark._inputs import Frame, Input
+from rankgauge.spark._shards import ROW_BITS, Shard, read_column
+from rankgauge.spark._tasks import merged
 
 _NOT_ON_SPARK = {
     "users": "rows have no positions there. Give the DataFrame a user column, or see only=",
@@ -74,7 +74,7 @@ class Evaluation:
         """The Spark type that holds the id of every user who can be counted."""
         strangers = any(column.rules.no_truth == "zero" for column in self.ground.plan.columns)
         types = {one.user_type for one in [self.ground.truth, *[self.rankings] * strangers]}
-        return min(types, key=inputs.USER_TYPES.index)
+        return min(types, key=_inputs.USER_TYPES.index)
 
     def numbered(self, starts: tuple[int, ...]) -> "Evaluation":
         rankings, truth = (
@@ -108,21 +108,21 @@ def prepare(
     for name in given.keys() & _NOT_ON_SPARK:
         raise ConfigError(f"{name}= does not apply on Spark: {_NOT_ON_SPARK[name]}.")
     measures, columns = measures_of(metrics, given), given.get("columns", {})
-    rankings = [inputs.table(frame, name, "rankings", given) for name, frame in systems.items()]
-    judged = inputs.table(truth, "truth", "truth", given)
-    train = inputs.table(given["train"], "train", "train", given) if "train" in given else None
+    rankings = [_inputs.table(frame, name, "rankings", given) for name, frame in systems.items()]
+    judged = _inputs.table(truth, "truth", "truth", given)
+    train = _inputs.table(given["train"], "train", "train", given) if "train" in given else None
     tables = [*rankings, judged, *filter(None, [train])]
     if fault := unfound(columns, [one.request.sought for one in tables]):
         raise InputError(fault)
     only = None
-    if inputs.is_frame(given.get("only")):
-        only = inputs.ids(given.pop("only"), "only", "user", columns)
+    if _inputs.is_frame(given.get("only")):
+        only = _inputs.ids(given.pop("only"), "only", "user", columns)
     for one in rankings:
         _check_measures(measures, one)
     _check_users([*tables, *filter(None, [only])], "only" in given)
-    if inputs.is_frame(given.get("catalog")):
-        catalog = inputs.ids(given["catalog"], "catalog", "item", columns)
-        given["catalog"] = read_column(inputs.collected(catalog, "item"), "catalog", "item")
+    if _inputs.is_frame(given.get("catalog")):
+        catalog = _inputs.ids(given["catalog"], "catalog", "item", columns)
+        given["catalog"] = read_column(_inputs.collected(catalog, "item"), "catalog", "item")
     popularity = None if train is None else _popularity(train)
     plan = plan_around(Shard({}).held(judged), measures, given, popularity)
     ground = Ground(plan, judged, train, only)

@@ -13,7 +13,7 @@ from rankgauge._show.document import Sheet
 from rankgauge._show.result import Means, result_sheet, segments_sheet
 from rankgauge._show.text import result_text, users_line
 from rankgauge._show.writers import as_html, as_markdown
-from rankgauge._spark.population import Population
+from rankgauge.spark._population import Population
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame

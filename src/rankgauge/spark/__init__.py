@@ -2,6 +2,9 @@
 
 The executors run the same kernels as `rankgauge.evaluate`, and give the same numbers and notes.
 Only sums, counts and counts per item come to the driver. Spark Connect works too.
+
+Spark never compares ids, so its casts decide nothing. It deals the rows of all inputs into shards
+of whole users; each shard is read, matched and scored as on one machine; and the totals merge.
 """
 
 from collections.abc import Mapping
@@ -25,10 +28,10 @@ except ImportError as error:
 
     raise _MissingExtraError(str(missing_extra("rankgauge.spark", "spark"))) from error
 
-from rankgauge._spark.comparing import panel_of
-from rankgauge._spark.evaluation import prepare
-from rankgauge._spark.population import evaluated
-from rankgauge._spark.result import SparkResult
+from rankgauge.spark._compare import panel_of
+from rankgauge.spark._evaluate import prepare
+from rankgauge.spark._population import evaluated
+from rankgauge.spark._result import SparkResult
 
 __all__ = ["SparkResult", "compare", "evaluate"]
 

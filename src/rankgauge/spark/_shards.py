@@ -18,7 +18,7 @@ from rankgauge._read.context import Reading, RowUsers
 from rankgauge._read.tables.by_user import whole_table
 from rankgauge._read.tables.cells import ids_of
 from rankgauge._read.tables.chunks import Chunk, Tabular
-from rankgauge._spark.inputs import Input
+from rankgauge.spark._inputs import Input
 
 KEY, BRANCH = "key", "branch"
 ROW_BITS = 33  # monotonically_increasing_id puts the partition above these

@@ -16,10 +16,10 @@ import pyarrow as pa
 from pyspark import cloudpickle
 
 from rankgauge._core.errors import ConfigError, Error, InputError
-from rankgauge._spark.dealing import branches_of, dealt
-from rankgauge._spark.inputs import Frame, Input
-from rankgauge._spark.shards import Shard, shards
 from rankgauge._version import __version__
+from rankgauge.spark._inputs import Frame, Input
+from rankgauge.spark._shards import Shard, shards
+from rankgauge.spark._shuffle import branches_of, dealt
 
 T = TypeVar("T")
 Merge = Callable[[Sequence[T]], T]

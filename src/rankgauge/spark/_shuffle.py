@@ -9,8 +9,8 @@ from pyspark.sql import types
 
 from rankgauge._core.errors import ConfigError, InputError, quoted
 from rankgauge._core.threads import usable_cores
-from rankgauge._spark.inputs import Frame, Input, is_text
-from rankgauge._spark.shards import BRANCH, KEY, ROW_BITS, column_name
+from rankgauge.spark._inputs import Frame, Input, is_text
+from rankgauge.spark._shards import BRANCH, KEY, ROW_BITS, column_name
 
 _LOOSE = b" \t\n\v\f\r0."  # all that the ends of two ids that almost match can differ in
 
