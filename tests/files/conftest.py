@@ -3,12 +3,12 @@
 import pytest
 
 from rankgauge._core.ids import Ids
-from rankgauge._read.context import Request
+from rankgauge._read.context import ReadContext
 from rankgauge._read.files import stream
 from rankgauge._read.files.file import File
 from rankgauge._read.files.formats import open_file
 from rankgauge._read.files.text import reader, with_kernels
-from rankgauge._read.tables.chunks import Tabular
+from rankgauge._read.tables.chunks import ChunkedTable
 
 
 def _plain(cells):
@@ -34,12 +34,12 @@ class Reader:
     def open(self, content, role="rankings", *, format=None, own=None, columns=None, grades=None):
         path = self.write(content) if isinstance(content, str | bytes) else content
         file = path if isinstance(path, File) else File(path, format=format, columns=own)
-        return open_file(file, Request(role, columns or {}, grades))
+        return open_file(file, ReadContext(role, columns or {}, grades))
 
     def rows(self, content, role="rankings", **options):
         """Tuples of the user, item, score, rank and grade, as far as they are read."""
         table = self.open(content, role, **options)
-        if not isinstance(table, Tabular):
+        if not isinstance(table, ChunkedTable):
             return table
         rows = []
         for job in table.chunks():

@@ -3,7 +3,7 @@
 import pytest
 
 from rankgauge._core.errors import InputError
-from rankgauge._read.context import Request
+from rankgauge._read.context import ReadContext
 from rankgauge._read.tables.columns import pick_columns
 
 
@@ -12,7 +12,7 @@ def pick(names, role="rankings", grades=None, **columns):
     names = names.split(",")
     lists = [name[:-2] for name in names if name.endswith("[]")]
     names = [name.removesuffix("[]") for name in names]
-    return pick_columns(names, Request(role, columns, grades), "table", lists, in_file=True)
+    return pick_columns(names, ReadContext(role, columns, grades), "table", lists, in_file=True)
 
 
 @pytest.mark.parametrize(

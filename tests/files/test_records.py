@@ -9,10 +9,10 @@ import rankgauge as rg
 
 
 @pytest.fixture(params=["memory", "file"])
-def given(request, read):
+def given(context, read):
     def make(*records):
         lists = {"q": list(records)}
-        return lists if request.param == "memory" else read.write(json.dumps(lists))
+        return lists if context.param == "memory" else read.write(json.dumps(lists))
 
     return make
 

@@ -10,7 +10,7 @@ from rankgauge._api.evaluate import evaluate_plan
 from rankgauge._core.errors import DataWarning
 from rankgauge._match.plan import make_plan
 from rankgauge._metrics.metric import cutoff
-from rankgauge._metrics.resolve import measures_of
+from rankgauge._metrics.resolve import resolve_all
 from rankgauge._read.context import RowUsers
 from rankgauge._read.tables.cells import library
 from rankgauge._score.run import Argument
@@ -60,7 +60,7 @@ def _classic(metric: str, predictions: Any, labels: Any) -> float:
         predictions = predictions.to_numpy()
     if _is_series(labels) and not _is_keyed(predictions) and not _is_row_numbers(labels.index):
         labels = labels.to_numpy()
-    plan = make_plan(labels, measures_of(metric, _HABITS), _HABITS, "labels")
+    plan = make_plan(labels, resolve_all(metric, _HABITS), _HABITS, "labels")
     result = evaluate_plan(plan, predictions, argument=Argument("predictions", takes_users=False))
     notes = result.notes
     if "no_truth" in notes or "no_relevant" in notes:

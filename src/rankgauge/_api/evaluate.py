@@ -9,9 +9,9 @@ from rankgauge._api.result import Result
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import backend
 from rankgauge._match.plan import Plan, check_relevance, make_plan
-from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, measures_of
+from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, resolve_all
 from rankgauge._read.recognise import read_ids
-from rankgauge._score.accumulate import Ledger
+from rankgauge._score.accumulate import Accumulation
 from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.notes import warn_of
 from rankgauge._score.run import RANKINGS, Argument, run
@@ -67,7 +67,7 @@ class Evaluator:
         self, *, truth: Any, metrics: Metrics = DEFAULT_METRICS, **options: Unpack[Options]
     ) -> None:
         given = checked(options)
-        self._plan = make_plan(truth, measures_of(metrics, given), given)
+        self._plan = make_plan(truth, resolve_all(metrics, given), given)
         check_relevance(self._plan)
         self._users = read_ids(given["users"], "users") if "users" in given else None
 
@@ -86,14 +86,14 @@ class Accumulator:
     """Gathers batches of rankings. Any split gives the numbers and notes of a single call."""
 
     def __init__(self, plan: Plan, users: Ids | None) -> None:
-        self._ledger = Ledger(plan, users)
+        self._accumulation = Accumulation(plan, users)
         self._lock = threading.Lock()
 
-    def __getstate__(self) -> Ledger:
-        return self._ledger
+    def __getstate__(self) -> Accumulation:
+        return self._accumulation
 
-    def __setstate__(self, ledger: Ledger) -> None:
-        self._ledger, self._lock = ledger, threading.Lock()
+    def __setstate__(self, accumulation: Accumulation) -> None:
+        self._accumulation, self._lock = accumulation, threading.Lock()
 
     def update(self, rankings: Any, /, *, users: Any = None) -> None:
         """Add some users' rankings. Without `users`, rows go on from where the last ones ended.
@@ -101,24 +101,24 @@ class Accumulator:
         A user may come only once. A failed update leaves the accumulator as it was.
         """
         with self._lock:
-            self._ledger = run(self._ledger, rankings, users, RANKINGS, whole=False)
+            self._accumulation = run(self._accumulation, rankings, users, RANKINGS, whole=False)
 
     def result(self) -> Result:
         """Return the result so far, in which users who have not come have no list."""
-        return announced(_result_of(self._ledger, RANKINGS.name))
+        return announced(_result_of(self._accumulation, RANKINGS.name))
 
 
 def evaluate_plan(
     plan: Plan, rankings: Any, users: Any = None, argument: Argument = RANKINGS
 ) -> Result:
     """Evaluate without warning, for callers that word their own warnings."""
-    return _result_of(run(Ledger(plan), rankings, users, argument, whole=True), argument.name)
+    return _result_of(run(Accumulation(plan), rankings, users, argument, whole=True), argument.name)
 
 
 def announced(result: Result) -> Result:
     """Raise a result's warnings at the line that called our caller."""
     warn_of(result.notes.values(), stacklevel=3)
-    large = result._record.tallies["listed"] >= _LARGE_JOB
+    large = result._per_user.tallies["listed"] >= _LARGE_JOB
     if large and backend() == "numpy" and not _said_slow.is_set():
         _said_slow.set()
         warnings.warn(
@@ -130,5 +130,5 @@ def announced(result: Result) -> Result:
     return result
 
 
-def _result_of(ledger: Ledger, name: str) -> Result:
-    return Result(ledger.close(name), Fingerprint(ledger.truth))
+def _result_of(accumulation: Accumulation, name: str) -> Result:
+    return Result(accumulation.close(name), Fingerprint(accumulation.truth))

@@ -14,9 +14,9 @@ from rankgauge._core.rules import Rules
 from rankgauge._match.plan import check_relevance, make_plan
 from rankgauge._metrics.grammar import parse
 from rankgauge._metrics.presets import PRESETS
-from rankgauge._metrics.resolve import Measure, measure_of
+from rankgauge._metrics.resolve import ResolvedMetric, resolve
 from rankgauge._score.notes import NO_USERS
-from rankgauge._show.document import Grid, Sheet
+from rankgauge._show.document import Document, Grid
 from rankgauge._show.reasons import reason
 from rankgauge._show.writers import as_html
 
@@ -28,7 +28,7 @@ class _Step(NamedTuple):
 
     rule: str
     value: Any
-    measure: Measure
+    resolved: ResolvedMetric
 
 
 class _Group(NamedTuple):
@@ -63,12 +63,12 @@ class Explanation(Mapping[str, float]):
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
-        return as_html(self._sheet())
+        return as_html(self._document())
 
-    def _sheet(self) -> Sheet:
+    def _document(self) -> Document:
         rows = [(", ".join(tools), f"{value:.4f}", _why(why)) for tools, value, why in self._groups]
         lacking = [f"Without this metric: {', '.join(self._lacking)}"] * bool(self._lacking)
-        return Sheet([Grid(("tools", self._metric, "why"), rows, "lrl")], remarks=lacking)
+        return Document([Grid(("tools", self._metric, "why"), rows, "lrl")], remarks=lacking)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `rankgauge explain --format json` prints."""
@@ -107,35 +107,35 @@ def explain(
         raise ConfigError("explain shows every tool's rules, so it takes no like=.")
     if asked.metric.kind == "system":
         raise ConfigError(f"No other tool's rules are known for {asked.metric.name}.")
-    ours = measure_of(asked, given)
+    ours = resolve(asked, given)
     paths = {
-        tool: list(_steps(ours, measure_of(asked, given | {"like": tool})))
+        tool: list(_steps(ours, resolve(asked, given | {"like": tool})))
         for tool, preset in PRESETS.items()
         if asked.metric.name in preset.metrics and asked.metric.kind != "custom"
     }
-    others = {step.measure.key: step.measure for path in paths.values() for step in path}
+    others = {step.resolved.key: step.resolved for path in paths.values() for step in path}
     plan = make_plan(truth, [ours, *others.values()], given)
     check_relevance(plan)
     result = evaluate_plan(plan, rankings, given.get("users"))
-    if not len(result._record.users):
+    if not len(result._per_user.users):
         raise InputError(NO_USERS.message)
 
     groups = [_Group(["rankgauge"], result[ours.key], ())]
     for tool, path in paths.items():
         reasons, before = [], ours
-        for rule, value, measure in path:
-            effect = result[measure.key] - result[before.key]
+        for rule, value, resolved in path:
+            effect = result[resolved.key] - result[before.key]
             if abs(effect) > _SAME * max(abs(result[before.key]), 1):
-                moved = abs(_n_counted(result, measure) - _n_counted(result, before))
+                moved = abs(_n_counted(result, resolved) - _n_counted(result, before))
                 reasons.append((reason(rule, value, ours.metric.name, moved), effect))
-            before = measure
+            before = resolved
         _join(groups, _Group([tool], result[before.key], tuple(reasons)))
     groups[1:] = sorted(groups[1:], key=lambda group: group.value)
     lacking = [tool for tool in PRESETS if tool not in paths]
     return Explanation(asked.key, groups, lacking, announced(_alone(result, ours.key)))
 
 
-def _steps(ours: Measure, theirs: Measure) -> Iterator[_Step]:
+def _steps(ours: ResolvedMetric, theirs: ResolvedMetric) -> Iterator[_Step]:
     """Go from our measure to a tool's, one rule at a time: who counts, relevance, ties, formula."""
     current = ours
 
@@ -162,16 +162,16 @@ def _steps(ours: Measure, theirs: Measure) -> Iterator[_Step]:
 
 def _alone(result: Result, key: str) -> Result:
     """Return the result of the first metric alone, for its users and notes."""
-    record = result._record
-    weights = {name: column for name, column in record.weights.items() if name == key}
-    record = replace(
-        record, columns=record.columns[:1], values={key: record.values[key]}, weights=weights
+    per_user = result._per_user
+    weights = {name: column for name, column in per_user.weights.items() if name == key}
+    per_user = replace(
+        per_user, columns=per_user.columns[:1], values={key: per_user.values[key]}, weights=weights
     )
-    return Result(record.take(~np.isnan(record.values[key])), result._truth)
+    return Result(per_user.take(~np.isnan(per_user.values[key])), result._truth)
 
 
-def _n_counted(result: Result, measure: Measure) -> int:
-    return int(np.count_nonzero(~np.isnan(result._record.values[measure.key])))
+def _n_counted(result: Result, resolved: ResolvedMetric) -> int:
+    return int(np.count_nonzero(~np.isnan(result._per_user.values[resolved.key])))
 
 
 def _join(groups: list[_Group], new: _Group) -> None:

@@ -1,7 +1,7 @@
 """The private names in pickles of release 0.1.0. People keep such pickles, so they still load."""
 
 import sys
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from functools import partialmethod
 from types import ModuleType
 from typing import Any
@@ -26,17 +26,17 @@ def _todays(name: str) -> Any:
     from rankgauge._core.rules import Rules
     from rankgauge._core.tallies import Tallies
     from rankgauge._metrics.exposure import Exposure
-    from rankgauge._metrics.resolve import Column
+    from rankgauge._metrics.resolve import MetricDefinition
     from rankgauge._score.fingerprint import Fingerprint
     from rankgauge._score.notes import Note
-    from rankgauge._score.per_user import Record
+    from rankgauge._score.per_user import PerUser
     from rankgauge._score.significance import Difference, Interval
 
-    same = {one.__name__: one for one in (_rehashed, Fingerprint, Interval, Result, Table)}
-    rebuilt = {one.__name__: one for one in (Difference, Exposure, Note, Rules, Tallies)}
-    rebuilt |= {"Column": Column, "Record": Record}
+    same = {one.__name__: one for one in (_rehashed, Fingerprint, Interval, Table)}
+    rebuilt: dict[str, type] = {"Column": MetricDefinition, "Record": PerUser}
+    rebuilt |= {one.__name__: one for one in (Difference, Exposure, Note, Result, Rules, Tallies)}
     if name in rebuilt:
-        return type(name, (), {"__setstate__": partialmethod(_become, rebuilt[name])})
+        return type(name, (rebuilt[name],), {"__setstate__": partialmethod(_become, rebuilt[name])})
     if name not in same:
         raise AttributeError(f"Of a pickle of rankgauge 0.1.0 only results load, and not {name}.")
     return same[name]
@@ -44,5 +44,10 @@ def _todays(name: str) -> Any:
 
 def _become(stand_in: object, kind: Any, state: dict[str, Any]) -> None:
     """Construct today's type in place, so that a field which it has gained gets its default."""
-    stand_in.__class__ = kind
-    kind.__init__(stand_in, **{f.name: state[f.name] for f in fields(kind) if f.name in state})
+    object.__setattr__(stand_in, "__class__", kind)
+    if is_dataclass(kind):
+        arguments = {one.name: state[one.name] for one in fields(kind) if one.name in state}
+    else:
+        arguments = {"per_user": state["_record"], "truth": state["_truth"]}
+        vars(stand_in).update({"notes": state["notes"]} if "notes" in state else {})
+    type(stand_in).__init__(stand_in, **arguments)

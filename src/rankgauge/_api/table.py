@@ -39,12 +39,12 @@ class Table(Mapping[str, NDArray[Any]]):
     def __repr__(self) -> str:
         from rankgauge._show import result, writers
 
-        return writers.as_text(result.table_sheet(self._columns))
+        return writers.as_text(result.table_document(self._columns))
 
     def _repr_html_(self) -> str:
         from rankgauge._show import result, writers
 
-        return writers.as_html(result.table_sheet(self._columns))
+        return writers.as_html(result.table_document(self._columns))
 
     def to_pandas(self) -> Any:
         """Return a pandas DataFrame."""

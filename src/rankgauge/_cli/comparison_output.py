@@ -3,7 +3,7 @@
 from typing import Any
 
 from rankgauge._api.compare.comparison import Comparison
-from rankgauge._show.comparison import comparison_sheet
+from rankgauge._show.comparison import comparison_document
 from rankgauge._show.export import csv_text, finite, json_text
 from rankgauge._show.writers import as_latex, as_markdown, as_text
 
@@ -17,8 +17,8 @@ def shown(comparison: Comparison, form: str, by: Any, share: float | None) -> st
         return _csv(comparison, by)
     findings = comparison._findings(by, share)
     if form == "table":  # the warnings go to stderr
-        return as_text(comparison_sheet(findings, warnings=False))
-    return (as_markdown if form == "markdown" else as_latex)(comparison_sheet(findings))
+        return as_text(comparison_document(findings, warnings=False))
+    return (as_markdown if form == "markdown" else as_latex)(comparison_document(findings))
 
 
 def _data(comparison: Comparison, by: Any, share: float | None) -> dict[str, Any]:

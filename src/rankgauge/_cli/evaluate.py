@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from rankgauge._api import evaluate as _evaluate
+from rankgauge._api.evaluate import Evaluator, announced, evaluate_plan
 from rankgauge._api.options import checked
 from rankgauge._api.result import Result
 from rankgauge._cli.flags import (
@@ -21,7 +21,7 @@ from rankgauge._cli.naming import system_name
 from rankgauge._cli.output import check_outputs, chosen_format, emit, table_file, table_suffix, warn
 from rankgauge._core.errors import ConfigError, printable, quoted
 from rankgauge._metrics.grammar import parse_all
-from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, measures_of
+from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, resolve_all
 from rankgauge._score.saving import is_saved
 from rankgauge._show.export import csv_text, json_text, trec_text
 
@@ -81,14 +81,12 @@ def evaluate(
     lowest = {one.key: floor for text, floor in map(_floor, floors) for one in parse_all(text)}
     wanted: Metrics = metrics or DEFAULT_METRICS
     if lowest:
-        wanted = [*(one.key for one in measures_of(wanted, checked(inputs.options))), *lowest]
-    evaluator = _evaluate.Evaluator(truth=inputs.truth, metrics=wanted, **inputs.options)
+        wanted = [*(one.key for one in resolve_all(wanted, checked(inputs.options))), *lowest]
+    evaluator = Evaluator(truth=inputs.truth, metrics=wanted, **inputs.options)
     plan = evaluator._plan
     if form == "html" or save is not None:
         plan = plan.with_exposure()
-    result = _evaluate.announced(
-        _evaluate.evaluate_plan(plan, inputs.rankings[0], evaluator._users)
-    )
+    result = announced(evaluate_plan(plan, inputs.rankings[0], evaluator._users))
     if strict:
         warn(result.notes.values(), strict)
 
@@ -125,7 +123,7 @@ def _shown(result: Result, form: str, by: str | None, name: str) -> str:
         return json_text(result.to_dict() | ({"segments": segments} if parts else {}))
     if form == "csv" and parts:
         rows = [
-            [key, value, str(label), len(part._record.users)]
+            [key, value, str(label), len(part._per_user.users)]
             for label, part in [("", result), *parts.items()]
             for key, value in part.items()
         ]
@@ -137,7 +135,7 @@ def _shown(result: Result, form: str, by: str | None, name: str) -> str:
 
 
 def _trec(result: Result, each: bool) -> str:
-    return trec_text(result._record.columns, result, result.per_user(), each)
+    return trec_text(result._per_user.columns, result, result.per_user(), each)
 
 
 def _floor(text: str) -> tuple[str, float]:

@@ -32,7 +32,7 @@ def explain(
     Example:
       rankgauge explain recs.csv --truth test.csv -m ndcg@10
     """
-    from rankgauge._api import explain as _explain
+    from rankgauge._api.explain import explain as explained
     from rankgauge._show.writers import as_latex, as_markdown
 
     if len(metrics) > 1:
@@ -40,13 +40,11 @@ def explain(
     form = chosen_format(form, output, _FORMATS)
     inputs = Inputs([rankings], truth, flags)
     check_outputs([output], inputs.files)
-    values = _explain.explain(
-        inputs.rankings[0], truth=inputs.truth, metric=metrics[0], **inputs.options
-    )
+    values = explained(inputs.rankings[0], truth=inputs.truth, metric=metrics[0], **inputs.options)
     warn(values._ours.notes.values(), strict)
     if form == "json":
         emit(json_text(values.to_dict()), output)
     elif form in ("markdown", "latex"):
-        emit((as_markdown if form == "markdown" else as_latex)(values._sheet()), output)
+        emit((as_markdown if form == "markdown" else as_latex)(values._document()), output)
     else:
         emit(csv_text(["tool", "value"], values.items()) if form == "csv" else repr(values), output)

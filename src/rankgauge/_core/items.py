@@ -13,7 +13,7 @@ from rankgauge._core.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
+class CatalogData:
     """A catalogue, read. Matrices have a row for each item, and a last row of zeros for the rest."""
 
     items: Lookup
@@ -63,8 +63,8 @@ class Popularity:
 
 
 @dataclass(frozen=True, eq=False)
-class Background:
+class ItemFacts:
     """A metric declares which of these it needs, and is not run without them."""
 
     popularity: Popularity | None = None
-    catalog: Features | None = None
+    catalog: CatalogData | None = None

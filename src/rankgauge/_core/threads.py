@@ -46,6 +46,9 @@ class Workers:
         self.stopped = threading.Event()  # long jobs look at this, so that Ctrl-C acts at once
         self._pool: Any = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Workers, (self.threads,)
+
     def __enter__(self) -> Self:
         _keep_freed_memory()
         return self

@@ -14,7 +14,7 @@ from rankgauge._core.rules import Order
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools, Floats, Ints
 from rankgauge._match.plan import Plan
-from rankgauge._match.truth import Held
+from rankgauge._match.truth import UserItems
 from rankgauge._metrics.batch import Found, Shown
 
 
@@ -23,7 +23,7 @@ class Users:
     """A batch's users, with what is held about them."""
 
     ids: Ids
-    held: Held  # everyone's truth
+    held: UserItems  # everyone's truth
     rows: Ints  # in the truth; negative for a user who is not there
     truth: Lists
     history: Lists | None
@@ -58,8 +58,8 @@ def look_up(ids: Ids, plan: Plan) -> Users:
         n_history = n_history + plan.train.repeats.take(train_rows, ids).lengths
     tallies.per_user("ids_almost_match", ids, (train_rows == ALMOST) & (rows != ALMOST))
     tally_items(tallies, "truth_in_train", truth, history.find(truth)[0] >= 0)
-    assert plan.background.popularity is not None
-    in_train = plan.background.popularity.items.find(truth.items)
+    assert plan.item_facts.popularity is not None
+    in_train = plan.item_facts.popularity.items.find(truth.items)
     tally_items(tallies, "new_items", truth, in_train < 0)
     tally_items(tallies, "ids_almost_match", truth, in_train == ALMOST)
     return Users(ids, held, rows, truth, history, n_history, tallies)

@@ -9,23 +9,23 @@ import numpy as np
 
 from rankgauge._core.errors import ConfigError, InputError, quoted
 from rankgauge._core.ids import Ids, Lookup
-from rankgauge._core.items import Background, Features, Popularity
+from rankgauge._core.items import CatalogData, ItemFacts, Popularity
 from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Rules, grade_text
 from rankgauge._core.threads import Workers
 from rankgauge._match.truth import (
-    Held,
+    UserItems,
     check_pairing,
+    context_of,
     hold,
     no_user_in_common,
-    reading_of,
     shares_a_user,
 )
 from rankgauge._metrics.batch import relevant_entries
 from rankgauge._metrics.reference import NEEDS
-from rankgauge._metrics.resolve import Column, Measure, rules_of
-from rankgauge._read.catalog import features_of
-from rankgauge._read.context import Reading
+from rankgauge._metrics.resolve import MetricDefinition, ResolvedMetric, rules_of
+from rankgauge._read.catalog import catalog_data
+from rankgauge._read.context import ReadContext
 from rankgauge._read.recognise import is_flat, opened, read_ids
 
 _SETTINGS = ("columns", "exclude_seen", "threads", "progress")
@@ -33,24 +33,24 @@ _SETTINGS = ("columns", "exclude_seen", "threads", "progress")
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    measures: tuple[Measure, ...]
+    metrics: tuple[ResolvedMetric, ...]
     rules: Rules  # what the notes go by; a preset may give single metrics others
-    truth: Held
-    train: Held | None = None
+    truth: UserItems
+    train: UserItems | None = None
     only: Lookup | None = None
-    candidates: Ids | Held | None = None
-    background: Background = Background()  # noqa: RUF009 (it is frozen)
+    candidates: Ids | UserItems | None = None
+    item_facts: ItemFacts = ItemFacts()  # noqa: RUF009 (it is frozen)
     settings: Mapping[str, Any] | None = None
     exposure_cutoffs: frozenset[int | None] = frozenset()
-    sought: tuple[Mapping[str, str], ...] = ()  # `Request.sought` of each held input
+    sought: tuple[Mapping[str, str], ...] = ()  # `ReadContext.sought` of each held input
 
     @cached_property
-    def columns(self) -> tuple[Column, ...]:
-        return tuple(measure.column for measure in self.measures)
+    def columns(self) -> tuple[MetricDefinition, ...]:
+        return tuple(resolved.column for resolved in self.metrics)
 
     @cached_property
     def largest_cutoff(self) -> int:
-        return max(measure.k or 0 for measure in self.measures)
+        return max(resolved.k or 0 for resolved in self.metrics)
 
     def setting(self, name: str, default: Any = None) -> Any:
         return (self.settings or {}).get(name, default)
@@ -63,62 +63,65 @@ class Plan:
 
     def with_exposure(self) -> "Plan":
         """Count how often each item is shown even though no metric asks, as a report does."""
-        if self.exposure_cutoffs or self.background.catalog is None:
+        if self.exposure_cutoffs or self.item_facts.catalog is None:
             return self
         return replace(self, exposure_cutoffs=frozenset([self.largest_cutoff or 10]))
 
 
 def make_plan(
-    truth: Any, measures: Sequence[Measure], options: Mapping[str, Any], name: str = "truth"
+    truth: Any,
+    resolved_metrics: Sequence[ResolvedMetric],
+    options: Mapping[str, Any],
+    name: str = "truth",
 ) -> Plan:
     """Read the truth and whatever else the checked options name."""
     with Workers(options.get("threads")) as workers:
-        matrix_grades = any(measure.rules.matrix_grades for measure in measures)
-        readings = (
-            reading_of(name, "truth", options, workers),
-            reading_of("train", "train", options, workers),
-            reading_of("candidates", "candidates", options, workers),
+        matrix_grades = any(resolved.rules.matrix_grades for resolved in resolved_metrics)
+        contexts = (
+            context_of(name, "truth", options, workers),
+            context_of("train", "train", options, workers),
+            context_of("candidates", "candidates", options, workers),
         )
-        held = hold(truth, readings[0], matrix_grades)
+        held = hold(truth, contexts[0], matrix_grades)
         train = candidates = None
         if "train" in options:
-            train = hold(options["train"], readings[1], True)
+            train = hold(options["train"], contexts[1], True)
             check_pairing(held, train)
         if "candidates" in options:
-            candidates = _candidates(options["candidates"], held, readings[2])
+            candidates = _candidates(options["candidates"], held, contexts[2])
     popularity = None if train is None else Popularity.of(train.lists, train.n_columns)
-    plan = plan_around(held, measures, options, popularity, train, candidates)
-    return replace(plan, sought=tuple(reading.request.sought for reading in readings))
+    plan = plan_around(held, resolved_metrics, options, popularity, train, candidates)
+    return replace(plan, sought=tuple(context.sought for context in contexts))
 
 
 def plan_around(
-    held: Held,
-    measures: Sequence[Measure],
+    held: UserItems,
+    resolved_metrics: Sequence[ResolvedMetric],
     options: Mapping[str, Any],
     popularity: Popularity | None,
-    train: Held | None = None,
-    candidates: Ids | Held | None = None,
+    train: UserItems | None = None,
+    candidates: Ids | UserItems | None = None,
 ) -> Plan:
     """Complete a plan whose inputs with a row for each user have been read."""
     only = Lookup(read_ids(options["only"], "only").distinct()) if "only" in options else None
     catalog = None
     if "catalog" in options:
-        catalog = features_of(options["catalog"])
+        catalog = catalog_data(options["catalog"])
     elif popularity is not None and len(popularity.items):
-        catalog = Features(popularity.items)
-    background = Background(popularity, catalog)
-    for measure in measures:
-        _check_needs(measure, background)
+        catalog = CatalogData(popularity.items)
+    item_facts = ItemFacts(popularity, catalog)
+    for resolved in resolved_metrics:
+        _check_needs(resolved, item_facts)
     return Plan(
-        tuple(measures),
+        tuple(resolved_metrics),
         rules_of(options),
         held,
         train,
         only,
         candidates,
-        background,
+        item_facts,
         {name: options[name] for name in _SETTINGS if name in options},
-        frozenset(measure.k for measure in measures if measure.metric.kind == "system"),
+        frozenset(resolved.k for resolved in resolved_metrics if resolved.metric.kind == "system"),
     )
 
 
@@ -144,27 +147,27 @@ def check_relevance(plan: Plan) -> None:
     raise InputError(f"In {truth.name}, nothing is relevant: {why}.")
 
 
-def _candidates(given: Any, truth: Held, reading: Reading) -> Ids | Held:
-    source = opened(given, reading)
+def _candidates(given: Any, truth: UserItems, context: ReadContext) -> Ids | UserItems:
+    source = opened(given, context)
     if hasattr(source, "__next__") and not hasattr(source, "read_next_batch"):
         source = list(source)
     if is_flat(source):
         return read_ids(source, "candidates").distinct()
-    pools = hold(source, reading)
+    pools = hold(source, context)
     check_pairing(truth, pools)
     if not shares_a_user(pools, truth.users.ids):
         raise no_user_in_common(truth.name, truth.users.ids, pools.name, pools.users.ids)
     return pools
 
 
-def _check_needs(measure: Measure, background: Background) -> None:
-    catalog = background.catalog
+def _check_needs(resolved: ResolvedMetric, item_facts: ItemFacts) -> None:
+    catalog = item_facts.catalog
     has = {
-        "train": background.popularity is not None and background.popularity.n_users > 0,
+        "train": item_facts.popularity is not None and item_facts.popularity.n_users > 0,
         "catalog": catalog is not None,
         "categories": catalog is not None and catalog.categories is not None,
         "features": catalog is not None and not (catalog.vectors is catalog.categories is None),
     }
-    for need in measure.metric.needs:
+    for need in resolved.metric.needs:
         if not has.get(need, True):
-            raise ConfigError(f"{quoted(measure.key)} needs {NEEDS[need]}.")
+            raise ConfigError(f"{quoted(resolved.key)} needs {NEEDS[need]}.")

@@ -17,12 +17,12 @@ from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Workers
 from rankgauge._core.types import Ints
 from rankgauge._read.arrays import is_sparse
-from rankgauge._read.context import Reading, Request, Role, RowUsers
+from rankgauge._read.context import ReadContext, Role, RowUsers
 from rankgauge._read.recognise import Whole, opened, read_whole
 
 
 @dataclass(frozen=True, eq=False)
-class Held:
+class UserItems:
     """A set of items for each user: no empty slots, and each item once with its highest grade."""
 
     name: str
@@ -43,17 +43,19 @@ class Held:
         return rows, self.lists.take(rows, users)
 
 
-def reading_of(name: str, role: Role, options: Mapping[str, Any], workers: Workers) -> Reading:
+def context_of(name: str, role: Role, options: Mapping[str, Any], workers: Workers) -> ReadContext:
     grades = options.get("grades") if role == "truth" else None
-    return Reading(Request(role, options.get("columns", {}), grades), workers, RowUsers(name))
+    return ReadContext(
+        role, options.get("columns", {}), grades, rows=RowUsers(name), workers=workers
+    )
 
 
-def hold(source: Any, reading: Reading, matrix_values: bool = False) -> Held:
+def hold(source: Any, context: ReadContext, matrix_values: bool = False) -> UserItems:
     """Read an input whole. `matrix_values` keeps a sparse matrix's values even if all are positive."""
-    source, name, request = opened(source, reading), reading.name, reading.request
+    source, name, grades = opened(source, context), context.name, context.grades
     if matrix_values and is_sparse(source):
-        reading = replace(reading, request=replace(request, grades=True))
-    whole = read_whole(source, reading)
+        context = replace(context, grades=True)
+    whole = read_whole(source, context)
     lists, repeats = whole.lists, None
     if whole.n_columns is None:
         _check_ids(whole, name)
@@ -61,29 +63,29 @@ def hold(source: Any, reading: Reading, matrix_values: bool = False) -> Held:
         first = lists.is_first(lists.values)
         if not first.all():
             lists, repeats = lists.where(first), lists.where(~first)
-    elif request.role != "truth" and lists.values is not None:
+    elif context.role != "truth" and lists.values is not None:
         lists = lists.where(lists.values != 0)  # a stored zero is the same matrix as no entry
-    if isinstance(request.grades, str) and not (whole.table or request.grades in request.sought):
+    if isinstance(grades, str) and not (whole.table or grades in context.sought):
         raise ConfigError(
-            f"grades={quoted(request.grades)} names a column, and {name} is not a table. For a "
+            f"grades={quoted(grades)} names a column, and {name} is not a table. For a "
             "matrix's values, pass grades=True."
         )
-    if request.grades is True and lists.values is None and len(lists.items):
+    if grades is True and lists.values is None and len(lists.items):
         raise ConfigError(f"grades=True, but {name} holds items without grades.")
     if lists.values is not None and (lists.values == 1).all():
         lists = replace(lists, values=None)  # which says the same, and saves sorting by grade
     remarks = Tallies()
-    if request.role == "truth" and request.grades is None and _looks_like_a_run(whole):
+    if context.role == "truth" and grades is None and _looks_like_a_run(whole):
         remarks.remark("looks_swapped", name)
     if whole.table is not None:
         remarks.remark("assumed", *whole.table.guesses)
-        if whole.table.unused is not None and request.grades is None:
+        if whole.table.unused is not None and grades is None:
             remarks.remark("unused_column", whole.table.unused)
     users = Lookup(lists.users)
-    return Held(name, lists, users, whole.positional, whole.n_columns, repeats, remarks)
+    return UserItems(name, lists, users, whole.positional, whole.n_columns, repeats, remarks)
 
 
-def check_pairing(one: Held, other: Held) -> None:
+def check_pairing(one: UserItems, other: UserItems) -> None:
     """Check that users by position and users by id can be paired."""
     if one.positional and other.positional and len(one.users) != len(other.users):
         raise InputError(
@@ -96,7 +98,7 @@ def check_pairing(one: Held, other: Held) -> None:
             check_within(keyed.users.ids, keyed.name, len(rows.users), rows.name, BY_ID)
 
 
-def shares_a_user(held: Held, users: Ids) -> bool:
+def shares_a_user(held: UserItems, users: Ids) -> bool:
     """Whether it knows any of these users, or has nothing to know them by."""
     return not len(held.lists.items) or any(
         (held.users.find(part) >= 0).any() for part in (users[:1000], users)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rankgauge._core.ids import Ids
-from rankgauge._core.items import Background
+from rankgauge._core.items import ItemFacts
 from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import EMPTY, TieOrder
 from rankgauge._core.lists import Lists
@@ -52,7 +52,7 @@ class Batch:
     slots: Callable[[], Shown]
     min_grade: float
     binary: bool
-    background: Background
+    item_facts: ItemFacts
     history: Lists | None
     averaged: bool = False
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from rankgauge._core.errors import ConfigError
-from rankgauge._core.items import Features, Popularity
+from rankgauge._core.items import CatalogData, Popularity
 from rankgauge._core.types import Floats, Ints
 from rankgauge._metrics.batch import Batch
 from rankgauge._metrics.metric import builtin, ratio
@@ -116,7 +116,7 @@ def _mean(view: View, values: Floats | Ints) -> Floats:
     return ratio(view.sum(values), view.sum())
 
 
-def _mix(catalog: Features, user: Ints, n_users: int, rows: Ints) -> Any:
+def _mix(catalog: CatalogData, user: Ints, n_users: int, rows: Ints) -> Any:
     """Return each user's share of each category, as a sparse matrix."""
     n_categories = np.diff(catalog.categories.indptr)[rows]
     n_items = np.bincount(user, n_categories > 0, n_users)[user]
@@ -131,10 +131,10 @@ def _sum_rows(user: Ints, n_users: int, rows: Ints, divisors: Any, features: Any
 
 
 def _popularity(batch: Batch) -> Popularity:
-    assert batch.background.popularity is not None
-    return batch.background.popularity
+    assert batch.item_facts.popularity is not None
+    return batch.item_facts.popularity
 
 
-def _catalog(batch: Batch) -> Features:
-    assert batch.background.catalog is not None
-    return batch.background.catalog
+def _catalog(batch: Batch) -> CatalogData:
+    assert batch.item_facts.catalog is not None
+    return batch.item_facts.catalog

@@ -17,7 +17,7 @@ _RULES = {field.name for field in fields(Rules)}
 
 
 @dataclass(frozen=True)
-class Column:
+class MetricDefinition:
     """What one key of a result means. Results compare only where these are equal."""
 
     key: str
@@ -35,7 +35,7 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
-class Measure:
+class ResolvedMetric:
     """One metric with everything resolved."""
 
     key: str
@@ -60,9 +60,9 @@ class Measure:
         return f"{replace(self.metric, k=self.k)}:{written}"
 
     @property
-    def column(self) -> Column:
+    def column(self) -> MetricDefinition:
         metric = self.metric
-        return Column(
+        return MetricDefinition(
             self.key,
             metric.name,
             self.k,
@@ -88,14 +88,14 @@ def rules_of(options: Mapping[str, Any], overrides: Mapping[str, Any] | None = N
     return replace(rules, **{name: value for name, value in changes.items() if name in _RULES})
 
 
-def measures_of(metrics: Metrics, options: Mapping[str, Any]) -> tuple[Measure, ...]:
+def resolve_all(metrics: Metrics, options: Mapping[str, Any]) -> tuple[ResolvedMetric, ...]:
     wanted = parse_all(metrics)
     if metrics is DEFAULT_METRICS and "like" in options:
         wanted = [one for one in wanted if one.metric.name in PRESETS[options["like"]].metrics]
-    return tuple(measure_of(one, options) for one in wanted)
+    return tuple(resolve(one, options) for one in wanted)
 
 
-def measure_of(asked: Asked, options: Mapping[str, Any]) -> Measure:
+def resolve(asked: Asked, options: Mapping[str, Any]) -> ResolvedMetric:
     metric, overrides = asked.metric, _overrides(asked, options.get("like"))
     rules = rules_of(options, overrides)
     if "gain" in asked.given:
@@ -115,7 +115,7 @@ def measure_of(asked: Asked, options: Mapping[str, Any]) -> Measure:
     parameters = {name: values.get(name, p.default) for name, p in metric.parameters.items()}
     if rules.binary and parameters.get("gain") == "linear":
         parameters["gain"] = "binary"  # the same number, and the definition then says so
-    return Measure(
+    return ResolvedMetric(
         asked.key,
         metric,
         asked.k,
@@ -127,12 +127,12 @@ def measure_of(asked: Asked, options: Mapping[str, Any]) -> Measure:
     )
 
 
-def check_lists_suffice(measures: Iterable[Measure], fix: str) -> None:
+def check_lists_suffice(resolved_metrics: Iterable[ResolvedMetric], fix: str) -> None:
     """Refuse a metric that needs a score for every item, where there are only lists."""
-    for measure in measures:
-        if "every score" in measure.metric.needs:
+    for resolved in resolved_metrics:
+        if "every score" in resolved.metric.needs:
             raise ConfigError(
-                f"{quoted(measure.key)} compares each relevant item with every other item, and a "
+                f"{quoted(resolved.key)} compares each relevant item with every other item, and a "
                 f"cut-off list does not say where the unlisted ones stand. {fix}"
             )
 

@@ -14,7 +14,7 @@ from rankgauge._core.errors import InputError, printable, quoted
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.objects import Unreadable
 from rankgauge._core.lists import Lists
-from rankgauge._read.context import BATCH_ITEMS, WHOLE, Jobs, Reading
+from rankgauge._read.context import BATCH_ITEMS, WHOLE, Jobs, ReadContext
 from rankgauge._read.files.limits import EXPANSION
 from rankgauge._read.tables.cells import check_numbers
 
@@ -47,65 +47,65 @@ def as_array(source: Any, name: str) -> NDArray[Any]:
         ) from None
 
 
-def from_array(ids: NDArray[Any], reading: Reading, grades: NDArray[Any] | None = None) -> Jobs:
+def from_array(ids: NDArray[Any], context: ReadContext, grades: NDArray[Any] | None = None) -> Jobs:
     """Read a row of item ids per user."""
-    reading.rows.expect(len(ids))
+    context.rows.expect(len(ids))
     # Threads wait less for the GIL with larger batches, as long as each thread still gets several.
     least = WHOLE * BATCH_ITEMS
-    size = min(max(ids.size // (8 * reading.workers.threads), least), 3 * least)
+    size = min(max(ids.size // (8 * context.workers.threads), least), 3 * least)
     step = max(size // (ids.shape[1] + 1), 1)
     for start in range(0, len(ids), step):
-        users = reading.rows.take(min(step, len(ids) - start))
-        yield partial(_rows, ids, grades, start, users, reading)
+        users = context.rows.take(min(step, len(ids) - start))
+        yield partial(_rows, ids, grades, start, users, context)
 
 
 def _rows(
-    ids: NDArray[Any], grades: NDArray[Any] | None, start: int, users: Ids, reading: Reading
+    ids: NDArray[Any], grades: NDArray[Any] | None, start: int, users: Ids, context: ReadContext
 ) -> Lists:
     rows, width = slice(start, start + len(users)), ids.shape[1]
     try:
         items = Ids.of_array(ids[rows].ravel(), slots=True)
     except Unreadable as error:
-        place = f"{reading.place}, row {start + error.at // width}"
-        raise reading.refusal(error, place, in_list=True) from None
+        place = f"{context.place}, row {start + error.at // width}"
+        raise context.refusal(error, place, in_list=True) from None
     lists = Lists(users, np.arange(len(users) + 1) * width, items)
     if grades is None:
         return lists
     values = np.where(items.keys == -1, 0, grades[rows].ravel().astype(np.float64))
-    return _graded(replace(lists, values=values), reading, start)
+    return _graded(replace(lists, values=values), context, start)
 
 
-def from_sparse(matrix: Any, reading: Reading) -> Lists:
+def from_sparse(matrix: Any, context: ReadContext) -> Lists:
     """Read a users x items matrix. The caller's matrix is neither changed nor referred to."""
     if len(matrix.shape) != 2 or matrix.dtype.kind not in "biuf":
-        raise InputError(f"{reading.name} must be a users x items matrix of real numbers.")
+        raise InputError(f"{context.name} must be a users x items matrix of real numbers.")
     rows = matrix.tocsr()
-    users = reading.rows.take(rows.shape[0])
-    lists = _stored(rows, users, reading)  # first, since SciPy's loops trust the offsets too
+    users = context.rows.take(rows.shape[0])
+    lists = _stored(rows, users, context)  # first, since SciPy's loops trust the offsets too
     if not rows.has_canonical_format:
         rows = rows.copy()  # sum_duplicates works in place, and the matrix is the caller's
         rows.sum_duplicates()
-        lists = _stored(rows, users, reading)
+        lists = _stored(rows, users, context)
     values = rows.data[: len(lists.items)]
-    if reading.request.grades is not True and values.min(initial=1) > 0:
+    if context.grades is not True and values.min(initial=1) > 0:
         return lists
-    return _graded(replace(lists, values=values.astype(np.float64)), reading, 0)
+    return _graded(replace(lists, values=values.astype(np.float64)), context, 0)
 
 
-def _stored(rows: Any, users: Ids, reading: Reading) -> Lists:
+def _stored(rows: Any, users: Ids, context: ReadContext) -> Lists:
     """Copy a CSR matrix's items. Fresh memory is slow to touch, so the threads share that."""
     indices, step = rows.indices[: rows.indptr[-1]], WHOLE * BATCH_ITEMS
     keys = np.empty(len(indices), np.int64)
     parts = (slice(start, start + step) for start in range(0, len(keys), step))
-    list(reading.workers.run(partial(np.copyto, keys[at], indices[at]) for at in parts))
+    list(context.workers.run(partial(np.copyto, keys[at], indices[at]) for at in parts))
     return Lists(users, rows.indptr.astype(np.int64), Ids.of_keys(keys))
 
 
-def _graded(lists: Lists, reading: Reading, start: int) -> Lists:
+def _graded(lists: Lists, context: ReadContext, start: int) -> Lists:
     def cell(at: int) -> tuple[str, Ids, Ids]:
         row = lists.rows[at]
         return (
-            f"{reading.place}, row {start + row}",
+            f"{context.place}, row {start + row}",
             lists.users[row : row + 1],
             lists.items[at : at + 1],
         )

@@ -9,7 +9,7 @@ import numpy as np
 
 from rankgauge._core.errors import InputError, counted, quoted
 from rankgauge._core.ids import Ids, Lookup
-from rankgauge._core.items import Features
+from rankgauge._core.items import CatalogData
 from rankgauge._core.lists import offsets_of
 from rankgauge._core.types import Floats
 from rankgauge._read.arrays import as_array, is_sparse
@@ -32,7 +32,7 @@ class Catalog:
     Catalog(2 items, 3 categories)
     """
 
-    _features: Features
+    _features: CatalogData
 
     def __init__(self, items: Any, /, *, vectors: Any = None, categories: Any = None) -> None:
         ids = _item_ids(items, "The catalogue")
@@ -43,7 +43,7 @@ class Catalog:
         for name, entries in ("vectors", vectors), ("categories", categories):
             _check_order(entries, name, items, ids)
         index = Lookup(ids)
-        features = Features(
+        features = CatalogData(
             index,
             None if vectors is None else _unit_vectors(vectors, index),
             None if categories is None else _indicators(categories, index),
@@ -60,7 +60,7 @@ class Catalog:
         return f"Catalog({', '.join(parts)})"
 
 
-def features_of(catalog: Any) -> Features:
+def catalog_data(catalog: Any) -> CatalogData:
     """Read the `catalog` option: a Catalog, a file, or item ids, which may repeat."""
     if isinstance(catalog, str | os.PathLike | File):
         from rankgauge._read.catalog_file import read_catalog

@@ -33,18 +33,6 @@ def checked_columns(columns: object) -> dict[str, str]:
     return {key: str(name) for key, name in columns.items()}
 
 
-@dataclass(frozen=True)
-class Request:
-    """What an input is read as, with the options that choose its columns."""
-
-    role: Role
-    columns: Mapping[str, str] = field(default_factory=dict)
-    grades: str | bool | None = None
-    own: frozenset[str] = frozenset()  # the keys of `columns` that were given for this table alone
-    # Filled while reading: each name given for a column -> why it was not found, or "".
-    sought: dict[str, str] = field(default_factory=dict, compare=False)
-
-
 @dataclass
 class RowUsers:
     """Names the users of an input that gives its lists by position."""
@@ -89,21 +77,32 @@ class RowUsers:
 
 
 @dataclass
-class Reading:
-    """One input being read."""
+class ReadContext:
+    """One input being read: as what, with which columns, and who its rows are."""
 
-    request: Request
-    workers: Workers
-    rows: RowUsers
-    name: str = field(init=False)  # the argument's
-    place: str = field(init=False)  # what a bad cell is said to be in: that, or the file
+    role: Role
+    columns: Mapping[str, str] = field(default_factory=dict)
+    grades: str | bool | None = None
+    own: frozenset[str] = frozenset()  # the keys of `columns` that were given for this table alone
+    rows: RowUsers = field(default_factory=lambda: RowUsers("the input"))
+    workers: Workers = field(default_factory=lambda: Workers(1))
+    # Filled while reading: the file, and each name given for a column -> why it was not found, or "".
+    file: str | None = None
+    sought: dict[str, str] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        self.name = self.place = self.rows.name
+    @property
+    def name(self) -> str:
+        """The argument's."""
+        return self.rows.name
+
+    @property
+    def place(self) -> str:
+        """What a bad cell is said to be in."""
+        return self.file or self.name
 
     @property
     def ordered(self) -> bool:
-        return self.request.role == "rankings"
+        return self.role == "rankings"
 
     def refusal(self, error: Unreadable, place: str, in_list: bool = False) -> InputError:
         """Put a bad cell's place in front of what is wrong with it."""

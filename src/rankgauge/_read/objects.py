@@ -12,53 +12,53 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.objects import Unreadable, Walked
 from rankgauge._core.lists import Lists
-from rankgauge._read.context import BATCH_ITEMS, Reading
+from rankgauge._read.context import BATCH_ITEMS, ReadContext
 from rankgauge._read.records import splitter
 from rankgauge._read.tables.cells import check_numbers
 
 
-def from_rows(rows: Iterable[Any], reading: Reading) -> Iterator[Lists]:
+def from_rows(rows: Iterable[Any], context: ReadContext) -> Iterator[Lists]:
     """Read one list per user, by position. A generator is drawn on a batch at a time."""
     if isinstance(rows, Sized):
-        reading.rows.expect(len(rows))
+        context.rows.expect(len(rows))
     budget = _budget(rows)
 
     def where(first: int, row: int) -> str:
-        return f"{reading.place}, row {first + row}"
+        return f"{context.place}, row {first + row}"
 
     remaining, first = iter(rows), 0
-    while len((walked := walk(remaining, reading, partial(where, first), budget)).valued):
-        users = reading.rows.take(len(walked.valued))
-        yield lists_of(walked, users, reading, partial(where, first))
+    while len((walked := walk(remaining, context, partial(where, first), budget)).valued):
+        users = context.rows.take(len(walked.valued))
+        yield lists_of(walked, users, context, partial(where, first))
         first += len(users)
 
 
-def from_mapping(lists: Mapping[Any, Any], reading: Reading) -> Iterator[Lists]:
+def from_mapping(lists: Mapping[Any, Any], context: ReadContext) -> Iterator[Lists]:
     """Read `{user: items}`."""
 
     def where(first: int, row: int) -> str:
-        return f"{reading.place}, user {quoted(next(islice(lists, first + row, None)))}"
+        return f"{context.place}, user {quoted(next(islice(lists, first + row, None)))}"
 
     keys, rows, first = iter(lists), iter(lists.values()), 0
-    while len((walked := walk(rows, reading, partial(where, first), _budget(lists))).valued):
+    while len((walked := walk(rows, context, partial(where, first), _budget(lists))).valued):
         try:
             users = Ids.of_objects(list(islice(keys, len(walked.valued))))
         except Unreadable as error:
-            raise reading.refusal(error, where(first, error.at)) from None
-        yield lists_of(walked, users, reading, partial(where, first))
+            raise context.refusal(error, where(first, error.at)) from None
+        yield lists_of(walked, users, context, partial(where, first))
         first += len(users)
 
 
 def walk(
     rows: Iterator[Any],
-    reading: Reading,
+    context: ReadContext,
     where: Callable[[int], str],
     budget: int,
 ) -> Walked:
     try:
-        return kernels.walk(rows, budget, reading.ordered, True, splitter(reading))
+        return kernels.walk(rows, budget, context.ordered, True, splitter(context))
     except Unreadable as error:
-        raise reading.refusal(error, where(error.row), in_list=True) from None
+        raise context.refusal(error, where(error.row), in_list=True) from None
 
 
 def _budget(source: Iterable[Any]) -> int:
@@ -66,18 +66,20 @@ def _budget(source: Iterable[Any]) -> int:
     return BATCH_ITEMS * (2 if isinstance(source, list | tuple | dict) else 1)
 
 
-def lists_of(walked: Walked, users: Ids, reading: Reading, where: Callable[[int], str]) -> Lists:
+def lists_of(
+    walked: Walked, users: Ids, context: ReadContext, where: Callable[[int], str]
+) -> Lists:
     items = Ids(walked.keys, walked.spans, walked.data, walked.textual)
     lists = Lists(users, walked.offsets, items)
-    if not walked.valued.any() or reading.request.role not in ("rankings", "truth"):
+    if not walked.valued.any() or context.role not in ("rankings", "truth"):
         return lists
     values = walked.values
     if not walked.valued.all():  # plain lists beside dicts: they keep their order, or have grade 1
         plain = np.flatnonzero(~walked.valued[lists.rows])
-        values[plain] = -plain if reading.ordered else 1
+        values[plain] = -plain if context.ordered else 1
 
     def cell(at: int) -> tuple[str, Ids, Ids]:
         return where(lists.rows[at]), users[lists.rows[at : at + 1]], items[at : at + 1]
 
-    check_numbers(values, "score" if reading.ordered else "grade", cell)
+    check_numbers(values, "score" if context.ordered else "grade", cell)
     return Lists(users, walked.offsets, items, values)

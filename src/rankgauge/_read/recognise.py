@@ -22,14 +22,14 @@ from rankgauge._read.arrays import (
     is_sparse,
     open_numpy,
 )
-from rankgauge._read.context import Feed, Reading, ready
+from rankgauge._read.context import Feed, ReadContext, ready
 from rankgauge._read.files.file import File
 from rankgauge._read.objects import from_mapping, from_rows
 from rankgauge._read.records import is_table_row
 from rankgauge._read.tables.by_user import feed_of, whole_table
 from rankgauge._read.tables.cells import ids_of, library
-from rankgauge._read.tables.chunks import Tabular
-from rankgauge._read.tables.frames import as_tabular, is_frame, of_frames
+from rankgauge._read.tables.chunks import ChunkedTable
+from rankgauge._read.tables.frames import as_table, is_frame, of_frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +39,14 @@ class Whole:
     lists: Lists
     positional: bool
     n_columns: int | None = None  # of a sparse matrix
-    table: Tabular | None = None
+    table: ChunkedTable | None = None
 
 
-def opened(source: Any, reading: Reading) -> Any:
+def opened(source: Any, context: ReadContext) -> Any:
     """Open a path or a `File`. Return anything else as it is."""
     if type(source).__module__.startswith("pyspark."):
         raise InputError(
-            f"{reading.name} is a Spark DataFrame. Use rankgauge.spark.evaluate, or collect it with "
+            f"{context.name} is a Spark DataFrame. Use rankgauge.spark.evaluate, or collect it with "
             ".toArrow() if it is small."
         )
     if isinstance(source, str | os.PathLike):
@@ -54,39 +54,39 @@ def opened(source: Any, reading: Reading) -> Any:
     if not isinstance(source, File):
         return source
     path = Path(os.path.expanduser(source.path))
-    reading.place = "standard input" if source.path == "-" else printable(source.path)
+    context.file = "standard input" if source.path == "-" else printable(source.path)
     if source.format is None and (found := open_numpy(path)) is not None:
         return found
     from rankgauge._read.files.formats import open_file
 
-    return open_file(source, reading.request)
+    return open_file(source, context)
 
 
-def read_feed(source: Any, reading: Reading) -> Feed:
+def read_feed(source: Any, context: ReadContext) -> Feed:
     """Read rankings in batches."""
     if is_sparse(source):
         raise InputError(
-            f"{reading.name} is a sparse matrix, which has no order. Are rankings and truth "
+            f"{context.name} is a sparse matrix, which has no order. Are rankings and truth "
             "swapped? If it holds scores, pass rankgauge.Scores(matrix)."
         )
-    source = _recognised(source, reading)
-    return feed_of(source, reading) if isinstance(source, Tabular) else source
+    source = _recognised(source, context)
+    return feed_of(source, context) if isinstance(source, ChunkedTable) else source
 
 
-def read_whole(source: Any, reading: Reading) -> Whole:
+def read_whole(source: Any, context: ReadContext) -> Whole:
     """Read truth, train or candidates."""
     if is_sparse(source):
-        return Whole(from_sparse(source, reading), True, source.shape[1])
-    source = _recognised(source, reading)
-    table = source if isinstance(source, Tabular) else None
-    parts = [job() for job in source.jobs] if table is None else whole_table(table, reading)
+        return Whole(from_sparse(source, context), True, source.shape[1])
+    source = _recognised(source, context)
+    table = source if isinstance(source, ChunkedTable) else None
+    parts = [job() for job in source.jobs] if table is None else whole_table(table, context)
     if any(part.values is not None for part in parts):
         parts = [
             replace(part, values=np.ones(len(part.items))) if part.values is None else part
             for part in parts
         ]
     lists = Lists.concat(parts or [Lists.empty(Ids.of_range(0, 0))])
-    return Whole(lists, reading.rows.count is not None, table=table)
+    return Whole(lists, context.rows.count is not None, table=table)
 
 
 def read_ids(source: Any, name: str) -> Ids:
@@ -119,7 +119,7 @@ def read_ids(source: Any, name: str) -> Ids:
 
 def is_flat(source: Any) -> bool:
     """Whether this is one collection of ids, and not a list for each user."""
-    if isinstance(source, Mapping | Tabular) or is_sparse(source) or is_frame(source):
+    if isinstance(source, Mapping | ChunkedTable) or is_sparse(source) or is_frame(source):
         return False
     if is_array(source) and not library(source):
         source = as_array(source, "candidates")
@@ -130,33 +130,33 @@ def is_flat(source: Any) -> bool:
     return isinstance(first, str | bytes) or not (first is None or isinstance(first, Iterable))
 
 
-def _recognised(source: Any, reading: Reading) -> Tabular | Feed:
-    table = source if isinstance(source, Tabular) else as_tabular(source, reading)
+def _recognised(source: Any, context: ReadContext) -> ChunkedTable | Feed:
+    table = source if isinstance(source, ChunkedTable) else as_table(source, context)
     if table is not None:
         return table
     if isinstance(source, io.IOBase):
-        raise InputError(f"{reading.name} is an open file. Pass its path, or a table read from it.")
+        raise InputError(f"{context.name} is an open file. Pass its path, or a table read from it.")
     if isinstance(source, Mapping):
-        return _walked(from_mapping(source, reading))
+        return _walked(from_mapping(source, context))
     if isinstance(source, np.ma.MaskedArray):
         kind = source.dtype if source.dtype.kind in "if" else np.dtype(object)
         source = np.ma.filled(source.astype(kind), -1)
     if _is_pair(source):
-        ids, values = (as_array(array, reading.name) for array in source)
+        ids, values = (as_array(array, context.name) for array in source)
         if ids.shape != values.shape or values.dtype.kind not in "biuf":
             raise InputError(
-                f"{reading.name} is a pair of arrays, and must be ids and numbers of one shape, "
+                f"{context.name} is a pair of arrays, and must be ids and numbers of one shape, "
                 f"not {ids.shape} and {values.shape}."
             )
-        return Feed(from_array(ids, reading, values if reading.request.role == "truth" else None))
+        return Feed(from_array(ids, context, values if context.role == "truth" else None))
     if is_array(source):
-        source = as_array(source, reading.name)
+        source = as_array(source, context.name)
         if source.ndim == 2:
-            return Feed(from_array(source, reading))
+            return Feed(from_array(source, context))
     if isinstance(source, Set | bytes) or not isinstance(source, Iterable) or _is_scalar(source):
         raise InputError(
-            f"{reading.name} is a {type(source).__name__}. One list per user is needed: as a list, "
-            "dict, array, table or file" + (", or a model." if reading.ordered else ".")
+            f"{context.name} is a {type(source).__name__}. One list per user is needed: as a list, "
+            "dict, array, table or file" + (", or a model." if context.ordered else ".")
         )
     if isinstance(source, Iterator):
         head = list(islice(source, 1))
@@ -164,13 +164,13 @@ def _recognised(source: Any, reading: Reading) -> Tabular | Feed:
     else:
         head = list(source[:1]) if isinstance(source, list | tuple) else []
     if head and is_frame(head[0]):
-        return of_frames(source, reading)
+        return of_frames(source, context)
     if head and is_table_row(head[0]):
         raise InputError(
-            f"{reading.name} starts with {quoted(head[0])}. A list of such rows is a table: pass "
+            f"{context.name} starts with {quoted(head[0])}. A list of such rows is a table: pass "
             "pandas.DataFrame(rows), or the path of their file."
         )
-    return _walked(from_rows(source, reading))
+    return _walked(from_rows(source, context))
 
 
 def _walked(batches: Iterator[Lists]) -> Feed:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.kernels.objects import Split, Unreadable, plain_row
-from rankgauge._read.context import Reading, Request
+from rankgauge._read.context import ReadContext
 from rankgauge._read.tables.cells import library
 from rankgauge._read.tables.column_names import Kind, fit, is_usual, may_be_items, names_a_number
 from rankgauge._read.tables.columns import STAND_IN, matching, pick_columns, prefer_ids, seek
@@ -18,30 +18,30 @@ _IDS: tuple[Kind, ...] = ("user", "item")
 FLATTEN = 'A field inside another, such as "metadata", cannot be named: flatten the records first.'
 
 
-def record_fields(names: Sequence[str], reading: Reading) -> dict[str, str]:
+def record_fields(names: Sequence[str], context: ReadContext) -> dict[str, str]:
     """Pick the field that holds the item and, in a truth, the one that holds the grade."""
     try:
-        return pick_fields(names, reading.request, f"A record in {reading.name}")
+        return pick_fields(names, context, f"A record in {context.name}")
     except InputError as error:
         if _unnamed_item(names) or any(map(names_item, names)):
             raise
         raise InputError(f"{error} {FLATTEN}") from None
 
 
-def pick_fields(names: Sequence[str], request: Request, place: str) -> dict[str, str]:
+def pick_fields(names: Sequence[str], context: ReadContext, place: str) -> dict[str, str]:
     """As `record_fields`, for the readers of files. `place` names the record in errors."""
-    seek(replace(request, columns={"item": request.columns.get("item", "")}), place, names)
+    seek(replace(context, columns={"item": context.columns.get("item", "")}), place, names)
     # A name that the records lack may be that of the column that holds them, or of another table's.
-    columns = {f: name for f, name in request.columns.items() if not name or matching(names, name)}
+    columns = {f: name for f, name in context.columns.items() if not name or matching(names, name)}
     chosen = {"user": STAND_IN, "item": columns.get("item") or _unnamed_item(names)}
-    if request.role != "truth":
-        inner = Request("train", chosen)  # for the item alone: a list keeps its order
+    if context.role != "truth":
+        inner = ReadContext("train", chosen)  # for the item alone: a list keeps its order
     else:
         grade = {"grade": columns["grade"]} if "grade" in columns else {}
-        inner = Request("truth", chosen | grade, request.grades, request.own & {"grade"})
+        inner = ReadContext("truth", chosen | grade, context.grades, context.own & {"grade"})
     fields = pick_columns([STAND_IN, *names], inner, place).fields
     if isinstance(inner.grades, str):
-        request.sought[inner.grades] = ""
+        context.sought[inner.grades] = ""
     return fields
 
 
@@ -58,7 +58,7 @@ def _unnamed_item(names: Sequence[str]) -> str:
     return others[0] if len(others) == 1 else ""
 
 
-def splitter(reading: Reading) -> Split:
+def splitter(context: ReadContext) -> Split:
     """Return a reader of one row that takes dicts as records too."""
     known: dict[tuple[Any, ...], dict[str, str]] = {}
 
@@ -77,7 +77,7 @@ def splitter(reading: Reading) -> Split:
         if all(len(one) == 1 for one in row) and not names_item(names[0]):  # {item: score}
             return plain_row([next(iter(one.items())) for one in row], ordered)
         if names not in known:
-            known[names] = record_fields([*map(str, names)], reading)
+            known[names] = record_fields([*map(str, names)], context)
         item, grade = known[names]["item"], known[names].get("grade")
         try:
             grades = None if grade is None else [one[grade] for one in row]

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from rankgauge._core.errors import InputError, printable, quoted, suggestion
-from rankgauge._read.context import Request
+from rankgauge._read.context import ReadContext
 from rankgauge._read.files import stream
 from rankgauge._read.files.file import File
 from rankgauge._read.files.formats import format_of, read_parts
 from rankgauge._read.files.layout.dialect import NOTHING, SPACES, Unclosed, records
 from rankgauge._read.files.layout.header import (
     SAMPLE_ROWS,
-    Layout,
     Row,
+    TableTop,
     choose_separator,
-    find_layout,
-    text_layout,
+    find_top,
+    text_top,
 )
 from rankgauge._read.files.source import Source
 from rankgauge._read.tables.column_names import fit, is_index, plain
@@ -121,7 +121,7 @@ def _read(source: Source, told: str | None, named: list[str]) -> Cells:
         from rankgauge._read.files.excel import sheets
 
         lines = next(sheets(source), ("", []))[1]
-        header, rows = _below(find_layout(lines[:SAMPLE_ROWS], named, source.name), lines, source)
+        header, rows = _below(find_top(lines[:SAMPLE_ROWS], named, source.name), lines, source)
     else:
         header, rows = _text(source, format, named)
     if not rows:
@@ -132,20 +132,20 @@ def _read(source: Source, told: str | None, named: list[str]) -> Cells:
 def _text(source: Source, format: str | None, named: list[str]) -> Cells:
     head, _ = stream.head(source)
     separator = "\t" if format == "tsv" else choose_separator(head, named)
-    layout = text_layout(head, separator, named, source.name)
-    if separator == SPACES and layout.header is None and len(set(map(len, layout.sample))) > 1:
+    top = text_top(head, separator, named, source.name)
+    if separator == SPACES and top.header is None and len(set(map(len, top.sample))) > 1:
         separator = NOTHING  # one id to a line, and some hold spaces
-        layout = text_layout(head, separator, named, source.name)
+        top = text_top(head, separator, named, source.name)
     content = stream.decode(b"".join(stream.blocks(source, stream.BLOCK_BYTES)))
-    return _below(layout, list(records(content, separator)), source)
+    return _below(top, list(records(content, separator)), source)
 
 
-def _below(layout: Layout, lines: list[Row], source: Source) -> Cells:
-    rows, header = [], layout.header
+def _below(top: TableTop, lines: list[Row], source: Source) -> Cells:
+    rows, header = [], top.header
     # Without a header there is nowhere to say that a line was taken for a title, so none is.
-    first = layout.first if header else 0
+    first = top.first if header else 0
     for line, cells in lines:
-        if line < first or cells == header or (cells[0][:1] == "#" and len(cells) != layout.width):
+        if line < first or cells == header or (cells[0][:1] == "#" and len(cells) != top.width):
             continue
         if isinstance(cells, Unclosed) or (header and any(cells[len(header) :])):
             raise InputError(
@@ -169,7 +169,7 @@ def _json(source: Source) -> Cells:
     from rankgauge._read.files.json import as_records, read_document
 
     document = read_document(source)
-    found = as_records(document, Request("train"))
+    found = as_records(document, ReadContext("train"))
     if found is not None and all(isinstance(record, dict) for record in found):
         keys = list(dict.fromkeys(key for record in found for key in record))
         return keys, [[_written(record.get(key)) for key in keys] for record in found]

@@ -16,7 +16,7 @@ from rankgauge._match.lists import Matched, look_up, match
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import no_user_in_common, shares_a_user
 from rankgauge._score.apply import score
-from rankgauge._score.per_user import Record
+from rankgauge._score.per_user import PerUser
 
 NOBODY_COUNTED = (
     "There are no users to count: each one lacks a list or anything relevant, and is skipped. "
@@ -36,7 +36,7 @@ class GivenTwice(InputError):
 class Scored(NamedTuple):
     """A batch's record, and everyone in the batch, whether counted or not."""
 
-    record: Record
+    per_user: PerUser
     rows: Ints  # of those in the truth
     strangers: Ids  # the others
 
@@ -45,10 +45,10 @@ class Scored(NamedTuple):
         users = matched.users
         if (twice := users.ids.first_repeat()) is not None:
             raise GivenTwice(twice)
-        record, known = score(matched, plan), users.rows >= 0
+        per_user, known = score(matched, plan), users.rows >= 0
         # Without a copy, the ids would keep a whole chunk alive.
-        record = replace(record, users=record.users.copy())
-        return cls(record, users.rows[known], users.ids[~known].copy())
+        per_user = replace(per_user, users=per_user.users.copy())
+        return cls(per_user, users.rows[known], users.ids[~known].copy())
 
     @classmethod
     def of_lists(cls, lists: Lists, plan: Plan) -> "Scored":
@@ -57,7 +57,7 @@ class Scored(NamedTuple):
         return cls.of(match(lists, look_up(lists.users, plan)), plan)
 
 
-class Ledger:
+class Accumulation:
     def __init__(self, plan: Plan, row_users: Ids | None = None) -> None:
         self.plan = plan
         self.row_users = row_users  # of the rows that come by position, in place of 0, 1, ...
@@ -67,15 +67,15 @@ class Ledger:
         self.any_user: Ids | None = None  # a few of the rankings' users, `only` notwithstanding
         self.any_in_common = False
         self.any_in_train = False
-        self._joined: list[Record] = []
-        self._loose: list[Record] = []
+        self._joined: list[PerUser] = []
+        self._loose: list[PerUser] = []
         self._strangers: list[Lookup] = []  # each under half the size of the one before
         users = plan.truth.users.ids
         self._wanted = None if plan.only is None else plan.only.find(users) >= 0
         self._due = np.ones(len(users), bool) if self._wanted is None else self._wanted.copy()
 
-    def copy(self) -> "Ledger":
-        """Return a ledger to add to, so that this one survives a failure."""
+    def copy(self) -> "Accumulation":
+        """Return an accumulation to add to, so that this one survives a failure."""
         other = copy(self)
         other.remarks, other._due = Tallies.merge([self.remarks]), self._due.copy()
         other._joined, other._loose = self._joined[:], self._loose[:]
@@ -94,18 +94,18 @@ class Ledger:
         return self.plan.graded(lists, self.plan.rules)
 
     def add(self, scored: Scored) -> None:
-        record, rows, strangers = scored
+        per_user, rows, strangers = scored
         if not self._due[rows].all():
             raise GivenTwice(self.plan.truth.users.ids[rows[~self._due[rows]]].values()[0])
         self._due[rows] = False
         if len(strangers):
             self._add_strangers(strangers)
-        self._loose.append(record)
-        if len(self._loose) >= _LOOSE_RECORDS and record.exposures:
-            self._joined, self._loose = [*self._joined, Record.concat(self._loose)], []
+        self._loose.append(per_user)
+        if len(self._loose) >= _LOOSE_RECORDS and per_user.exposures:
+            self._joined, self._loose = [*self._joined, PerUser.concat(self._loose)], []
 
-    def close(self, name: str) -> Record:
-        """Check that the inputs belong together, and return the record. The ledger stays open."""
+    def close(self, name: str) -> PerUser:
+        """Check that the inputs belong together, and return the record. The accumulation stays open."""
         truth = self.plan.truth
         if self.any_user is None:
             raise InputError(f"There are no users: {name} is empty.")
@@ -114,37 +114,37 @@ class Ledger:
         train, only = self.plan.train, self.plan.only
         if train is not None and not (self.any_in_train or shares_a_user(train, truth.users.ids)):
             raise no_user_in_common(truth.name, truth.users.ids, train.name, train.users.ids)
-        record = self.record()
+        per_user = self.per_user()
         if only is not None:  # a shard may well have nobody to count
             unmet = self.unmet(only)
             if not len(only):
                 raise InputError("There are no users: only is empty.")
             if unmet.all():
                 raise no_user_in_common("only", only.ids, truth.name, truth.users.ids)
-            record.tallies.per_user("unknown_only", only.ids, unmet)
-        elif not len(record.users):
+            per_user.tallies.per_user("unknown_only", only.ids, unmet)
+        elif not len(per_user.users):
             raise InputError(NOBODY_COUNTED)
-        return record
+        return per_user
 
-    def record(self) -> Record:
+    def per_user(self) -> PerUser:
         """Return everyone's values, in the truth's order."""
         truth = self.plan.truth
-        record = Record.concat([*self._joined, *self._loose, *self._settled()])
-        rows = record.facts["row"]
+        per_user = PerUser.concat([*self._joined, *self._loose, *self._settled()])
+        rows = per_user.facts["row"]
         if (rows[1:] < rows[:-1]).any() or rows.min(initial=0) < 0:
             last = len(truth.users) + np.arange(len(rows))  # for users without a row, as they came
-            record = record.take(np.argsort(np.where(rows < 0, last, rows)))
+            per_user = per_user.take(np.argsort(np.where(rows < 0, last, rows)))
         held = [one.remarks for one in (truth, self.plan.train) if one is not None]
-        tallies = Tallies.merge([record.tallies, self.remarks, *held])
+        tallies = Tallies.merge([per_user.tallies, self.remarks, *held])
         if self.plan.train is not None:
             tallies.remark("train", "given")
-        facts = {name: column for name, column in record.facts.items() if name != "row"}
+        facts = {name: column for name, column in per_user.facts.items() if name != "row"}
         # Users are handed back as the truth gave them, where integers can hold them all.
         textual = truth.users.ids.textual or (
-            record.users.spans is not None and record.users.textual
+            per_user.users.spans is not None and per_user.users.textual
         )
-        users = replace(record.users, textual=textual)
-        return replace(record, users=users, facts=facts, tallies=tallies)
+        users = replace(per_user.users, textual=textual)
+        return replace(per_user, users=users, facts=facts, tallies=tallies)
 
     def unmet(self, only: Lookup) -> Bools:
         """Mark the ids in `only` that name nobody."""
@@ -152,7 +152,7 @@ class Ledger:
         unmet: Bools = np.logical_and.reduce([users.find(only.ids) < 0 for users in known])
         return unmet
 
-    def _settled(self) -> Iterator[Record]:
+    def _settled(self) -> Iterator[PerUser]:
         """Score the users who never came as having empty lists."""
         missing = np.flatnonzero(self._due)
         for start in range(0, len(missing), _SETTLED_AT_ONCE):

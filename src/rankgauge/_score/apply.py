@@ -14,17 +14,17 @@ from rankgauge._metrics.batch import Batch
 from rankgauge._metrics.beyond import distinct
 from rankgauge._metrics.exposure import Exposure
 from rankgauge._metrics.metric import Share, ratio
-from rankgauge._metrics.resolve import Measure
+from rankgauge._metrics.resolve import ResolvedMetric
 from rankgauge._metrics.view import View
-from rankgauge._score.per_user import HIT_BITS, NOISE, Record
+from rankgauge._score.per_user import HIT_BITS, NOISE, PerUser
 
 _BITS = np.concatenate(([0], 2.0 ** np.arange(HIT_BITS), [0]))
 _LACKS = {"no_ranking": "no list", "no_relevant": "nothing relevant", "no_truth": "no truth"}
 
 
-def score(matched: Matched, plan: Plan) -> Record:
+def score(matched: Matched, plan: Plan) -> PerUser:
     """Apply every metric. The record holds the users whom any of them counts, and their "row"."""
-    return _Scoring(matched, plan).record()
+    return _Scoring(matched, plan).per_user()
 
 
 class _Scoring:
@@ -35,25 +35,25 @@ class _Scoring:
         self._batches: dict[tuple[Any, ...], Batch] = {}
         self._counted: dict[Rules, Bools] = {}
 
-    def record(self) -> Record:
+    def per_user(self) -> PerUser:
         plan, users = self.plan, self.matched.users
         base = self.batch(plan.rules, plan.rules.min_grade)
         self.tally(base)
         values, weights = {}, {}
         kept = np.zeros(len(self.users), bool)
         depends_on_ties = kept.copy()
-        for measure in plan.measures:
-            counted = self.counted(measure.rules)
+        for resolved in plan.metrics:
+            counted = self.counted(resolved.rules)
             kept |= counted
-            if measure.metric.kind == "system":
+            if resolved.metric.kind == "system":
                 continue
-            value, weight = self.apply(measure, measure.rules.ties)
-            depends_on_ties |= self.tie_range(measure, value, weight, counted)
-            if measure.metric.kind == "list":
+            value, weight = self.apply(resolved, resolved.rules.ties)
+            depends_on_ties |= self.tie_range(resolved, value, weight, counted)
+            if resolved.metric.kind == "list":
                 counted = counted & self.served
-            values[measure.key] = value if counted.all() else np.where(counted, value, np.nan)
+            values[resolved.key] = value if counted.all() else np.where(counted, value, np.nan)
             if weight is not None:
-                weights[measure.key] = weight
+                weights[resolved.key] = weight
         self.tallies.per_user("ties", self.users, depends_on_ties)
         facts = {
             "row": users.rows,
@@ -65,10 +65,10 @@ class _Scoring:
             facts["history"] = users.n_history
         exposures = {k: self.exposure(base, k, kept) for k in plan.exposure_cutoffs}
         self.tally_strays(base, kept)
-        record = Record(
+        per_user = PerUser(
             plan.columns, plan.rules, self.users, values, weights, facts, exposures, self.tallies
         )
-        return record if kept.all() else record.take(np.flatnonzero(kept))
+        return per_user if kept.all() else per_user.take(np.flatnonzero(kept))
 
     def batch(
         self, rules: Rules, min_grade: float, judged_only: bool = False, ties: str | None = None
@@ -86,7 +86,7 @@ class _Scoring:
                 lambda: matched.shown(order),
                 min_grade,
                 rules.binary,
-                self.plan.background,
+                self.plan.item_facts,
                 matched.users.history,
             )
             self._batches[key] = (batch.judged_only() if judged_only else batch).with_ties(ties)
@@ -109,51 +109,55 @@ class _Scoring:
             self._counted[rules] = rules.counts(classes)
         return self._counted[rules]
 
-    def apply(self, measure: Measure, ties: str) -> tuple[Floats, Floats | None]:
+    def apply(self, resolved: ResolvedMetric, ties: str) -> tuple[Floats, Floats | None]:
         """Return each user's value, and their weight if the mean is pooled."""
-        batch = self.batch(measure.rules, measure.min_grade, measure.judged_only, ties)
-        if measure.metric.kind == "custom":
-            return self.apply_custom(measure, batch), None
-        value = measure.metric.formula(batch, measure.k, **measure.parameters)
+        batch = self.batch(resolved.rules, resolved.min_grade, resolved.judged_only, ties)
+        if resolved.metric.kind == "custom":
+            return self.apply_custom(resolved, batch), None
+        value = resolved.metric.formula(batch, resolved.k, **resolved.parameters)
         if not isinstance(value, Share):
             return value, None
-        return ratio(*value), value.whole.astype(np.float64) if measure.pooled else None
+        return ratio(*value), value.whole.astype(np.float64) if resolved.pooled else None
 
-    def apply_custom(self, measure: Measure, batch: Batch) -> Floats:
+    def apply_custom(self, resolved: ResolvedMetric, batch: Batch) -> Floats:
         scored = self.served & (batch.n_relevant > 0)
         if not scored.any():
             return np.zeros(len(scored))
         with np.errstate(divide="ignore", invalid="ignore"):  # for users who score 0 by policy
-            value = np.asarray(measure.metric.formula(batch, measure.k))
+            value = np.asarray(resolved.metric.formula(batch, resolved.k))
         if value.shape != scored.shape or value.dtype.kind not in "biuf":
             raise ConfigError(
-                f"The metric {quoted(measure.key)} must return one number for each of the batch's "
+                f"The metric {quoted(resolved.key)} must return one number for each of the batch's "
                 f"{len(scored):,} users, as view.sum() does. It returned the shape {value.shape}."
             )
         value = np.where(scored, value, 0).astype(np.float64)
         if not np.isfinite(value).all():
             raise ConfigError(
-                f"The metric {quoted(measure.key)} is NaN or infinite for user "
+                f"The metric {quoted(resolved.key)} is NaN or infinite for user "
                 f"{self.users[~np.isfinite(value)].sample()}. Return 0 where it has no value."
             )
         return value
 
     def tie_range(
-        self, measure: Measure, value: Floats, weight: Floats | None, counted: Bools
+        self, resolved: ResolvedMetric, value: Floats, weight: Floats | None, counted: Bools
     ) -> Bools | bool:
         """Tally how far the order of ties can move a metric, and say for whom it can."""
-        if measure.metric.kind != "relevance" or "train" in measure.metric.needs:
+        if resolved.metric.kind != "relevance" or "train" in resolved.metric.needs:
             return False  # only for these is "relevant items first" the best order
-        found = self.matched.found(measure.rules.order)
+        found = self.matched.found(resolved.rules.order)
         if found.tied.max(initial=1) == 1:
             return False
-        if measure.k and not measure.judged_only and found.above[found.tied > 1].min() >= measure.k:
+        if (
+            resolved.k
+            and not resolved.judged_only
+            and found.above[found.tied > 1].min() >= resolved.k
+        ):
             return False
-        worst, best = self.apply(measure, "worst")[0], self.apply(measure, "best")[0]
+        worst, best = self.apply(resolved, "worst")[0], self.apply(resolved, "best")[0]
         moves: Bools = counted & (best - worst > NOISE * best)
         scale = moves if weight is None else moves * weight
-        self.tallies.add(f"- {measure.key}", float(((value - worst) * scale).sum()))
-        self.tallies.add(f"+ {measure.key}", float(((best - value) * scale).sum()))
+        self.tallies.add(f"- {resolved.key}", float(((value - worst) * scale).sum()))
+        self.tallies.add(f"+ {resolved.key}", float(((best - value) * scale).sum()))
         return moves
 
     def tally(self, base: Batch) -> None:
@@ -176,7 +180,7 @@ class _Scoring:
         tallies.per_user("short_lists", users, self.served & (listed < self.plan.largest_cutoff))
 
     def exposure(self, base: Batch, k: int | None, kept: Bools) -> Exposure:
-        top, catalog = distinct(base, k), self.plan.background.catalog
+        top, catalog = distinct(base, k), self.plan.item_facts.catalog
         n_users = int((kept & self.served).sum())
         return Exposure.of(
             top.item[kept[top.user]], n_users, None if catalog is None else catalog.items
@@ -184,11 +188,11 @@ class _Scoring:
 
     def tally_strays(self, base: Batch, kept: Bools) -> None:
         """Count the listed items that metrics of the catalogue pass over."""
-        catalog = self.plan.background.catalog
+        catalog = self.plan.item_facts.catalog
         cutoffs = [
-            measure.k
-            for measure in self.plan.measures
-            if measure.metric.kind != "relevance" and set(measure.metric.needs) - {"train"}
+            resolved.k
+            for resolved in self.plan.metrics
+            if resolved.metric.kind != "relevance" and set(resolved.metric.needs) - {"train"}
         ]
         if catalog is None or not cutoffs:
             return

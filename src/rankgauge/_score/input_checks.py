@@ -50,7 +50,7 @@ class Overlap(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Census:
+class InputChecks:
     overlaps: dict[str, Overlap]  # of "rankings", "train" and "only"
     best: Lists  # a truth row with the highest grade: if that is not relevant, nothing is
     # Where users are numbered by their place: the rows in each partition, and each shard's
@@ -60,7 +60,7 @@ class Census:
     unmet: Bools | None = None  # which ids of an `only` that all shards share are in none of them
 
     @classmethod
-    def of(cls, users: Ids, plan: Plan) -> "Census":
+    def of(cls, users: Ids, plan: Plan) -> "InputChecks":
         others = {"rankings": users}
         if plan.train is not None:
             others["train"] = plan.train.users.ids
@@ -71,13 +71,13 @@ class Census:
             overlaps["train"] = overlaps["train"]._replace(shared=True)
         return cls(overlaps, _best(plan.truth.lists))
 
-    def with_places(self, truth: Lists, row_bits: int) -> "Census":
+    def with_places(self, truth: Lists, row_bits: int) -> "InputChecks":
         numbers, sizes = np.unique(truth.users.keys >> row_bits, return_counts=True)
         partitions = Counter(dict(zip(numbers.tolist(), sizes.tolist(), strict=True)))
         return replace(self, partitions=partitions, widths=frozenset([indicator_width(truth)]))
 
     @classmethod
-    def merge(cls, parts: Sequence["Census"]) -> "Census":
+    def merge(cls, parts: Sequence["InputChecks"]) -> "InputChecks":
         names, unmet = parts[0].overlaps, [x.unmet for x in parts if x.unmet is not None]
         return cls(
             {name: Overlap.merge([part.overlaps[name] for part in parts]) for name in names},

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from rankgauge._core.errors import DataWarning, counted, printable, quoted
 from rankgauge._core.rules import Rules
 from rankgauge._core.tallies import Tallies
-from rankgauge._metrics.resolve import Column
+from rankgauge._metrics.resolve import MetricDefinition
 
 TIE_SHARE = 0.01  # of a metric's value: a wider range over the orders of ties warns
 
@@ -118,7 +118,7 @@ _PLAIN = {
 def write_notes(
     tallies: Tallies,
     rules: Rules,
-    columns: Sequence[Column],
+    columns: Sequence[MetricDefinition],
     means: Mapping[str, float],
     weights: Mapping[str, float],
 ) -> dict[str, Note]:
@@ -185,7 +185,7 @@ def of_joined_shards(tallies: Tallies) -> Tallies:
 
 
 def _user_notes(
-    tallies: Tallies, rules: Rules, columns: Sequence[Column]
+    tallies: Tallies, rules: Rules, columns: Sequence[MetricDefinition]
 ) -> Iterator[tuple[str, Note]]:
     what = {
         "no_ranking": "has/have no list",

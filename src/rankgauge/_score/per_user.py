@@ -15,17 +15,17 @@ from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Floats
 from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.exposure import Exposure
-from rankgauge._metrics.resolve import Column
+from rankgauge._metrics.resolve import MetricDefinition
 
 NOISE = 1e-12  # of a value: two orders of the same sum differ by less
 HIT_BITS = 50  # ranks whose hits are remembered; a float64 holds their sum exactly
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class PerUser:
     """Some users' values. Every array has one entry per user."""
 
-    columns: tuple[Column, ...]
+    columns: tuple[MetricDefinition, ...]
     rules: Rules
     users: Ids
     values: Mapping[str, Floats]  # by key; NaN where that metric leaves the user out
@@ -37,7 +37,7 @@ class Record:
     tallies: Tallies
 
     @classmethod
-    def concat(cls, parts: Sequence["Record"]) -> "Record":
+    def concat(cls, parts: Sequence["PerUser"]) -> "PerUser":
         first = parts[0]
 
         def joined(field: str) -> dict[Any, Any]:
@@ -57,7 +57,7 @@ class Record:
             Tallies.merge(part.tallies for part in parts),
         )
 
-    def take(self, at: NDArray[Any]) -> "Record":
+    def take(self, at: NDArray[Any]) -> "PerUser":
         """Return some users' values. Exposures and tallies are left as they are."""
         return replace(
             self,

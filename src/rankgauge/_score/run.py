@@ -9,17 +9,17 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Progress, Workers
-from rankgauge._match.models.candidates import Job, Lineup
+from rankgauge._match.models.candidates import Job, RankingTask
 from rankgauge._match.models.ranking import model_jobs
 from rankgauge._match.models.recognise import as_model
 from rankgauge._match.models.scorer import Model
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import BY_ID, check_within, shares_a_user
 from rankgauge._metrics.resolve import check_lists_suffice
-from rankgauge._read.context import Jobs, NotGrouped, Reading, Request, RowUsers
+from rankgauge._read.context import Jobs, NotGrouped, ReadContext, RowUsers
 from rankgauge._read.recognise import opened, read_feed, read_ids
 from rankgauge._read.tables.columns import unfound
-from rankgauge._score.accumulate import GivenTwice, Ledger, Scored
+from rankgauge._score.accumulate import Accumulation, GivenTwice, Scored
 
 
 class Argument(NamedTuple):
@@ -33,59 +33,67 @@ class Argument(NamedTuple):
 RANKINGS = Argument()
 
 
-def run(ledger: Ledger, rankings: Any, users: Any, argument: Argument, *, whole: bool) -> Ledger:
-    """Return a ledger with these rankings added. `whole` says that no others will follow."""
-    plan, truth, name = ledger.plan, ledger.plan.truth, argument.name
+def run(
+    accumulation: Accumulation, rankings: Any, users: Any, argument: Argument, *, whole: bool
+) -> Accumulation:
+    """Return an accumulation with these rankings added. `whole` says that no others will follow."""
+    plan, truth, name = accumulation.plan, accumulation.plan.truth, argument.name
     if users is None:
-        rows = RowUsers(name, ledger.row_users, ledger.n_rows, whole, can_name=argument.takes_users)
+        rows = RowUsers(
+            name, accumulation.row_users, accumulation.n_rows, whole, can_name=argument.takes_users
+        )
     else:
         rows = RowUsers(name, read_ids(users, "users"))
     with Workers(plan.setting("threads")) as workers:
-        reading = Reading(Request("rankings", plan.setting("columns", {})), workers, rows)
-        source = opened(rankings, reading)
+        context = ReadContext("rankings", plan.setting("columns", {}), rows=rows, workers=workers)
+        source = opened(rankings, context)
         model = as_model(source)
         if model is not None:
-            ledger = _run_model(ledger, model, reading)
+            accumulation = _run_model(accumulation, model, context)
         else:
             if truth.positional:
                 rows.limit = len(truth.users), truth.name
-            ledger = _run_lists(ledger, source, reading)
-    if fault := unfound(reading.request.columns, [reading.request.sought, *plan.sought]):
+            accumulation = _run_lists(accumulation, source, context)
+    if fault := unfound(context.columns, [context.sought, *plan.sought]):
         if argument.is_only_system:
             raise InputError(fault)
-        ledger.remarks.remark("assumed", f"For {name}: {fault}")
+        accumulation.remarks.remark("assumed", f"For {name}: {fault}")
     if rows.count is None:
-        if users is not None and ledger.any_user is not None:
+        if users is not None and accumulation.any_user is not None:
             raise ConfigError(
                 f"users= names the rows of rankings given by position, but {name} names its own "
                 "users. To evaluate some of them, use only=."
             )
-        return ledger
+        return accumulation
     rows.expect(rows.count)
     if users is None:
-        ledger.n_rows += rows.count
+        accumulation.n_rows += rows.count
         if whole and rows.count and not truth.positional:
             fix = "Pass users= to name the user of each row." if argument.takes_users else BY_ID
             check_within(truth.users.ids, truth.name, rows.count, name, fix)
-    return ledger
+    return accumulation
 
 
-def _run_lists(before: Ledger, source: Any, reading: Reading) -> Ledger:
+def _run_lists(before: Accumulation, source: Any, context: ReadContext) -> Accumulation:
     plan = before.plan
-    check_lists_suffice(plan.measures, "Pass a model: rankgauge.Factors or rankgauge.Scores.")
+    check_lists_suffice(plan.metrics, "Pass a model: rankgauge.Factors or rankgauge.Scores.")
     if plan.candidates is not None:
         raise ConfigError(
             "candidates= says what a model may rank, and lists are never altered. Filter the lists, "
             "or pass a model: rankgauge.Factors or rankgauge.Scores."
         )
-    feed = read_feed(source, reading)
-    workers = Workers(1) if feed.needs_gil else reading.workers
+    feed = read_feed(source, context)
+    workers = Workers(1) if feed.needs_gil else context.workers
 
-    def attempt(jobs: Jobs) -> Ledger:
-        ledger = before.copy()
-        ledger.remarks.remark("assumed", *feed.guesses)
-        _record(ledger, (partial(_score_lists, job, ledger, reading.name) for job in jobs), workers)
-        return ledger
+    def attempt(jobs: Jobs) -> Accumulation:
+        accumulation = before.copy()
+        accumulation.remarks.remark("assumed", *feed.guesses)
+        _gather(
+            accumulation,
+            (partial(_score_lists, job, accumulation, context.name) for job in jobs),
+            workers,
+        )
+        return accumulation
 
     try:
         return attempt(feed.jobs)
@@ -95,44 +103,46 @@ def _run_lists(before: Ledger, source: Any, reading: Reading) -> Ledger:
     return attempt(regrouped)
 
 
-def _score_lists(job: Callable[[], Lists], ledger: Ledger, name: str) -> Scored:
+def _score_lists(job: Callable[[], Lists], accumulation: Accumulation, name: str) -> Scored:
     lists = job()
-    _meet(ledger, lists.users, name)
-    return Scored.of_lists(lists, ledger.plan)
+    _meet(accumulation, lists.users, name)
+    return Scored.of_lists(lists, accumulation.plan)
 
 
-def _run_model(before: Ledger, model: Model, reading: Reading) -> Ledger:
-    ledger, plan = before.copy(), before.plan
-    lineup = Lineup(model, plan, reading)
-    _meet(ledger, lineup.users, "the model")
+def _run_model(before: Accumulation, model: Model, context: ReadContext) -> Accumulation:
+    accumulation, plan = before.copy(), before.plan
+    task = RankingTask(model, plan, context)
+    _meet(accumulation, task.users, "the model")
     with model._threading():
-        jobs = (partial(_score_matched, job, plan) for job in model_jobs(lineup))
-        _record(ledger, jobs, reading.workers)
-    ledger.from_model = True
+        jobs = (partial(_score_matched, job, plan) for job in model_jobs(task))
+        _gather(accumulation, jobs, context.workers)
+    accumulation.from_model = True
     if not before.from_model:  # these are about the candidates, which every update shares
-        ledger.remarks = Tallies.merge([ledger.remarks, lineup.tallies])
-    return ledger
+        accumulation.remarks = Tallies.merge([accumulation.remarks, task.tallies])
+    return accumulation
 
 
 def _score_matched(job: Job, plan: Plan) -> Scored:
     return Scored.of(job(), plan)
 
 
-def _meet(ledger: Ledger, users: Ids, name: str) -> None:
+def _meet(accumulation: Accumulation, users: Ids, name: str) -> None:
     """Check users of the rankings against the truth, before `only` hides some of them."""
-    truth, train = ledger.plan.truth, ledger.plan.train
+    truth, train = accumulation.plan.truth, accumulation.plan.train
     if truth.positional:
         check_within(users, name, len(truth.users), truth.name, f"{BY_ID} See also users=.")
-    if ledger.any_user is None and len(users):
-        ledger.any_user = users[:4].copy()
-    if not ledger.any_in_common and (truth.users.find(users) >= 0).any():
-        ledger.any_in_common = True
-    if train is not None and not ledger.any_in_train and shares_a_user(train, users):
-        ledger.any_in_train = True
+    if accumulation.any_user is None and len(users):
+        accumulation.any_user = users[:4].copy()
+    if not accumulation.any_in_common and (truth.users.find(users) >= 0).any():
+        accumulation.any_in_common = True
+    if train is not None and not accumulation.any_in_train and shares_a_user(train, users):
+        accumulation.any_in_train = True
 
 
-def _record(ledger: Ledger, jobs: Iterable[Callable[[], Scored]], workers: Workers) -> None:
-    with Progress(ledger.n_due, ledger.plan.setting("progress")) as progress:
+def _gather(
+    accumulation: Accumulation, jobs: Iterable[Callable[[], Scored]], workers: Workers
+) -> None:
+    with Progress(accumulation.n_due, accumulation.plan.setting("progress")) as progress:
         for scored in workers.run(jobs):
-            ledger.add(scored)
+            accumulation.add(scored)
             progress.advance(len(scored.rows))

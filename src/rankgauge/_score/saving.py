@@ -27,10 +27,10 @@ from rankgauge._core.rules import ANY, POSITIVE, Policy, Rules, grade_text
 from rankgauge._core.tallies import Tallies
 from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.exposure import Exposure
-from rankgauge._metrics.resolve import Column
+from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._read.files.file import STDIN, File
 from rankgauge._score.notes import Note
-from rankgauge._score.per_user import Record
+from rankgauge._score.per_user import PerUser
 
 MAGIC, VERSION = b"\x89rankgauge\x00", 1
 _FRAME = struct.Struct(f"<{len(MAGIC)}sHQ")  # the magic, the version, and the body's expanded size
@@ -61,10 +61,10 @@ def is_saved(source: Any, pipes: bool = False) -> bool:
         return False
 
 
-def save(path: Any, record: Record, truth: int, notes: Mapping[str, Note]) -> None:
+def save(path: Any, per_user: PerUser, truth: int, notes: Mapping[str, Note]) -> None:
     if not isinstance(path, str | os.PathLike):
         raise ConfigError(f"save takes a path, not {quoted(path)}.")
-    body = _Writer().body(record, truth, notes)
+    body = _Writer().body(per_user, truth, notes)
     packed = zlib.compress(body, 1)
     if len(body) > _largest(len(packed)):  # whatever is saved must load
         packed = zlib.compress(body, 0)
@@ -72,7 +72,7 @@ def save(path: Any, record: Record, truth: int, notes: Mapping[str, Note]) -> No
     write_whole(_path(path), content + hashlib.sha256(content).digest())
 
 
-def load(source: Any) -> tuple[Record, int, dict[str, Note]]:
+def load(source: Any) -> tuple[PerUser, int, dict[str, Note]]:
     """Return the record, the truth's fingerprint and the notes."""
     if not isinstance(source, str | os.PathLike | File):
         raise ConfigError(f"Result.load takes a path, not {quoted(source)}.")
@@ -156,17 +156,17 @@ class _Writer:
         self.arrays: list[bytes] = []
         self.size = 0
 
-    def body(self, record: Record, truth: int, notes: Mapping[str, Note]) -> bytes:
-        tallies = record.tallies
+    def body(self, per_user: PerUser, truth: int, notes: Mapping[str, Note]) -> bytes:
+        tallies = per_user.tallies
         header = {
             "truth": f"{truth:016x}",
-            "rules": self.rules(record.rules),
-            "users": self.ids(record.users),
-            "metrics": [self.metric(column, record) for column in record.columns],
+            "rules": self.rules(per_user.rules),
+            "users": self.ids(per_user.users),
+            "metrics": [self.metric(column, per_user) for column in per_user.columns],
             "facts": {
-                name: self.array(record.facts[name]) for name in _FACTS if name in record.facts
+                name: self.array(per_user.facts[name]) for name in _FACTS if name in per_user.facts
             },
-            "exposures": [self.exposure(k, one) for k, one in record.exposures.items()],
+            "exposures": [self.exposure(k, one) for k, one in per_user.exposures.items()],
             "notes": {
                 code: {"count": note.count, "message": note.message, "warns": bool(note.warns)}
                 for code, note in notes.items()
@@ -193,8 +193,8 @@ class _Writer:
         named = {name: getattr(rules, name) for name in ("ties", *_FLAGS, *_POLICIES)}
         return named | {"min_grade": grade_text(rules.min_grade)}
 
-    def metric(self, column: Column, record: Record) -> dict[str, Any]:
-        values, weights = record.values.get(column.key), record.weights.get(column.key)
+    def metric(self, column: MetricDefinition, per_user: PerUser) -> dict[str, Any]:
+        values, weights = per_user.values.get(column.key), per_user.weights.get(column.key)
         return {
             "key": column.key,
             "name": column.name,
@@ -224,7 +224,7 @@ class _Reader:
         end = body.index(b"\n")
         self.header, self.data, self.at = json.loads(body[:end]), memoryview(body)[end + 1 :], 0
 
-    def result(self) -> tuple[Record, int, dict[str, Note]]:
+    def result(self) -> tuple[PerUser, int, dict[str, Note]]:
         header = self.header
         users = self.ids(header["users"])
         columns, values, weights = [], {}, {}
@@ -245,15 +245,15 @@ class _Reader:
         facts["served"] = facts["served"] != 0
         exposures = {_cutoff(one["k"]): self.exposure(one) for one in header["exposures"]}
         rules = self.rules(header["rules"])
-        record = Record(
+        per_user = PerUser(
             tuple(columns), rules, users, values, weights, facts, exposures, self.tallies()
         )
-        _require(len(record.means) == len(columns))
+        _require(len(per_user.means) == len(columns))
         notes = {
             code: Note(_a(int, one["count"]), _a(str, one["message"]), _a(bool, one["warns"]))
             for code, one in header["notes"].items()
         }
-        return record, int(header["truth"], 16), notes
+        return per_user, int(header["truth"], 16), notes
 
     def array(self, place: Any, length: int | None = None, dtype: str = "<i8") -> NDArray[Any]:
         start, count = (_a(int, number) for number in place)
@@ -281,10 +281,10 @@ class _Reader:
             **{name: one[name] for name in _POLICIES},
         )
 
-    def column(self, one: Any) -> Column:
+    def column(self, one: Any) -> MetricDefinition:
         per_user = one["values"] is not None
         _require(per_user or BUILTIN[one["name"]].kind == "system")
-        return Column(
+        return MetricDefinition(
             key=_a(str, one["key"]),
             name=_a(str, one["name"]),
             k=_cutoff(one["k"]),

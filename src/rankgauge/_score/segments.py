@@ -17,7 +17,7 @@ from rankgauge._read.recognise import read_ids
 from rankgauge._read.tables.cells import library
 from rankgauge._read.tables.column_names import fit
 from rankgauge._read.tables.frames import is_frame
-from rankgauge._score.per_user import Record
+from rankgauge._score.per_user import PerUser
 
 HISTORY = {"0": 0, "1-2": 1, "3-9": 3, "10-29": 10, "30+": 30}  # by the fewest rows in train
 NO_LABEL = "(no label)"
@@ -87,9 +87,9 @@ def in_label_order(values: Iterable[Any]) -> list[Any]:
         return [*sorted(distinct, key=str), NO_LABEL]
 
 
-def subset(record: Record, at: NDArray[Any]) -> Record:
+def subset(per_user: PerUser, at: NDArray[Any]) -> PerUser:
     """Return some users' record, with only what is known to be true of them."""
-    part = record.take(at)
+    part = per_user.take(at)
     values = {key: column for key, column in part.values.items() if not np.isnan(column).all()}
     tallies, unserved = Tallies(), ~part.facts["served"]
     if part.rules.no_ranking == "zero":

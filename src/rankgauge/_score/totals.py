@@ -9,7 +9,7 @@ import numpy as np
 
 from rankgauge._core.types import Bools, Floats
 from rankgauge._score.notes import Note, write_notes
-from rankgauge._score.per_user import Record, steady_sum
+from rankgauge._score.per_user import PerUser, steady_sum
 from rankgauge._score.significance import Paired, Sample, changes
 
 K = TypeVar("K")
@@ -50,22 +50,22 @@ class Moments:
 class Sums:
     """One system's record, added up."""
 
-    record: Record  # with its tallies and exposures, but no users
+    per_user: PerUser  # with its tallies and exposures, but no users
     n_users: int
     moments: Mapping[str, Moments]  # by key
 
     @classmethod
-    def of(cls, record: Record) -> "Sums":
+    def of(cls, per_user: PerUser) -> "Sums":
         moments = {
-            key: Moments.of(*_terms(record, key, ~np.isnan(values)))
-            for key, values in record.values.items()
+            key: Moments.of(*_terms(per_user, key, ~np.isnan(values)))
+            for key, values in per_user.values.items()
         }
-        return cls(record.take(np.arange(0)), len(record.users), moments)
+        return cls(per_user.take(np.arange(0)), len(per_user.users), moments)
 
     @classmethod
     def merge(cls, parts: Sequence["Sums"]) -> "Sums":
         return cls(
-            Record.concat([part.record for part in parts]),
+            PerUser.concat([part.per_user for part in parts]),
             sum(part.n_users for part in parts),
             merge_each([part.moments for part in parts], Moments.merge),
         )
@@ -75,19 +75,21 @@ class Sums:
         return Sample.of_sums(moments.n, moments.sums.tolist(), moments.products)
 
     def means(self) -> dict[str, float]:
-        return self.record.means | {key: self.sample(key).mean for key in self.moments}
+        return self.per_user.means | {key: self.sample(key).mean for key in self.moments}
 
     def notes(self) -> dict[str, Note]:
-        record = self.record
+        per_user = self.per_user
         weights = {key: float(moments.sums[1]) for key, moments in self.moments.items()}
-        weights = weights if record.tallies["ties"] else {}
-        return write_notes(record.tallies, record.rules, record.columns, self.means(), weights)
+        weights = weights if per_user.tallies["ties"] else {}
+        return write_notes(
+            per_user.tallies, per_user.rules, per_user.columns, self.means(), weights
+        )
 
     def valued(self) -> "Sums":
         """Keep the metrics that some user has a value of, as a segment does."""
         moments = {key: one for key, one in self.moments.items() if one.n}
-        columns = tuple(column for column in self.record.columns if column.key in moments)
-        return Sums(replace(self.record, columns=columns), self.n_users, moments)
+        columns = tuple(column for column in self.per_user.columns if column.key in moments)
+        return Sums(replace(self.per_user, columns=columns), self.n_users, moments)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +102,7 @@ class PairSums:
     pooled: bool
 
     @classmethod
-    def of(cls, old: Record, new: Record, key: str, at: Bools) -> "PairSums":
+    def of(cls, old: PerUser, new: PerUser, key: str, at: Bools) -> "PairSums":
         before, after = old.values[key][at], new.values[key][at]
         moments = Moments.of(*_terms(old, key, at), *_terms(new, key, at), after - before)
         change = changes(before, after)
@@ -130,8 +132,8 @@ def merge_each(parts: Iterable[Mapping[K, T]], merge: Callable[[Sequence[T]], T]
     return {key: merge(values) for key, values in grouped.items()}
 
 
-def _terms(record: Record, key: str, at: Bools) -> tuple[Floats, Floats]:
+def _terms(per_user: PerUser, key: str, at: Bools) -> tuple[Floats, Floats]:
     """Return what some users add above and below the line of a mean."""
-    values = record.values[key][at]
-    weights = record.weights[key][at] if key in record.weights else np.ones(len(values))
+    values = per_user.values[key][at]
+    weights = per_user.weights[key][at] if key in per_user.weights else np.ones(len(values))
     return values * weights, weights

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from rankgauge._core.errors import counted
-from rankgauge._metrics.resolve import Column
+from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.significance import Difference
-from rankgauge._show.document import MARKS, Findings, Gate, Grid, Scope, Sheet
+from rankgauge._show.document import MARKS, Document, Findings, Gate, Grid, Scope
 from rankgauge._show.text import number, percent
 
 
-def comparison_sheet(findings: Findings, warnings: bool = True) -> Sheet:
+def comparison_document(findings: Findings, warnings: bool = True) -> Document:
     scopes = [*findings.distinct_scopes, *findings.segments]
     grids = metric_grids(findings, scopes) + whole_grids(findings) + evidence_grids(findings)
     lead = [] if findings.gate is None else gate_lines(findings.systems[0], findings.gate)
     notes = [note for note in findings.notes if warnings or not note.warns]
     overview = overview_grids(findings) if len(findings.systems) > 2 else []
     paper = overview_grids(findings) + paper_grids(findings, scopes)
-    return Sheet(grids, lead, method_lines(findings), notes, overview, paper)
+    return Document(grids, lead, method_lines(findings), notes, overview, paper)
 
 
 def overview_grids(findings: Findings) -> list[Grid]:
@@ -82,7 +82,7 @@ def metric_grids(findings: Findings, scopes: Sequence[Scope]) -> list[Grid]:
     return [grid for grid in grids if grid.rows]
 
 
-def metric_grid(findings: Findings, scopes: Sequence[Scope], column: Column) -> Grid:
+def metric_grid(findings: Findings, scopes: Sequence[Scope], column: MetricDefinition) -> Grid:
     """Put two systems side by side, and more than two below one another."""
     baseline, *others = findings.systems
     change = f"difference [{percent(findings.method.confidence)} interval]"
@@ -174,7 +174,7 @@ def gate_lines(baseline: str, gate: Gate) -> list[str]:
     return lines
 
 
-def metric_title(column: Column) -> str:
+def metric_title(column: MetricDefinition) -> str:
     return column.key + ("" if column.higher_is_better else " (lower is better)")
 
 

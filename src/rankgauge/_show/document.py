@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rankgauge._core.errors import counted
-from rankgauge._metrics.resolve import Column
+from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.notes import Note
 from rankgauge._score.significance import Difference, Method
 
@@ -22,7 +22,7 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Document:
     """Tables, with sentences before and after them, and then the notes."""
 
     grids: Sequence[Grid]
@@ -63,7 +63,7 @@ class Findings:
     """A comparison, as plain data."""
 
     systems: Sequence[str]
-    columns: Sequence[Column]
+    columns: Sequence[MetricDefinition]
     method: Method
     scopes: Sequence[Scope]  # everyone, and then those whom all systems serve if that is fewer
     segments: Sequence[Scope] = ()

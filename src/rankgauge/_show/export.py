@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rankgauge._core.errors import printable
-from rankgauge._metrics.resolve import Column
+from rankgauge._metrics.resolve import MetricDefinition
 
 # Our name: trec_eval's when cut at k, and when uncut.
 _TREC_NAMES = {
@@ -50,7 +50,10 @@ def csv_text(header: Sequence[str], rows: Iterable[Iterable[Any]], delimiter: st
 
 
 def trec_text(
-    columns: Sequence[Column], means: Mapping[str, float], per_user: Mapping[str, Any], each: bool
+    columns: Sequence[MetricDefinition],
+    means: Mapping[str, float],
+    per_user: Mapping[str, Any],
+    each: bool,
 ) -> str:
     """Write trec_eval's three columns, with each user's lines first if asked, as its -q does."""
     names = _trec_names(columns)
@@ -71,7 +74,7 @@ def trec_text(
     return "".join(lines)
 
 
-def _trec_names(columns: Sequence[Column]) -> dict[str, str]:
+def _trec_names(columns: Sequence[MetricDefinition]) -> dict[str, str]:
     """Name each key as trec_eval does. Keys that would then share a name keep their own."""
     names = {}
     for column in columns:

@@ -8,7 +8,7 @@ from typing import Any
 from rankgauge._core.errors import counted
 from rankgauge._score.notes import Note
 from rankgauge._score.significance import Interval
-from rankgauge._show.document import Grid, Sheet
+from rankgauge._show.document import Document, Grid
 from rankgauge._show.text import number
 
 _ROWS_SHOWN, _ROWS_WHOLE = 10, 40
@@ -27,27 +27,27 @@ class Means:
         return f"[{', '.join(map(number, self.intervals[key]))}]" if key in self.intervals else ""
 
 
-def result_sheet(
+def result_document(
     means: Means, users: str, notes: Iterable[Note], segments: Sequence[Means] = ()
-) -> Sheet:
+) -> Document:
     rows = [[key, number(value), means.interval_text(key)] for key, value in means.values.items()]
     grids = [Grid(["metric", "mean", "95% interval"], rows, "lrr")]
     if segments:
-        grids += segments_sheet(segments).grids
-    return Sheet(grids, remarks=[users], notes=list(notes))
+        grids += segments_document(segments).grids
+    return Document(grids, remarks=[users], notes=list(notes))
 
 
-def segments_sheet(segments: Sequence[Means]) -> Sheet:
+def segments_document(segments: Sequence[Means]) -> Document:
     fullest_first = sorted(segments, key=lambda one: -len(one.values))
     keys = list(dict.fromkeys(key for one in fullest_first for key in one.values))
     rows = [
         [one.name, f"{one.n_users:,}", *(_cell(one.values.get(key, math.nan)) for key in keys)]
         for one in segments
     ]
-    return Sheet([Grid(["segment", "users", *keys], rows, "lr" + "r" * len(keys))])
+    return Document([Grid(["segment", "users", *keys], rows, "lr" + "r" * len(keys))])
 
 
-def table_sheet(columns: Mapping[str, Any]) -> Sheet:
+def table_document(columns: Mapping[str, Any]) -> Document:
     """Show a short table whole, and the top of a long one."""
     n = len(next(iter(columns.values()), ()))
     shown = n if n <= _ROWS_WHOLE else _ROWS_SHOWN
@@ -55,7 +55,7 @@ def table_sheet(columns: Mapping[str, Any]) -> Sheet:
     rows = [[*map(_cell, row)] for row in zip(*heads, strict=True)]
     align = "".join("r" if column.dtype.kind in "iuf" else "l" for column in columns.values())
     remarks = [f"... {counted(n, 'row')} in all"] * (n > shown)
-    return Sheet([Grid(list(columns), rows, align)], remarks=remarks)
+    return Document([Grid(list(columns), rows, align)], remarks=remarks)
 
 
 def _cell(value: Any) -> str:

@@ -6,7 +6,7 @@ from html import escape
 from itertools import groupby
 
 from rankgauge._core.errors import printable
-from rankgauge._show.document import MARKS, Grid, Sheet
+from rankgauge._show.document import MARKS, Document, Grid
 from rankgauge._show.text import note_lines, padded, warnings_first, width
 
 # Markup, and what GitHub would make a link or a formula of. An underscore inside a word does
@@ -34,18 +34,18 @@ _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
 _QUOTED = re.compile("(.*?)".join([re.escape(_LATEX['"'])] * 2))
 
 
-def as_text(sheet: Sheet) -> str:
-    blocks = [list(map(printable, sheet.lead))]
-    for _, group in groupby(sheet.grids, lambda grid: (grid.align, grid.header[1:])):
+def as_text(document: Document) -> str:
+    blocks = [list(map(printable, document.lead))]
+    for _, group in groupby(document.grids, lambda grid: (grid.align, grid.header[1:])):
         blocks += _lined_up(list(group))
-    blocks += [list(map(printable, sheet.remarks)), note_lines(sheet.notes)]
+    blocks += [list(map(printable, document.remarks)), note_lines(document.notes)]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def as_markdown(sheet: Sheet) -> str:
-    blocks = [f"**{_markdown(line)}**" for line in sheet.lead[:1]]
-    blocks.append("\n".join(f"- {_markdown(line)}" for line in sheet.lead[1:]))
-    for grid in (*sheet.overview, *sheet.grids):
+def as_markdown(document: Document) -> str:
+    blocks = [f"**{_markdown(line)}**" for line in document.lead[:1]]
+    blocks.append("\n".join(f"- {_markdown(line)}" for line in document.lead[1:]))
+    for grid in (*document.overview, *document.grids):
         rule = ["---:" if side == "r" else ":---" for side in grid.align]
         head, *rows = ([*map(_markdown, row)] for row in (grid.header, *grid.rows))
         for n, row in enumerate(rows):
@@ -54,22 +54,26 @@ def as_markdown(sheet: Sheet) -> str:
                     row[at] = f"**{row[at]}**"
         blocks.append("\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *rows)))
         blocks.append(_markdown(grid.legend))
-    blocks += map(_markdown, sheet.remarks)
+    blocks += map(_markdown, document.remarks)
     blocks.append(
         "\n".join(
             f"- {'**Warning:** ' * note.warns}{_markdown(note.message)}"
-            for note in warnings_first(sheet.notes)
+            for note in warnings_first(document.notes)
         )
     )
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def as_latex(sheet: Sheet) -> str:
+def as_latex(document: Document) -> str:
     """Write tables for booktabs. The sentences become comments, to make a caption of."""
-    said = [*sheet.lead, *sheet.remarks, *(note.message for note in warnings_first(sheet.notes))]
+    said = [
+        *document.lead,
+        *document.remarks,
+        *(note.message for note in warnings_first(document.notes)),
+    ]
     comments = (_QUOTED.sub(r"``\1''", _latex(line)) for line in said)
     lines = [r"% Needs \usepackage{booktabs}.", *(f"% {line}" for line in comments), ""]
-    for grid in sheet.paper or sheet.grids:
+    for grid in document.paper or document.grids:
         for rows, columns in _pieces(grid):
             lines += [r"\begingroup\small\setlength{\tabcolsep}{5pt}\noindent"]
             lines += [*_tabular(grid, rows, columns), r"\par\endgroup\medskip", ""]
@@ -79,15 +83,15 @@ def as_latex(sheet: Sheet) -> str:
     return "\n".join(lines)
 
 
-def as_html(sheet: Sheet) -> str:
+def as_html(document: Document) -> str:
     """Write a fragment for a notebook, which brings its own styles."""
-    parts = [f"<p><strong>{_html(line)}</strong></p>" for line in sheet.lead]
-    parts += map(html_table, sheet.grids)
-    parts += (f"<p>{_html(line)}</p>" for line in sheet.remarks)
-    if sheet.notes:
+    parts = [f"<p><strong>{_html(line)}</strong></p>" for line in document.lead]
+    parts += map(html_table, document.grids)
+    parts += (f"<p>{_html(line)}</p>" for line in document.remarks)
+    if document.notes:
         items = (
             f"<li>{'<strong>Warning:</strong> ' * note.warns}{_html(note.message)}</li>"
-            for note in warnings_first(sheet.notes)
+            for note in warnings_first(document.notes)
         )
         parts.append(f"<ul>{''.join(items)}</ul>")
     # The classes keep a notebook from reading text between two dollar signs as a formula.

@@ -21,12 +21,12 @@ from rankgauge._api.table import Table
 from rankgauge._core.errors import ConfigError, InputError, quoted
 from rankgauge._core.ids import Ids, id_order
 from rankgauge._core.types import Bools
-from rankgauge._metrics.resolve import DEFAULT_METRICS, Column, Metrics
+from rankgauge._metrics.resolve import DEFAULT_METRICS, MetricDefinition, Metrics
 from rankgauge._score.fingerprint import Fingerprint
-from rankgauge._score.per_user import Record
+from rankgauge._score.per_user import PerUser
 from rankgauge._score.significance import Method
 from rankgauge._score.totals import PairSums, Sums, merge_each
-from rankgauge.spark._evaluate import Ground, prepare
+from rankgauge.spark._evaluate import TruthInputs, prepare
 from rankgauge.spark._inputs import Frame, Input
 from rankgauge.spark._population import Outcome, Population, Segment, Splitter
 from rankgauge.spark._result import SparkResult
@@ -34,7 +34,7 @@ from rankgauge.spark._shards import Shard
 from rankgauge.spark._shuffle import check_once
 from rankgauge.spark._tasks import merged
 
-Records = Mapping[str, Record]  # by system, with the baseline first
+BySystem = Mapping[str, PerUser]  # by system, with the baseline first
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +47,14 @@ class Pairs:
     shared: Mapping[tuple[str, str], PairSums]
 
     @classmethod
-    def of(cls, aligned: Records) -> "Pairs":
+    def of(cls, aligned: BySystem) -> "Pairs":
         (_, old), *others = aligned.items()
         served = _served(aligned)
         everyone, shared = {}, {}
         for key in old.values:
-            valued = ~np.any([np.isnan(record.values[key]) for record in aligned.values()], axis=0)
+            valued = ~np.any(
+                [np.isnan(per_user.values[key]) for per_user in aligned.values()], axis=0
+            )
             for name, new in others:
                 everyone[name, key] = PairSums.of(old, new, key, valued)
                 shared[name, key] = PairSums.of(old, new, key, valued & served)
@@ -69,12 +71,12 @@ class Pairs:
 
 
 @dataclass(frozen=True, eq=False)
-class Lineup:
+class ComparedSystems:
     """The systems that are compared, and on which users."""
 
     populations: Mapping[str, Population]
-    own: Mapping[str, Sequence[Column]]  # what each system calls the columns
-    columns: tuple[Column, ...]
+    own: Mapping[str, Sequence[MetricDefinition]]  # what each system calls the columns
+    columns: tuple[MetricDefinition, ...]
     segments: tuple[Segment, ...] = ()
     served_only: bool = False
 
@@ -83,58 +85,62 @@ class Lineup:
         labels = [one for segment in self.segments for one in segment.splitter.inputs]
         return [*(one for each in self.populations.values() for one in each.inputs), *labels]
 
-    def align(self, records: Records) -> Records:
-        records = {name: renamed(r, self.own[name], self.columns) for name, r in records.items()}
+    def align(self, by_system: BySystem) -> BySystem:
+        by_system = {
+            name: renamed(r, self.own[name], self.columns) for name, r in by_system.items()
+        }
         try:
-            return LocalPanel.of(records, {}).aligned
+            return LocalPanel.of(by_system, {}).aligned
         except (
             InputError
         ):  # nobody to pair in this shard; the driver sees whether that holds of all
-            return _take(records, np.arange(0))
+            return _take(by_system, np.arange(0))
 
-    def aligned(self, shard: Shard) -> Records:
-        records = self.align({name: one.record(shard) for name, one in self.populations.items()})
+    def aligned(self, shard: Shard) -> BySystem:
+        by_system = self.align(
+            {name: one.per_user(shard) for name, one in self.populations.items()}
+        )
         for segment in self.segments:
-            records = _take(records, segment.rows(shard, _labelled(records)))
-        return _take(records, _served(records)) if self.served_only else records
+            by_system = _take(by_system, segment.rows(shard, _labelled(by_system)))
+        return _take(by_system, _served(by_system)) if self.served_only else by_system
 
     def split(self, splitter: Splitter, shard: Shard) -> dict[Any, Pairs]:
-        records = self.aligned(shard)
-        groups = splitter.split(shard, _labelled(records))
-        return {label: Pairs.of(_take(records, at)) for label, at in groups.items()}
+        by_system = self.aligned(shard)
+        groups = splitter.split(shard, _labelled(by_system))
+        return {label: Pairs.of(_take(by_system, at)) for label, at in groups.items()}
 
-    def worst(self, system: str, column: Column, n: int, shard: Shard) -> dict[str, Any]:
+    def worst(self, system: str, column: MetricDefinition, n: int, shard: Shard) -> dict[str, Any]:
         return dict(LocalPanel(self.aligned(shard)).worst(system, column, n))
 
 
 @dataclass(frozen=True, eq=False)
 class SparkPanel:
-    lineup: Lineup
+    compared: ComparedSystems
     pairs: Pairs
     wholes: Mapping[str, Sums] = field(default_factory=dict)  # each system's own, unless it is cut
 
     @property
     def systems(self) -> tuple[str, ...]:
-        return tuple(self.lineup.populations)
+        return tuple(self.compared.populations)
 
     @property
-    def columns(self) -> tuple[Column, ...]:
-        return self.lineup.columns
+    def columns(self) -> tuple[MetricDefinition, ...]:
+        return self.compared.columns
 
     @property
     def has_history(self) -> bool:
-        return any(one.evaluation.ground.train for one in self.lineup.populations.values())
+        return any(one.evaluation.truth_inputs.train for one in self.compared.populations.values())
 
     def summary(self, method: Method) -> Summary:
         pairs = {at: sums.paired() for at, sums in self.pairs.everyone.items() if sums.moments.n}
         untested = {
             name: {
-                column.key: sums.record.means[own.key]
-                for column, own in zip(self.columns, self.lineup.own[name], strict=True)
+                column.key: sums.per_user.means[own.key]
+                for column, own in zip(self.columns, self.compared.own[name], strict=True)
                 if not column.per_user
             }
             for name, sums in self.wholes.items()
-            if sums.record.exposures
+            if sums.per_user.exposures
         }
         notes = {name: sums.notes() for name, sums in self.wholes.items()}
         counted = {name: sums.n_users for name, sums in self.wholes.items()}
@@ -142,43 +148,45 @@ class SparkPanel:
 
     def shared(self) -> "SparkPanel":
         pairs = replace(self.pairs, n_users=self.pairs.n_shared, everyone=self.pairs.shared)
-        return SparkPanel(replace(self.lineup, served_only=True), pairs)
+        return SparkPanel(replace(self.compared, served_only=True), pairs)
 
     def by(self, segments: Any) -> Mapping[Any, "SparkPanel"]:
-        lineup = self.lineup
-        grounds = [one.evaluation.ground for one in lineup.populations.values()]
-        splitter = Splitter.of(segments, min(grounds, key=lambda ground: ground.train is None))
+        compared = self.compared
+        all_truth_inputs = [one.evaluation.truth_inputs for one in compared.populations.values()]
+        splitter = Splitter.of(
+            segments, min(all_truth_inputs, key=lambda truth_inputs: truth_inputs.train is None)
+        )
         parts = merged(
-            [*lineup.inputs, *splitter.inputs],
-            partial(lineup.split, splitter),
+            [*compared.inputs, *splitter.inputs],
+            partial(compared.split, splitter),
             partial(merge_each, merge=Pairs.merge),
         )
         return {
             label: SparkPanel(
-                replace(lineup, segments=(*lineup.segments, Segment(splitter, label))), pairs
+                replace(compared, segments=(*compared.segments, Segment(splitter, label))), pairs
             )
             for label, pairs in splitter.in_order(parts).items()
         }
 
-    def worst(self, system: str, column: Column, n: int) -> Table:
-        work = partial(self.lineup.worst, system, column, n)
-        return Table(merged(self.lineup.inputs, work, partial(_worst, n)))
+    def worst(self, system: str, column: MetricDefinition, n: int) -> Table:
+        work = partial(self.compared.worst, system, column, n)
+        return Table(merged(self.compared.inputs, work, partial(_worst, n)))
 
-    def records(self) -> Records:
+    def by_system(self) -> BySystem:
         return {}
 
 
-def _served(records: Records) -> Bools:
-    return np.asarray(np.all([record.facts["served"] for record in records.values()], axis=0))
+def _served(by_system: BySystem) -> Bools:
+    return np.asarray(np.all([per_user.facts["served"] for per_user in by_system.values()], axis=0))
 
 
-def _take(records: Records, at: Any) -> Records:
-    return {name: record.take(at) for name, record in records.items()}
+def _take(by_system: BySystem, at: Any) -> BySystem:
+    return {name: per_user.take(at) for name, per_user in by_system.items()}
 
 
-def _labelled(records: Records) -> Record:
+def _labelled(by_system: BySystem) -> PerUser:
     """Return the record that segments go by: the first that knows the users' history, if any does."""
-    return min(records.values(), key=lambda record: "history" not in record.facts)
+    return min(by_system.values(), key=lambda per_user: "history" not in per_user.facts)
 
 
 def _worst(n: int, parts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
@@ -197,19 +205,25 @@ class _Pass:
 
     @classmethod
     def of(
-        cls, lineup: Lineup, unscored: Sequence[str], grounds: Mapping[str, Ground], shard: Shard
+        cls,
+        compared: ComparedSystems,
+        unscored: Sequence[str],
+        all_truth_inputs: Mapping[str, TruthInputs],
+        shard: Shard,
     ) -> "_Pass":
-        records, outcomes = {}, {}
-        for name, population in lineup.populations.items():
-            population.evaluation.ground.plan_for(shard)  # a bad truth is no system's fault
+        by_system, outcomes = {}, {}
+        for name, population in compared.populations.items():
+            population.evaluation.truth_inputs.plan_for(shard)  # a bad truth is no system's fault
             with blamed_on(name):
                 if name in unscored:
-                    records[name], census = population.evaluation.score(shard)
-                    outcomes[name] = Outcome(Sums.of(records[name]), census)
+                    by_system[name], checks = population.evaluation.score(shard)
+                    outcomes[name] = Outcome(Sums.of(by_system[name]), checks)
                 else:
-                    records[name] = population.record(shard)
-        truths = {name: ground.fingerprint(shard) for name, ground in grounds.items()}
-        return cls(Pairs.of(lineup.align(records)), outcomes, truths)
+                    by_system[name] = population.per_user(shard)
+        truths = {
+            name: truth_inputs.fingerprint(shard) for name, truth_inputs in all_truth_inputs.items()
+        }
+        return cls(Pairs.of(compared.align(by_system)), outcomes, truths)
 
     @classmethod
     def merge(cls, parts: Sequence["_Pass"]) -> "_Pass":
@@ -233,37 +247,46 @@ def panel_of(
     if truth is None and "only" in given:
         raise ConfigError("only cannot cut results that are already made. Use .by(labels).")
     metrics = list(metrics) if isinstance(metrics, Iterator) else metrics  # they are read twice
-    had = {name: result._sums.record.columns for name, result in ready.items()}
+    had = {name: result._sums.per_user.columns for name, result in ready.items()}
     source, columns = wanted_columns(had, metrics, given, bool(unscored))
     own = {name: agreed(name, had.get(name, columns), source, columns) for name in systems}
 
     populations = {name: result._population for name, result in ready.items()}
-    grounds = {quoted(name): one.evaluation.ground for name, one in populations.items()}
+    all_truth_inputs = {
+        quoted(name): one.evaluation.truth_inputs for name, one in populations.items()
+    }
     if truth is not None:
         keys = [column.key for column in columns] if metrics is None else metrics
         frames = {f"system {quoted(name)}": systems[name] for name in unscored}
-        ground, evaluations = prepare(frames, truth, keys if unscored else DEFAULT_METRICS, given)
-        if not ground.truth.has_users:
+        truth_inputs, evaluations = prepare(
+            frames, truth, keys if unscored else DEFAULT_METRICS, given
+        )
+        if not truth_inputs.truth.has_users:
             raise InputError(
                 "truth has no user column to pair the systems by. Evaluate each system, and compare "
                 "the results without truth=."
             )
         populations |= dict(zip(unscored, map(Population, evaluations), strict=True))
-        grounds |= {"the truth given now": ground} if ready else {}
+        all_truth_inputs |= {"the truth given now": truth_inputs} if ready else {}
 
-    lineup = Lineup({name: populations[name] for name in systems}, own, tuple(columns))
-    inputs = [*lineup.inputs, *(one for ground in grounds.values() for one in ground.inputs)]
+    compared = ComparedSystems({name: populations[name] for name in systems}, own, tuple(columns))
+    inputs = [
+        *compared.inputs,
+        *(one for truth_inputs in all_truth_inputs.values() for one in truth_inputs.inputs),
+    ]
     check_once(inputs)
     per_item = bool(unscored) and not all(column.per_user for column in columns)
-    done = merged(inputs, partial(_Pass.of, lineup, unscored, grounds), _Pass.merge, per_item)
+    done = merged(
+        inputs, partial(_Pass.of, compared, unscored, all_truth_inputs), _Pass.merge, per_item
+    )
     for name, outcome in done.outcomes.items():
         outcome.check(populations[name].evaluation)
     check_one_truth({name: int(mark) for name, mark in done.truths.items()})
     sums = {n: ready[n]._sums if n in ready else done.outcomes[n].sums for n in systems}
-    check_one_catalog({name: one.record for name, one in sums.items()}, columns)
+    check_one_catalog({name: one.per_user for name, one in sums.items()}, columns)
     if not done.pairs.n_users:
         raise InputError(
             "No user is counted for every system, so there is nothing to pair. With "
             'no_ranking="zero", users without a list are counted too.'
         )
-    return SparkPanel(lineup, done.pairs, sums)
+    return SparkPanel(compared, done.pairs, sums)

@@ -13,12 +13,12 @@ from rankgauge._core.ids import Lookup
 from rankgauge._core.items import Popularity
 from rankgauge._match.plan import Plan, plan_around
 from rankgauge._metrics.exposure import Exposure
-from rankgauge._metrics.resolve import Measure, Metrics, check_lists_suffice, measures_of
+from rankgauge._metrics.resolve import Metrics, ResolvedMetric, check_lists_suffice, resolve_all
 from rankgauge._read.tables.columns import unfound
-from rankgauge._score.accumulate import Ledger, Scored
+from rankgauge._score.accumulate import Accumulation, Scored
 from rankgauge._score.fingerprint import Fingerprint
-from rankgauge._score.input_checks import Census
-from rankgauge._score.per_user import Record
+from rankgauge._score.input_checks import InputChecks
+from rankgauge._score.per_user import PerUser
 from rankgauge.spark import _inputs
 from rankgauge.spark._inputs import Frame, Input
 from rankgauge.spark._shards import ROW_BITS, Shard, read_column
@@ -34,7 +34,7 @@ _NOT_ON_SPARK = {
 
 
 @dataclass(frozen=True, eq=False)
-class Ground:
+class TruthInputs:
     """What systems are scored against."""
 
     plan: Plan  # without users: each shard brings its own truth and train
@@ -52,17 +52,17 @@ class Ground:
         return replace(self.plan, truth=shard.held(self.truth), train=train, only=only)
 
     def fingerprint(self, shard: Shard) -> Fingerprint:
-        return Fingerprint(int(Fingerprint(Ledger(self.plan_for(shard)).truth)))
+        return Fingerprint(int(Fingerprint(Accumulation(self.plan_for(shard)).truth)))
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     rankings: Input
-    ground: Ground
+    truth_inputs: TruthInputs
 
     @property
     def inputs(self) -> list[Input]:
-        return [self.rankings, *self.ground.inputs]
+        return [self.rankings, *self.truth_inputs.inputs]
 
     @property
     def by_place(self) -> bool:
@@ -72,67 +72,73 @@ class Evaluation:
     @property
     def user_type(self) -> str:
         """The Spark type that holds the id of every user who can be counted."""
-        strangers = any(column.rules.no_truth == "zero" for column in self.ground.plan.columns)
-        types = {one.user_type for one in [self.ground.truth, *[self.rankings] * strangers]}
+        strangers = any(
+            column.rules.no_truth == "zero" for column in self.truth_inputs.plan.columns
+        )
+        types = {one.user_type for one in [self.truth_inputs.truth, *[self.rankings] * strangers]}
         return min(types, key=_inputs.USER_TYPES.index)
 
     def numbered(self, starts: tuple[int, ...]) -> "Evaluation":
         rankings, truth = (
-            replace(one, starts=starts) for one in (self.rankings, self.ground.truth)
+            replace(one, starts=starts) for one in (self.rankings, self.truth_inputs.truth)
         )
-        return Evaluation(rankings, replace(self.ground, truth=truth))
+        return Evaluation(rankings, replace(self.truth_inputs, truth=truth))
 
-    def score(self, shard: Shard) -> tuple[Record, Census]:
+    def score(self, shard: Shard) -> tuple[PerUser, InputChecks]:
         """A shard has all the rows of its users, so those without a list are settled here."""
-        plan, lists = self.ground.plan_for(shard), shard.lists(self.rankings)
-        census = Census.of(lists.users, plan)
+        plan, lists = self.truth_inputs.plan_for(shard), shard.lists(self.rankings)
+        checks = InputChecks.of(lists.users, plan)
         if self.by_place:
-            census = census.with_places(shard.lists(self.ground.truth), ROW_BITS)
-        ledger = Ledger(plan)
-        ledger.add(Scored.of_lists(lists, plan))
-        ledger.remarks.remark("assumed", *self.rankings.picked.guesses)
-        if plan.only is not None and self.ground.only is None:  # every shard has all of these ids
-            census = replace(census, unmet=ledger.unmet(plan.only))
+            checks = checks.with_places(shard.lists(self.truth_inputs.truth), ROW_BITS)
+        accumulation = Accumulation(plan)
+        accumulation.add(Scored.of_lists(lists, plan))
+        accumulation.remarks.remark("assumed", *self.rankings.picked.guesses)
+        if (
+            plan.only is not None and self.truth_inputs.only is None
+        ):  # every shard has all of these ids
+            checks = replace(checks, unmet=accumulation.unmet(plan.only))
         elif plan.only is not None:
-            ledger.remarks.per_user("unknown_only", plan.only.ids, ledger.unmet(plan.only))
-        record = ledger.record()
-        users = replace(record.users, textual=self.user_type == "string")
-        return replace(record, users=users), census
+            accumulation.remarks.per_user(
+                "unknown_only", plan.only.ids, accumulation.unmet(plan.only)
+            )
+        per_user = accumulation.per_user()
+        users = replace(per_user.users, textual=self.user_type == "string")
+        return replace(per_user, users=users), checks
 
 
 def prepare(
     systems: Mapping[str, Frame], truth: Frame, metrics: Metrics, options: Mapping[str, Any]
-) -> tuple[Ground, list[Evaluation]]:
+) -> tuple[TruthInputs, list[Evaluation]]:
     """Check a request, and read what every shard needs whole. `systems` are named as in errors."""
     given = checked(options)
     for name in given.keys() & _NOT_ON_SPARK:
         raise ConfigError(f"{name}= does not apply on Spark: {_NOT_ON_SPARK[name]}.")
-    measures, columns = measures_of(metrics, given), given.get("columns", {})
+    resolved_metrics, columns = resolve_all(metrics, given), given.get("columns", {})
     rankings = [_inputs.table(frame, name, "rankings", given) for name, frame in systems.items()]
     judged = _inputs.table(truth, "truth", "truth", given)
     train = _inputs.table(given["train"], "train", "train", given) if "train" in given else None
     tables = [*rankings, judged, *filter(None, [train])]
-    if fault := unfound(columns, [one.request.sought for one in tables]):
+    if fault := unfound(columns, [one.context.sought for one in tables]):
         raise InputError(fault)
     only = None
     if _inputs.is_frame(given.get("only")):
         only = _inputs.ids(given.pop("only"), "only", "user", columns)
     for one in rankings:
-        _check_measures(measures, one)
+        _check_measures(resolved_metrics, one)
     _check_users([*tables, *filter(None, [only])], "only" in given)
     if _inputs.is_frame(given.get("catalog")):
         catalog = _inputs.ids(given["catalog"], "catalog", "item", columns)
         given["catalog"] = read_column(_inputs.collected(catalog, "item"), "catalog", "item")
     popularity = None if train is None else _popularity(train)
-    plan = plan_around(Shard({}).held(judged), measures, given, popularity)
-    ground = Ground(plan, judged, train, only)
-    return ground, [Evaluation(one, ground) for one in rankings]
+    plan = plan_around(Shard({}).held(judged), resolved_metrics, given, popularity)
+    truth_inputs = TruthInputs(plan, judged, train, only)
+    return truth_inputs, [Evaluation(one, truth_inputs) for one in rankings]
 
 
-def _check_measures(measures: Sequence[Measure], rankings: Input) -> None:
-    check_lists_suffice(measures, "It needs a model: pass one to rankgauge.evaluate.")
-    for measure in measures:
-        if measure.rules.ties == "input" and not rankings.has_lists:
+def _check_measures(resolved_metrics: Sequence[ResolvedMetric], rankings: Input) -> None:
+    check_lists_suffice(resolved_metrics, "It needs a model: pass one to rankgauge.evaluate.")
+    for resolved in resolved_metrics:
+        if resolved.rules.ties == "input" and not rankings.has_lists:
             raise ConfigError(
                 f'ties="input", which some presets imply, goes by the order of the rows of '
                 f'{rankings.name}, and a Spark DataFrame has none. Pass ties="id", or give each '

@@ -7,7 +7,7 @@ from typing import Any
 from pyspark.sql import types
 
 from rankgauge._core.errors import InputError, quoted
-from rankgauge._read.context import Request, Role
+from rankgauge._read.context import ReadContext, Role
 from rankgauge._read.tables.columns import STAND_IN, Picked, pick_columns
 
 Frame = Any  # a DataFrame of either kind: classic, or of Spark Connect
@@ -20,7 +20,7 @@ class Input:
 
     frame: Frame
     name: str
-    request: Request
+    context: ReadContext
     picked: Picked
     kinds: Mapping[str, Any] = field(repr=False)  # the Spark type of each field
     user_type: str  # among USER_TYPES
@@ -46,10 +46,10 @@ def table(frame: Frame, name: str, role: Role, options: Mapping[str, Any]) -> In
     """Describe rankings, truth or train."""
     schema = _schema(frame, name)
     grades = options.get("grades") if role == "truth" else None
-    request = Request(role, options.get("columns", {}), grades)
+    context = ReadContext(role, options.get("columns", {}), grades)
     lists = [column.name for column in schema if _is_list(column.dataType)]
     text = [column.name for column in schema if is_text(column.dataType)]
-    picked = pick_columns(schema.names, request, name, lists, text)
+    picked = pick_columns(schema.names, context, name, lists, text)
     fields = picked.fields
     if role == "rankings" and fields["item"] in lists:  # a list is in the order given
         fields = {what: fields[what] for what in ("user", "item") if what in fields}
@@ -59,14 +59,14 @@ def table(frame: Frame, name: str, role: Role, options: Mapping[str, Any]) -> In
             f"no order. Its columns are {', '.join(map(quoted, schema.names))}. Name one with "
             'columns={"score": "NAME"} or columns={"rank": "NAME"}, or give each user a list.'
         )
-    return _input(frame, name, request, Picked(fields, picked.unused, picked.guesses))
+    return _input(frame, name, context, Picked(fields, picked.unused, picked.guesses))
 
 
 def ids(frame: Frame, name: str, what: str, columns: Mapping[str, str]) -> Input:
     """Describe a DataFrame that stands for a set of users or of items."""
     names = _schema(frame, name).names
     chosen = names[0] if len(names) == 1 else _named(names, name, what, columns)
-    return _input(frame, name, Request("train", columns), Picked({what: chosen}))
+    return _input(frame, name, ReadContext("train", columns), Picked({what: chosen}))
 
 
 def labels(frame: Frame, name: str, truth: Input) -> Input:
@@ -78,7 +78,7 @@ def labels(frame: Frame, name: str, truth: Input) -> Input:
             "and a label. Choose them with .select()."
         )
     user, label = names[::-1] if names[1] == truth.picked.fields.get("user") else names
-    return _input(frame, name, Request("train"), Picked({"user": user, "label": label}))
+    return _input(frame, name, ReadContext("train"), Picked({"user": user, "label": label}))
 
 
 def collected(one: Input, field: str) -> Any:
@@ -100,16 +100,16 @@ def _is_list(kind: Any) -> bool:
 def _named(names: list[str], name: str, what: str, columns: Mapping[str, str]) -> str:
     """Pick one id column as any table's is picked, by standing in for the other one."""
     other = "item" if what == "user" else "user"
-    request = Request("train", {**columns, other: STAND_IN})
-    return pick_columns([STAND_IN, *names], request, name).fields[what]
+    context = ReadContext("train", {**columns, other: STAND_IN})
+    return pick_columns([STAND_IN, *names], context, name).fields[what]
 
 
-def _input(frame: Frame, name: str, request: Request, picked: Picked) -> Input:
+def _input(frame: Frame, name: str, context: ReadContext, picked: Picked) -> Input:
     kinds = {what: frame.schema[column].dataType for what, column in picked.fields.items()}
     user = kinds.get("user")
     is_long = isinstance(user, types.DecimalType) and user.precision - user.scale > 18
     user_type = USER_TYPES[0 if is_text(user) else 1 if is_long else 2]
-    return Input(frame, name, request, picked, kinds, user_type)
+    return Input(frame, name, context, picked, kinds, user_type)
 
 
 def _schema(frame: Frame, name: str) -> Any:

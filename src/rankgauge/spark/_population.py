@@ -11,8 +11,8 @@ import pyarrow as pa
 from rankgauge._core.errors import InputError
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.types import Ints
-from rankgauge._score.input_checks import Census
-from rankgauge._score.per_user import Record
+from rankgauge._score.input_checks import InputChecks
+from rankgauge._score.per_user import PerUser
 from rankgauge._score.segments import (
     HISTORY,
     NO_LABEL,
@@ -25,7 +25,7 @@ from rankgauge._score.segments import (
 )
 from rankgauge._score.totals import Sums, merge_each
 from rankgauge.spark import _inputs
-from rankgauge.spark._evaluate import Evaluation, Ground
+from rankgauge.spark._evaluate import Evaluation, TruthInputs
 from rankgauge.spark._inputs import USER_TYPES, Frame, Input
 from rankgauge.spark._shards import ROW_BITS, Shard
 from rankgauge.spark._shuffle import check_once
@@ -45,13 +45,13 @@ class Splitter:
     mapping: tuple[Lookup, list[Any], Ints] | None = None
 
     @classmethod
-    def of(cls, segments: Any, ground: Ground) -> "Splitter":
+    def of(cls, segments: Any, truth_inputs: TruthInputs) -> "Splitter":
         if is_history(segments):
-            if ground.train is None:
+            if truth_inputs.train is None:
                 split(Ids.of_range(0, 0), None, segments)  # raises, before any job runs
             return cls()
         if _inputs.is_frame(segments):
-            return cls(table=_inputs.labels(segments, "segments", ground.truth))
+            return cls(table=_inputs.labels(segments, "segments", truth_inputs.truth))
         if callable(segments) and not isinstance(segments, Mapping):
             return cls(function=segments)
         users, labels, codes = read_labels(segments)
@@ -65,12 +65,12 @@ class Splitter:
     def by_history(self) -> bool:
         return self.table is None and self.function is None and self.mapping is None
 
-    def split(self, shard: Shard, record: Record) -> dict[Any, Ints]:
+    def split(self, shard: Shard, per_user: PerUser) -> dict[Any, Ints]:
         """Return the positions of each label's users."""
         if self.by_history:
-            return split(record.users, record.facts["history"], "history")
-        known, labels, codes = self.mapping or self._read(shard, record.users)
-        rows = np.maximum(known.find(record.users), -1)
+            return split(per_user.users, per_user.facts["history"], "history")
+        known, labels, codes = self.mapping or self._read(shard, per_user.users)
+        rows = np.maximum(known.find(per_user.users), -1)
         return groups_of(labels, np.append(codes, len(labels) - 1)[rows])
 
     def in_order(self, parts: Mapping[Any, T]) -> dict[Any, T]:
@@ -93,8 +93,8 @@ class Segment:
     splitter: Splitter
     label: Any
 
-    def rows(self, shard: Shard, record: Record) -> Ints:
-        return self.splitter.split(shard, record).get(self.label, np.arange(0))
+    def rows(self, shard: Shard, per_user: PerUser) -> Ints:
+        return self.splitter.split(shard, per_user).get(self.label, np.arange(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,14 +109,14 @@ class Population:
         labels = [one for segment in self.segments for one in segment.splitter.inputs]
         return [*self.evaluation.inputs, *labels]
 
-    def record(self, shard: Shard) -> Record:
-        record = self.evaluation.score(shard)[0]
+    def per_user(self, shard: Shard) -> PerUser:
+        per_user = self.evaluation.score(shard)[0]
         for segment in self.segments:
-            record = _cut(record, segment.rows(shard, record))
-        return record
+            per_user = _cut(per_user, segment.rows(shard, per_user))
+        return per_user
 
     def by(self, segments: Any) -> dict[Any, tuple["Population", Sums]]:
-        splitter = Splitter.of(segments, self.evaluation.ground)
+        splitter = Splitter.of(segments, self.evaluation.truth_inputs)
         parts = merged(
             [*self.inputs, *splitter.inputs],
             partial(self._split, splitter),
@@ -130,24 +130,25 @@ class Population:
             for label, sums in splitter.in_order(parts).items()
         }
 
-    def per_user(self, keys: Sequence[str]) -> Frame:
+    def as_frame(self, keys: Sequence[str]) -> Frame:
         values = "".join(f", value_{at} double" for at in range(len(keys)))
         schema = f"user {self.evaluation.user_type}{values}"
         return rows_of(self.inputs, partial(self._values, keys), schema).toDF("user", *keys)
 
     def _split(self, splitter: Splitter, shard: Shard) -> dict[Any, Sums]:
-        record = self.record(shard)
+        per_user = self.per_user(shard)
         return {
-            label: Sums.of(_cut(record, at)) for label, at in splitter.split(shard, record).items()
+            label: Sums.of(_cut(per_user, at))
+            for label, at in splitter.split(shard, per_user).items()
         }
 
     def _values(self, keys: Sequence[str], shard: Shard) -> Any:
-        record = self.record(shard)
-        ids = record.users
+        per_user = self.per_user(shard)
+        ids = per_user.users
         users = ids.keys if ids.spans is None else [str(value) for value in ids.values()]
         columns = {"user": pa.array(users).cast(_ARROW[self.evaluation.user_type])}
         for at, key in enumerate(keys):
-            values = record.values[key]
+            values = per_user.values[key]
             columns[f"value_{at}"] = pa.array(values, mask=np.isnan(values))
         return pa.record_batch(columns)
 
@@ -157,24 +158,26 @@ class Outcome:
     """What the first pass over an evaluation gives."""
 
     sums: Sums
-    census: Census
+    checks: InputChecks
 
     @classmethod
     def merge(cls, parts: Sequence["Outcome"]) -> "Outcome":
-        return cls(Sums.merge([p.sums for p in parts]), Census.merge([p.census for p in parts]))
+        return cls(
+            Sums.merge([p.sums for p in parts]), InputChecks.merge([p.checks for p in parts])
+        )
 
     def check(self, evaluation: Evaluation) -> None:
-        name, tallies = evaluation.rankings.name, self.sums.record.tallies
-        self.census.check(evaluation.ground.plan, name, self.sums.n_users, tallies)
+        name, tallies = evaluation.rankings.name, self.sums.per_user.tallies
+        self.checks.check(evaluation.truth_inputs.plan, name, self.sums.n_users, tallies)
 
 
 def evaluated(evaluation: Evaluation) -> tuple[Population, Sums]:
     check_once(evaluation.inputs)
-    per_item = bool(evaluation.ground.plan.exposure_cutoffs)
+    per_item = bool(evaluation.truth_inputs.plan.exposure_cutoffs)
     outcome = merged(evaluation.inputs, partial(_outcome, evaluation), Outcome.merge, per_item)
     outcome.check(evaluation)
     if evaluation.by_place:  # now that the partitions' sizes are known, rows become users 0, 1, ...
-        starts, examples = outcome.census.starts, outcome.sums.record.tallies.examples
+        starts, examples = outcome.checks.starts, outcome.sums.per_user.tallies.examples
         for code, (user, *item) in examples.items():
             partition, place = divmod(int(user), 1 << ROW_BITS)
             examples[code] = (starts[partition] + place, *item)
@@ -183,10 +186,10 @@ def evaluated(evaluation: Evaluation) -> tuple[Population, Sums]:
 
 
 def _outcome(evaluation: Evaluation, shard: Shard) -> Outcome:
-    record, census = evaluation.score(shard)
-    return Outcome(Sums.of(record), census)
+    per_user, checks = evaluation.score(shard)
+    return Outcome(Sums.of(per_user), checks)
 
 
-def _cut(record: Record, at: Ints) -> Record:
+def _cut(per_user: PerUser, at: Ints) -> PerUser:
     """Keep every metric, since other shards may have values for it."""
-    return replace(record.take(at), exposures={}, tallies=subset(record, at).tallies)
+    return replace(per_user.take(at), exposures={}, tallies=subset(per_user, at).tallies)

@@ -9,8 +9,8 @@ from rankgauge._score.notes import Note
 from rankgauge._score.segments import label_prefix
 from rankgauge._score.significance import Interval
 from rankgauge._score.totals import Sums
-from rankgauge._show.document import Sheet
-from rankgauge._show.result import Means, result_sheet, segments_sheet
+from rankgauge._show.document import Document
+from rankgauge._show.result import Means, result_document, segments_document
 from rankgauge._show.text import result_text, users_line
 from rankgauge._show.writers import as_html, as_markdown
 from rankgauge.spark._population import Population
@@ -42,7 +42,7 @@ class SparkResult(Mapping[str, float]):
         return result_text(self, self._users_line, self.notes.values())
 
     def _repr_html_(self) -> str:
-        return as_html(self._sheet())
+        return as_html(self._document())
 
     @property
     def n_users(self) -> int:
@@ -57,14 +57,14 @@ class SparkResult(Mapping[str, float]):
     @property
     def definitions(self) -> Mapping[str, str]:
         """Each key's metric with every parameter resolved, as a string that parses back."""
-        return {column.key: column.definition for column in self._sums.record.columns}
+        return {column.key: column.definition for column in self._sums.per_user.columns}
 
     def per_user(self) -> "DataFrame":
         """Return a lazy DataFrame with the column "user" and one per metric.
 
         Null marks a user whom a metric leaves out, so that Spark's `avg` passes over them.
         """
-        frame: DataFrame = self._population.per_user(list(self._sums.moments))
+        frame: DataFrame = self._population.as_frame(list(self._sums.moments))
         return frame
 
     def interval(self, metric: str, *, confidence: float = 0.95) -> Interval:
@@ -79,7 +79,7 @@ class SparkResult(Mapping[str, float]):
         else that `Result.by` takes.
         """
         parts = {label: SparkResult(*part) for label, part in self._population.by(segments).items()}
-        return Segments(parts, partial(_segments_sheet, label_prefix(segments)))
+        return Segments(parts, partial(_segments_document, label_prefix(segments)))
 
     def to_dict(self) -> dict[str, Any]:
         """Return the means, the notes and the definitions, as `Result.to_dict` does."""
@@ -87,19 +87,19 @@ class SparkResult(Mapping[str, float]):
 
     def to_markdown(self) -> str:
         """Return the means with their intervals, and the notes."""
-        return as_markdown(self._sheet())
+        return as_markdown(self._document())
 
     @property
     def _users_line(self) -> str:
-        return users_line(self.n_users, self.notes, vars(self._sums.record.rules))
+        return users_line(self.n_users, self.notes, vars(self._sums.per_user.rules))
 
     def _means(self, name: str = "") -> Means:
         intervals = {key: self.interval(key) for key in self._sums.moments}
         return Means(name, self.n_users, dict(self), intervals)
 
-    def _sheet(self) -> Sheet:
-        return result_sheet(self._means(), self._users_line, self.notes.values())
+    def _document(self) -> Document:
+        return result_document(self._means(), self._users_line, self.notes.values())
 
 
-def _segments_sheet(prefix: str, parts: Mapping[Any, SparkResult]) -> Sheet:
-    return segments_sheet([part._means(f"{prefix}{label}") for label, part in parts.items()])
+def _segments_document(prefix: str, parts: Mapping[Any, SparkResult]) -> Document:
+    return segments_document([part._means(f"{prefix}{label}") for label, part in parts.items()])

@@ -1,6 +1,7 @@
 """On an executor: from Arrow batches to shards of whole users, which the core's readers read."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,13 +12,12 @@ from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.objects import Unreadable
 from rankgauge._core.lists import Lists
-from rankgauge._core.threads import Workers
 from rankgauge._core.types import Ints
-from rankgauge._match.truth import Held, hold
-from rankgauge._read.context import Reading, RowUsers
+from rankgauge._match.truth import UserItems, hold
+from rankgauge._read.context import ReadContext, RowUsers
 from rankgauge._read.tables.by_user import whole_table
 from rankgauge._read.tables.cells import ids_of
-from rankgauge._read.tables.chunks import Chunk, Tabular
+from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge.spark._inputs import Input
 
 KEY, BRANCH = "key", "branch"
@@ -35,7 +35,7 @@ class Shard:
 
     def __init__(self, columns: Mapping[Input, Mapping[str, Any]]) -> None:
         self._columns = columns
-        self._held: dict[Input, Held] = {}
+        self._held: dict[Input, UserItems] = {}
 
     def column(self, one: Input, field: str) -> Any:
         return self._columns[one][field] if one in self._columns else pa.array([], pa.int64())
@@ -44,20 +44,22 @@ class Shard:
         return read_column(self.column(one, "user"), one.name, "user")
 
     def lists(self, one: Input) -> Lists:
-        parts = whole_table(self._tabular(one), _reading(one))
+        parts = whole_table(self._table(one), _context(one))
         return parts[0] if parts else Lists.empty(Ids.of_range(0, 0))
 
-    def held(self, one: Input) -> Held:
+    def held(self, one: Input) -> UserItems:
         if one not in self._held:
-            self._held[one] = hold(self._tabular(one), _reading(one))
+            self._held[one] = hold(self._table(one), _context(one))
         return self._held[one]
 
-    def _tabular(self, one: Input) -> Tabular:
+    def _table(self, one: Input) -> ChunkedTable:
         users = self.column(one, "user")
         jobs = (
             [partial(Chunk, self._columns[one], partial(_where, one, users))] if len(users) else []
         )
-        return Tabular(one.name, lambda: jobs, unused=one.picked.unused, guesses=one.picked.guesses)
+        return ChunkedTable(
+            one.name, lambda: jobs, unused=one.picked.unused, guesses=one.picked.guesses
+        )
 
 
 def read_column(column: Any, name: str, field: str) -> Ids:
@@ -118,8 +120,8 @@ def _last_cut(batch: Any, before: Sequence[Any]) -> int | None:
     return end if end or (before and before[-1][KEY][-1].as_py() != keys[0]) else None
 
 
-def _reading(one: Input) -> Reading:
-    return Reading(one.request, Workers(1), RowUsers(one.name))  # Spark gives each task one core
+def _context(one: Input) -> ReadContext:
+    return replace(one.context, rows=RowUsers(one.name))
 
 
 def _where(one: Input, users: Any, row: int) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rankgauge._api.compare.panel import Summary
 from rankgauge._core.errors import counted, printable
-from rankgauge._metrics.resolve import Column
+from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.notes import Note
 from rankgauge._score.significance import Difference, Method
 
@@ -13,7 +13,7 @@ Differences = Mapping[tuple[str, str], Difference]
 
 
 def cautions(
-    summary: Summary, columns: Sequence[Column], differences: Differences, method: Method
+    summary: Summary, columns: Sequence[MetricDefinition], differences: Differences, method: Method
 ) -> tuple[Note, ...]:
     return (*_of_systems(summary), *_of_pairing(summary, columns), *_of_tests(differences, method))
 
@@ -30,7 +30,7 @@ def _of_systems(summary: Summary) -> Iterator[Note]:
         yield note
 
 
-def _of_pairing(summary: Summary, columns: Sequence[Column]) -> Iterator[Note]:
+def _of_pairing(summary: Summary, columns: Sequence[MetricDefinition]) -> Iterator[Note]:
     compared = {key for _, key in summary.pairs}
     if lost := [column.key for column in columns if column.per_user and column.key not in compared]:
         yield Note(

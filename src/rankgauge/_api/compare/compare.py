@@ -14,11 +14,11 @@ from rankgauge._core.errors import ConfigError, Error, InputError, quoted, sugge
 from rankgauge._core.rules import Rules, grade_text
 from rankgauge._match.plan import Plan
 from rankgauge._metrics.grammar import as_list
-from rankgauge._metrics.resolve import DEFAULT_METRICS, Column, Metrics, measures_of
-from rankgauge._score.accumulate import Ledger
+from rankgauge._metrics.resolve import DEFAULT_METRICS, MetricDefinition, Metrics, resolve_all
+from rankgauge._score.accumulate import Accumulation
 from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.notes import warn_of
-from rankgauge._score.per_user import Record
+from rankgauge._score.per_user import PerUser
 from rankgauge._score.run import Argument
 from rankgauge._score.saving import is_saved
 from rankgauge._score.significance import Method
@@ -80,7 +80,7 @@ def compare(
         )
 
     # The cheap checks come first, so that a wrong baseline fails before any model is ranked.
-    own = {name: result._record.columns for name, result in ready.items()}
+    own = {name: result._per_user.columns for name, result in ready.items()}
     source, columns = wanted_columns(own, metrics, given, bool(unscored))
     matched = {name: agreed(name, own[name], source, columns) for name in ready}
     truths = {quoted(name): int(result._truth) for name, result in ready.items()}
@@ -89,15 +89,15 @@ def compare(
         evaluator = Evaluator(truth=truth, metrics=keys if unscored else DEFAULT_METRICS, **options)
         plan = evaluator._plan.with_exposure()
         if ready:
-            truths["the truth given now"] = int(Fingerprint(Ledger(plan).truth))
+            truths["the truth given now"] = int(Fingerprint(Accumulation(plan).truth))
     check_one_truth(truths)
     for name in unscored:
         ready[name] = _scored(name, plan, inputs[name], evaluator._users)
         matched[name] = list(columns)
 
-    records = {name: renamed(ready[name]._record, matched[name], columns) for name in names}
-    check_one_catalog(records, columns)
-    panel = LocalPanel.of(records, {name: ready[name].notes for name in names})
+    by_system = {name: renamed(ready[name]._per_user, matched[name], columns) for name in names}
+    check_one_catalog(by_system, columns)
+    panel = LocalPanel.of(by_system, {name: ready[name].notes for name in names})
     comparison = Comparison(panel, method)
     warn_of(comparison.notes, stacklevel=2)
     return comparison
@@ -119,7 +119,9 @@ def in_order(systems: Any, baseline: str | None) -> list[str]:
     return sorted(systems, key=lambda name: name != baseline)
 
 
-def agreed(name: str, own: Sequence[Column], source: str, wanted: Sequence[Column]) -> list[Column]:
+def agreed(
+    name: str, own: Sequence[MetricDefinition], source: str, wanted: Sequence[MetricDefinition]
+) -> list[MetricDefinition]:
     """Find each wanted column among a system's own, under any key. `source` is who wants them."""
     found = []
     for column in wanted:
@@ -157,20 +159,20 @@ def blamed_on(name: str) -> Iterator[None]:
 
 
 def wanted_columns(
-    ready: Mapping[str, Sequence[Column]],
+    ready: Mapping[str, Sequence[MetricDefinition]],
     metrics: Metrics | None,
     given: Mapping[str, Any],
     scoring: bool,
-) -> tuple[str, list[Column]]:
+) -> tuple[str, list[MetricDefinition]]:
     """Return the columns to compare, and where they come from."""
     if not ready:
         metrics = DEFAULT_METRICS if metrics is None else metrics
-        return "this call", [measure.column for measure in measures_of(metrics, given)]
+        return "this call", [resolved.column for resolved in resolve_all(metrics, given)]
     name, first = next(iter(ready.items()))
     own = {column.key: column for column in first}
     if scoring or _RULE_OPTIONS & given.keys():
         try:
-            measures = measures_of(list(own) if metrics is None else metrics, given)
+            resolved_metrics = resolve_all(list(own) if metrics is None else metrics, given)
         except ConfigError as error:
             if metrics is not None:
                 raise
@@ -178,31 +180,31 @@ def wanted_columns(
                 f"The metrics of {quoted(name)} cannot be worked out again from their names. Pass "
                 f"them, or some of them, as metrics= (-m). {error}"
             ) from None
-        return "this call", [measure.column for measure in measures]
+        return "this call", [resolved.column for resolved in resolved_metrics]
     if metrics is None:
         return quoted(name), list(own.values())
     # Results may have been made under any options, so a key is looked up before it is defined anew.
-    columns: list[Column] = []
+    columns: list[MetricDefinition] = []
     for one in as_list(metrics):
         if str(one) in own:
             columns.append(own[str(one)])
         else:
-            columns += (measure.column for measure in measures_of([one], given))
+            columns += (resolved.column for resolved in resolve_all([one], given))
     source = quoted(name) if set(columns) <= set(own.values()) else "this call"
     return source, list(dict.fromkeys(columns))
 
 
-def _lacks(name: str, key: str, own: Sequence[Column]) -> ConfigError:
+def _lacks(name: str, key: str, own: Sequence[MetricDefinition]) -> ConfigError:
     return ConfigError(
         f"{quoted(name)} has no {quoted(key)}. It has {', '.join(quoted(c.key) for c in own)}. "
         "Name metrics that every system has with metrics= (-m), or evaluate it again."
     )
 
 
-def _contrast(one: Column, other: Column) -> tuple[str, str]:
+def _contrast(one: MetricDefinition, other: MetricDefinition) -> tuple[str, str]:
     """Write out what two columns disagree on."""
 
-    def traits(column: Column) -> dict[str, str]:
+    def traits(column: MetricDefinition) -> dict[str, str]:
         rules = vars(column.rules) | {"min_grade": grade_text(column.rules.min_grade)}
         parameters = (
             part.partition("=") for part in column.definition.partition(":")[2].split(",")
@@ -229,9 +231,13 @@ def check_one_truth(truths: Mapping[str, int]) -> None:
             )
 
 
-def check_one_catalog(records: Mapping[str, Record], columns: Sequence[Column]) -> None:
+def check_one_catalog(
+    by_system: Mapping[str, PerUser], columns: Sequence[MetricDefinition]
+) -> None:
     for column in filter(is_of_catalog, columns):
-        sizes = {name: record.exposures[column.k].catalog_size for name, record in records.items()}
+        sizes = {
+            name: per_user.exposures[column.k].catalog_size for name, per_user in by_system.items()
+        }
         if len(set(sizes.values())) > 1:
             listed = ", ".join(f"{quoted(name)} {n:,}" for name, n in sizes.items())
             raise InputError(
@@ -240,12 +246,16 @@ def check_one_catalog(records: Mapping[str, Record], columns: Sequence[Column]) 
             )
 
 
-def renamed(record: Record, own: Sequence[Column], columns: Sequence[Column]) -> Record:
+def renamed(
+    per_user: PerUser, own: Sequence[MetricDefinition], columns: Sequence[MetricDefinition]
+) -> PerUser:
     """Keep the compared columns alone, under the keys of the comparison."""
     keys = {column.key: one.key for column, one in zip(columns, own, strict=True)}
     return replace(
-        record,
+        per_user,
         columns=tuple(columns),
-        values={key: record.values[old] for key, old in keys.items() if old in record.values},
-        weights={key: record.weights[old] for key, old in keys.items() if old in record.weights},
+        values={key: per_user.values[old] for key, old in keys.items() if old in per_user.values},
+        weights={
+            key: per_user.weights[old] for key, old in keys.items() if old in per_user.weights
+        },
     )

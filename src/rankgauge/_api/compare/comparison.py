@@ -15,12 +15,12 @@ from rankgauge._api.compare.panel import Panel, Summary
 from rankgauge._api.result import Segments
 from rankgauge._api.table import Table
 from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
-from rankgauge._metrics.resolve import Column
+from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.notes import Note
 from rankgauge._score.segments import label_prefix
 from rankgauge._score.significance import Difference, Method, judge
-from rankgauge._show.comparison import comparison_sheet
-from rankgauge._show.document import Findings, Gate, Scope, Sheet
+from rankgauge._show.comparison import comparison_document
+from rankgauge._show.document import Document, Findings, Gate, Scope
 from rankgauge._show.export import finite
 from rankgauge._show.writers import as_html, as_latex, as_markdown, as_text
 
@@ -57,10 +57,10 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         return len(self._differences)
 
     def __repr__(self) -> str:
-        return as_text(comparison_sheet(self._findings()))
+        return as_text(comparison_document(self._findings()))
 
     def _repr_html_(self) -> str:
-        return as_html(comparison_sheet(self._findings()))
+        return as_html(comparison_document(self._findings()))
 
     @property
     def baseline(self) -> str:
@@ -91,7 +91,7 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         """Compare within each segment, as in `Result.by`. Each corrects for its own tests alone."""
         panels = self._panel.by(segments).items()
         parts = {label: Comparison(panel, self._method, "{users}") for label, panel in panels}
-        return Segments(parts, partial(_segments_sheet, label_prefix(segments)))
+        return Segments(parts, partial(_segments_document, label_prefix(segments)))
 
     def regressions(self, tolerance: float | str = 0.0) -> list[Difference]:
         """Return what fails the gate: each "worse" whose whole interval lies past the tolerance.
@@ -138,11 +138,11 @@ class Comparison(Mapping[tuple[str, str], Difference]):
 
     def to_markdown(self, *, by: Any = None) -> str:
         """Return tables for a pull request. `by` adds rows for segments."""
-        return as_markdown(comparison_sheet(self._findings(by)))
+        return as_markdown(comparison_document(self._findings(by)))
 
     def to_latex(self, *, by: Any = None) -> str:
         """Return tables for a paper, which need the package booktabs."""
-        return as_latex(comparison_sheet(self._findings(by)))
+        return as_latex(comparison_document(self._findings(by)))
 
     def to_html(self, *, by: Any = None) -> str:
         """Return a report as one page that works offline. It needs the "report" extra.
@@ -175,7 +175,7 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         label = "{n} served by " + ("both" if len(self._panel.systems) == 2 else "all")
         return Comparison(self._panel.shared(), self._method, label)
 
-    def _tested(self, system: str, metric: str) -> Column:
+    def _tested(self, system: str, metric: str) -> MetricDefinition:
         columns = {column.key: column for column in self._panel.columns}
         if system == self.baseline:
             raise ConfigError(f"{quoted(system)} is the baseline. Name one of the other systems.")
@@ -235,7 +235,7 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         from rankgauge._show.report.sections import comparison_report
 
         by = "history" if by is None and self._panel.has_history else by
-        return comparison_report(self._findings(by, tolerance), self._panel.records())
+        return comparison_report(self._findings(by, tolerance), self._panel.by_system())
 
     def _page(self, by: Any, tolerance: float | None) -> str:
         from rankgauge._show.report.page import page
@@ -247,7 +247,7 @@ def _segment_scopes(prefix: str, parts: Mapping[Any, Comparison]) -> list[Scope]
     return [part._scope(f"{prefix}{label}") for label, part in parts.items()]
 
 
-def _segments_sheet(prefix: str, parts: Mapping[Any, Comparison]) -> Sheet:
+def _segments_document(prefix: str, parts: Mapping[Any, Comparison]) -> Document:
     first = next(iter(parts.values()))
     panel, scopes = first._panel, _segment_scopes(prefix, parts)
-    return comparison_sheet(Findings(panel.systems, panel.columns, first._method, (), scopes))
+    return comparison_document(Findings(panel.systems, panel.columns, first._method, (), scopes))

@@ -18,9 +18,9 @@ from rankgauge._api.table import Table
 from rankgauge._core.errors import InputError, counted, printable, quoted
 from rankgauge._core.ids import Ids, Lookup, id_order
 from rankgauge._core.types import Bools
-from rankgauge._metrics.resolve import Column
+from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.notes import Note
-from rankgauge._score.per_user import Record
+from rankgauge._score.per_user import PerUser
 from rankgauge._score.permutation import permutation_p, swap_effects
 from rankgauge._score.segments import split
 from rankgauge._score.significance import Method, Paired, changes
@@ -46,7 +46,7 @@ class Panel(Protocol):
         """The names, with the baseline first."""
 
     @property
-    def columns(self) -> tuple[Column, ...]:
+    def columns(self) -> tuple[MetricDefinition, ...]:
         """The metrics, on which the systems agree."""
 
     @property
@@ -62,48 +62,50 @@ class Panel(Protocol):
     def by(self, segments: Any) -> Mapping[Any, "Panel"]:
         """Split by "history" or labels, without empty segments. See `_segments` for the labels."""
 
-    def worst(self, system: str, column: Column, n: int) -> Table:
+    def worst(self, system: str, column: MetricDefinition, n: int) -> Table:
         """Return up to `n` users who lost, the largest loss first and equal losses by id.
 
         The columns are "user", "baseline", "value" and "difference".
         """
 
-    def records(self) -> Mapping[str, Record]:
+    def by_system(self) -> Mapping[str, PerUser]:
         """Return each system's per-user values for charts, or nothing if they are not at hand."""
 
 
 @dataclass(frozen=True, eq=False)
 class LocalPanel:
-    aligned: Mapping[str, Record]  # with the same columns, and the same users in the same order
+    aligned: Mapping[str, PerUser]  # with the same columns, and the same users in the same order
     notes: Mapping[str, Mapping[str, Note]] = field(default_factory=dict)
     n_counted: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
     def of(
-        cls, records: Mapping[str, Record], notes: Mapping[str, Mapping[str, Note]]
+        cls, by_system: Mapping[str, PerUser], notes: Mapping[str, Mapping[str, Note]]
     ) -> "LocalPanel":
         """Pair the users of records that have the same columns."""
-        users = next(iter(records.values())).users
-        rows = {name: _rows(users, record.users) for name, record in records.items()}
+        users = next(iter(by_system.values())).users
+        rows = {name: _rows(users, per_user.users) for name, per_user in by_system.items()}
         common = np.logical_and.reduce([at >= 0 for at in rows.values()])
         if not common.any():
             counts = "; ".join(
-                f"{quoted(name)} has {r.users.sample()}" for name, r in records.items()
+                f"{quoted(name)} has {r.users.sample()}" for name, r in by_system.items()
             )
             raise InputError(
                 f"No user is counted for every system, so there is nothing to pair: {counts}. "
                 'With no_ranking="zero", users without a list are counted too.'
             )
-        aligned = {name: record.take(rows[name][common]) for name, record in records.items()}
+        aligned = {name: per_user.take(rows[name][common]) for name, per_user in by_system.items()}
         notes = {name: {**own, **_other_train(name, aligned)} for name, own in notes.items()}
-        return cls(aligned, notes, {name: len(record.users) for name, record in records.items()})
+        return cls(
+            aligned, notes, {name: len(per_user.users) for name, per_user in by_system.items()}
+        )
 
     @property
     def systems(self) -> tuple[str, ...]:
         return tuple(self.aligned)
 
     @property
-    def columns(self) -> tuple[Column, ...]:
+    def columns(self) -> tuple[MetricDefinition, ...]:
         return self._baseline.columns
 
     @property
@@ -116,7 +118,7 @@ class LocalPanel:
             at = self._valued(key)
             for name in self.systems[1:] if at.any() else ():
                 both = self._baseline, self.aligned[name]
-                old, new = (record.values[key][at] for record in both)
+                old, new = (per_user.values[key][at] for per_user in both)
                 was, now = (r.weights[key][at] if key in r.weights else None for r in both)
                 pair = Paired.of(old, new, was, now)
                 if method.test == "permutation":
@@ -126,9 +128,9 @@ class LocalPanel:
                     )
                 pairs[name, key] = pair
         wholes = {
-            name: {key: mean for key, mean in record.means.items() if key not in record.values}
-            for name, record in self.aligned.items()
-            if record.exposures
+            name: {key: mean for key, mean in per_user.means.items() if key not in per_user.values}
+            for name, per_user in self.aligned.items()
+            if per_user.exposures
         }
         n_users, n_shared = len(self._baseline.users), int(self._served.sum())
         return Summary(n_users, n_shared, pairs, wholes, self.notes, self.n_counted)
@@ -140,7 +142,7 @@ class LocalPanel:
         groups = split(self._baseline.users, self._history, segments)
         return {label: self._take(at) for label, at in groups.items()}
 
-    def worst(self, system: str, column: Column, n: int) -> Table:
+    def worst(self, system: str, column: MetricDefinition, n: int) -> Table:
         old, new = self._baseline.values[column.key], self.aligned[system].values[column.key]
         loss = changes(old, new) * (-1 if column.higher_is_better else 1)
         at = np.flatnonzero(self._valued(column.key) & (loss > 0))
@@ -155,7 +157,7 @@ class LocalPanel:
             {"user": users, "baseline": old[at], "value": new[at], "difference": (new - old)[at]}
         )
 
-    def records(self) -> Mapping[str, Record]:
+    def by_system(self) -> Mapping[str, PerUser]:
         valued = {key: self._valued(key) for key in self._baseline.values}
         return {
             name: replace(
@@ -165,7 +167,7 @@ class LocalPanel:
         }
 
     @property
-    def _baseline(self) -> Record:
+    def _baseline(self) -> PerUser:
         return next(iter(self.aligned.values()))
 
     @property
@@ -187,13 +189,13 @@ class LocalPanel:
         )
 
 
-def _other_train(name: str, aligned: Mapping[str, Record]) -> dict[str, Note]:
+def _other_train(name: str, aligned: Mapping[str, PerUser]) -> dict[str, Note]:
     """Saved results keep no fingerprint of train, but the lengths of histories give a change away."""
-    baseline, record = next(iter(aligned.values())), aligned[name]
-    keys = [c.key for c in record.columns if c.builtin and "train" in c.builtin.needs]
-    if not keys or "history" not in baseline.facts.keys() & record.facts.keys():
+    baseline, per_user = next(iter(aligned.values())), aligned[name]
+    keys = [c.key for c in per_user.columns if c.builtin and "train" in c.builtin.needs]
+    if not keys or "history" not in baseline.facts.keys() & per_user.facts.keys():
         return {}
-    n = int(np.count_nonzero(baseline.facts["history"] != record.facts["history"]))
+    n = int(np.count_nonzero(baseline.facts["history"] != per_user.facts["history"]))
     message = (
         f"Its train is not the baseline's (for {counted(n, 'user')}), and that alone moves "
         f"{printable(', '.join(keys))}. Evaluate every system with the same train."

@@ -7,7 +7,7 @@ from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import EMPTY, TieOrder
 from rankgauge._core.lists import Lists
 from rankgauge._core.types import Ints, Reals
-from rankgauge._match.models.candidates import Shelf
+from rankgauge._match.models.candidates import RankableItems
 from rankgauge._metrics.batch import Found, Shown
 
 _CELLS, _MOST_CELLS = 1 << 22, 1 << 25
@@ -81,8 +81,8 @@ class Best:
         return Lists(users, offsets, Ids.of_keys(places), scores[order])
 
 
-def shown_of(best: Lists, shelf: Shelf) -> Shown:
+def shown_of(best: Lists, rankable: RankableItems) -> Shown:
     at = np.flatnonzero(best.items.keys != EMPTY)
     user = best.rows[at]
     rank = at - best.offsets[user] + 1
-    return Shown(user, rank, shelf.ids[best.items.keys[at]], np.ones(len(at), bool))
+    return Shown(user, rank, rankable.ids[best.items.keys[at]], np.ones(len(at), bool))

@@ -17,9 +17,9 @@ from rankgauge._core.types import Bools, Ints
 from rankgauge._match.lists import Matched, Users, look_up, match, tally_items
 from rankgauge._match.models.scorer import Model
 from rankgauge._match.plan import Plan
-from rankgauge._match.truth import Held, check_within
+from rankgauge._match.truth import UserItems, check_within
 from rankgauge._metrics.batch import relevant_entries
-from rankgauge._read.context import BATCH_ITEMS, Reading, RowUsers
+from rankgauge._read.context import BATCH_ITEMS, ReadContext, RowUsers
 
 _WHERE = (
     "to rankgauge.Factors or Scores, as in Factors(model.user_factors, model.item_factors, "
@@ -30,7 +30,7 @@ _NAME_USERS = f"Pass user_ids= {_WHERE}"
 Job = Callable[[], Matched]
 
 
-class Shelf:
+class RankableItems:
     """The items that may be ranked. An item's place is where its score stands in a row."""
 
     def __init__(self, items: Lookup, columns: Ints) -> None:
@@ -125,7 +125,7 @@ def model_items(model: Model, n: int, plan: Plan) -> Lookup:
     return items
 
 
-def _check_columns_are_ids(items: Lookup, matrix: Held) -> None:
+def _check_columns_are_ids(items: Lookup, matrix: UserItems) -> None:
     """Refuse what is most likely the matrix that a model with id maps was trained on."""
     if (items.find(Ids.of_range(0, len(items))) < 0).any():
         raise InputError(
@@ -144,11 +144,11 @@ def check_overlap(items: Lookup, others: Ids, name: str, model: Model) -> None:
         )
 
 
-def _held(plan: Plan) -> list[Held]:
-    return [one for one in (plan.truth, plan.train, plan.candidates) if isinstance(one, Held)]
+def _held(plan: Plan) -> list[UserItems]:
+    return [one for one in (plan.truth, plan.train, plan.candidates) if isinstance(one, UserItems)]
 
 
-def _rows_implied(held: list[Held]) -> int:
+def _rows_implied(held: list[UserItems]) -> int:
     """Count the users of a model that cannot say: the rows of a matrix, or else up to the last id."""
     for one in held:
         if one.positional:
@@ -163,9 +163,9 @@ def _rows_implied(held: list[Held]) -> int:
     return n
 
 
-class Lineup:
-    def __init__(self, model: Model, plan: Plan, reading: Reading) -> None:
-        self.model, self.plan, self.stopped = model, plan, reading.workers.stopped
+class RankingTask:
+    def __init__(self, model: Model, plan: Plan, context: ReadContext) -> None:
+        self.model, self.plan, self.stopped = model, plan, context.workers.stopped
         self.exclude_seen = plan.setting("exclude_seen", True)
         if plan.train is None and self.exclude_seen:
             raise ConfigError(
@@ -173,16 +173,16 @@ class Lineup:
                 "exclude_seen=False (--no-exclude-seen) to rank those items too."
             )
         self.tallies = Tallies()
-        self.users = model_users(model, plan, reading.rows)
+        self.users = model_users(model, plan, context.rows)
         self.rows = np.arange(len(self.users))
         if plan.only is not None:
             self.rows = np.flatnonzero(plan.only.find(self.users) >= 0)
-        self.pools = plan.candidates if isinstance(plan.candidates, Held) else None
-        cutoffs = [None if m.judged_only else m.k for m in plan.measures] + [*plan.exposure_cutoffs]
+        self.pools = plan.candidates if isinstance(plan.candidates, UserItems) else None
+        cutoffs = [None if m.judged_only else m.k for m in plan.metrics] + [*plan.exposure_cutoffs]
         # The lowest rank that matters, or None if all do.
         self.depth = None if None in cutoffs else max(k or 0 for k in cutoffs)
         self.reads_lists = bool(plan.exposure_cutoffs) or any(
-            measure.metric.kind != "relevance" for measure in plan.measures
+            resolved.metric.kind != "relevance" for resolved in plan.metrics
         )
         has_work = self._has_work(self.users[self.rows])
         self.busy, self._idle = self.rows[has_work], self.rows[~has_work]
@@ -199,57 +199,61 @@ class Lineup:
         self.tallies.per_user("unknown_candidates", candidates, found < 0)
         return items, np.sort(found[found >= 0])
 
-    def idle_jobs(self, shelf: Shelf) -> Iterator[Job]:
+    def idle_jobs(self, rankable: RankableItems) -> Iterator[Job]:
         """Account for the users with nothing to find, without scoring them."""
 
         def idle(rows: Ints) -> Matched:
-            users, seen = self.look_up(shelf, rows)
-            n = self.pool(shelf, users, seen).lengths if self.pools else len(shelf) - seen.lengths
+            users, seen = self.look_up(rankable, rows)
+            n = (
+                self.pool(rankable, users, seen).lengths
+                if self.pools
+                else len(rankable) - seen.lengths
+            )
             return replace(match(Lists.empty(users.ids), users, checks=False), n_listed=n)
 
         return (partial(idle, rows) for rows in split(self._idle, BATCH_ITEMS // 16 + 1))
 
-    def look_up(self, shelf: Shelf, rows: Ints) -> tuple[Users, Lists]:
+    def look_up(self, rankable: RankableItems, rows: Ints) -> tuple[Users, Lists]:
         """Return the users' truth and train, and the places of the items that they must not get."""
         users = look_up(self.users[rows], self.plan)
-        known = shelf.items.find(users.truth.items)
+        known = rankable.items.find(users.truth.items)
         tally_items(users.tallies, "unknown_items", users.truth, known < 0)
         tally_items(users.tallies, "ids_almost_match", users.truth, known == ALMOST)
         if users.history is None or not self.exclude_seen:
             return users, Lists.empty(users.ids)
-        seen = shelf.places(users.history)
+        seen = rankable.places(users.history)
         on_shelf = seen.items.keys != EMPTY
         if not on_shelf.all():
-            almost = shelf.items.find(users.history.items) == ALMOST
+            almost = rankable.items.find(users.history.items) == ALMOST
             tally_items(users.tallies, "ids_almost_match", users.history, almost)
         return users, seen.where(on_shelf)
 
-    def pool(self, shelf: Shelf, users: Users, seen: Lists) -> Lists:
+    def pool(self, rankable: RankableItems, users: Users, seen: Lists) -> Lists:
         """Return the places of each user's own candidates, less the seen ones."""
         assert self.pools is not None
         wanted = self.pools.of(users.ids)[1]
-        pools = shelf.places(wanted)
+        pools = rankable.places(wanted)
         tally_items(users.tallies, "unknown_candidates", wanted, pools.items.keys == EMPTY)
         return pools.where((pools.items.keys != EMPTY) & (seen.find(pools)[0] < 0))
 
-    def match_places(self, shelf: Shelf, scored: Lists, users: Users) -> Matched:
+    def match_places(self, rankable: RankableItems, scored: Lists, users: Users) -> Matched:
         """Match scored places like any other lists. Their input order is the model's columns'."""
         assert scored.values is not None
         at: Ints | slice = slice(None)
-        if any(measure.rules.order.ties == TieOrder.INPUT for measure in self.plan.measures):
-            at = np.lexsort((shelf.columns[scored.items.keys], scored.rows))
+        if any(resolved.rules.order.ties == TieOrder.INPUT for resolved in self.plan.metrics):
+            at = np.lexsort((rankable.columns[scored.items.keys], scored.rows))
         lists = Lists(
-            users.ids, scored.offsets, shelf.ids[scored.items.keys[at]], scored.values[at]
+            users.ids, scored.offsets, rankable.ids[scored.items.keys[at]], scored.values[at]
         )
         return match(lists, users, checks=False)
 
-    def shown_depth(self, shelf: Shelf, truth: Lists) -> int:
+    def shown_depth(self, rankable: RankableItems, truth: Lists) -> int:
         """Say how many of the best items to keep: one past the cutoff shows a tie across it."""
         if self.depth is None:
-            return len(shelf)
+            return len(rankable)
         # Moving judged items down within a tie brings as many others up.
-        moves = self.reads_lists and any(m.rules.ties == "worst" for m in self.plan.measures)
-        return min(self.depth + 1 + moves * int(truth.lengths.max()), len(shelf))
+        moves = self.reads_lists and any(m.rules.ties == "worst" for m in self.plan.metrics)
+        return min(self.depth + 1 + moves * int(truth.lengths.max()), len(rankable))
 
     def _has_work(self, users: Ids) -> Bools:
         """Mark the users whose values depend on their ranking."""
@@ -263,7 +267,7 @@ class Lineup:
 
         busy = np.zeros(len(users), bool)
         for rules, min_grade in {
-            (m.rules, 0 if m.metric.name == "judged" else m.min_grade) for m in plan.measures
+            (m.rules, 0 if m.metric.name == "judged" else m.min_grade) for m in plan.metrics
         }:
             truth = plan.graded(plan.truth.lists, rules)
             listed, has_truth = np.ones_like(busy), has(truth, -np.inf)

@@ -14,7 +14,7 @@ from rankgauge._core.lists import Lists
 from rankgauge._core.types import Ints
 from rankgauge._match.lists import Matched
 from rankgauge._match.models.blocks import rows_per_block
-from rankgauge._match.models.candidates import Job, Lineup, Shelf, split
+from rankgauge._match.models.candidates import Job, RankableItems, RankingTask, split
 from rankgauge._match.models.scorer import Model
 from rankgauge._metrics.resolve import check_lists_suffice
 
@@ -32,41 +32,43 @@ class Neighbours(Model):
         return None, self.model.similarity.shape[0]
 
 
-def jobs(model: Neighbours, lineup: Lineup) -> Iterator[Job]:
-    if lineup.plan.train is None:
+def jobs(model: Neighbours, task: RankingTask) -> Iterator[Job]:
+    if task.plan.train is None:
         raise ConfigError(
             "A nearest-neighbour model scores a user by their train items: pass train."
         )
     check_lists_suffice(
-        lineup.plan.measures,
+        task.plan.metrics,
         "A nearest-neighbour model gives such a list. To count the rest as 0, pass "
         "rankgauge.Scores(lambda rows: train[rows] @ model.similarity).",
     )
-    shelf = Shelf(*lineup.stock(model._shape[1]))
-    yield from lineup.idle_jobs(shelf)
-    size = min(rows_per_block(len(shelf.items)), 256)
+    rankable = RankableItems(*task.stock(model._shape[1]))
+    yield from task.idle_jobs(rankable)
+    size = min(rows_per_block(len(rankable.items)), 256)
     yield from (
-        partial(_recommended, model, lineup, shelf, rows) for rows in split(lineup.busy, size)
+        partial(_recommended, model, task, rankable, rows) for rows in split(task.busy, size)
     )
 
 
-def _recommended(model: Neighbours, lineup: Lineup, shelf: Shelf, rows: Ints) -> Matched:
-    users, seen = lineup.look_up(shelf, rows)
-    pools = None if lineup.pools is None else lineup.pool(shelf, users, seen)
+def _recommended(
+    model: Neighbours, task: RankingTask, rankable: RankableItems, rows: Ints
+) -> Matched:
+    users, seen = task.look_up(rankable, rows)
+    pools = None if task.pools is None else task.pool(rankable, users, seen)
     assert users.history is not None
-    liked, n_items = _matrix(users.history, shelf), len(shelf.items)
-    depth = n_items if lineup.depth is None else lineup.depth
+    liked, n_items = _matrix(users.history, rankable), len(rankable.items)
+    depth = n_items if task.depth is None else task.depth
     n, pending = min(depth + 1, n_items), np.arange(len(rows))
     parts, done = [], []
     # Ask for more until no item that was left out could reach the cutoff, even by a tie. Asking for
     # no more than the catalogue holds avoids implicit's padding with item 0.
     while len(pending):
         columns, scores = model.model.recommend(
-            rows[pending], liked[pending], N=n, filter_already_liked_items=lineup.exclude_seen
+            rows[pending], liked[pending], N=n, filter_already_liked_items=task.exclude_seen
         )
         real = (columns >= 0) & (scores > _MASKED)
         ids = Ids.of_keys(np.where(real, columns, EMPTY).astype(np.int64).ravel())
-        lists = shelf.places(Lists(users.ids[pending], np.arange(len(pending) + 1) * n, ids))
+        lists = rankable.places(Lists(users.ids[pending], np.arange(len(pending) + 1) * n, ids))
         allowed = (lists.items.keys != EMPTY) & (seen.take(pending).find(lists)[0] < 0)
         if pools is not None:
             allowed &= pools.take(pending).find(lists)[0] >= 0
@@ -77,15 +79,15 @@ def _recommended(model: Neighbours, lineup: Lineup, shelf: Shelf, rows: Ints) ->
         done.append(pending[enough])
         n, pending = min(4 * n, n_items), pending[~enough]
     scored = Lists.concat(parts).take(np.argsort(np.concatenate(done)))
-    return lineup.match_places(shelf, scored, users)
+    return task.match_places(rankable, scored, users)
 
 
-def _matrix(history: Lists, shelf: Shelf) -> Any:
+def _matrix(history: Lists, rankable: RankableItems) -> Any:
     """Return the users' train rows, with a matrix's own values, which the model weighs by."""
     from scipy.sparse import csr_matrix
 
-    columns = shelf.items.find(history.items)
+    columns = rankable.items.find(history.items)
     known = history.where(columns >= 0)
     values = np.ones(len(known.items)) if known.values is None else known.values
-    shape = len(history), len(shelf.items)
+    shape = len(history), len(rankable.items)
     return csr_matrix((values, columns[columns >= 0], known.offsets), shape)

@@ -7,15 +7,15 @@ from dataclasses import replace
 from typing import Any
 
 from rankgauge._core.errors import InputError, missing_extra, printable, quoted
-from rankgauge._read.context import Request
+from rankgauge._read.context import ReadContext
 from rankgauge._read.files import limits
 from rankgauge._read.files.layout.dialect import PADDING
-from rankgauge._read.files.layout.header import SAMPLE_ROWS, Row, find_layout
+from rankgauge._read.files.layout.header import SAMPLE_ROWS, Row, find_top
 from rankgauge._read.files.source import Source, archive_faults
 from rankgauge._read.files.stream import empty
 from rankgauge._read.files.text.values import CellError
 from rankgauge._read.files.text.with_python import RowReader, row_reader
-from rankgauge._read.tables.chunks import Chunk, Tabular
+from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge._read.tables.column_names import plain
 from rankgauge._read.tables.columns import named_columns
 from rankgauge._read.tables.polars_guard import require_polars
@@ -26,18 +26,18 @@ _SHEETS = {
 }
 
 
-def open_excel(source: Source, request: Request) -> Tabular:
+def open_excel(source: Source, context: ReadContext) -> ChunkedTable:
     """Open the sheet that is named after the role, or else the first that holds a table."""
     found = list(sheets(source))
-    wanted = _SHEETS.get(request.role, (request.role,))
+    wanted = _SHEETS.get(context.role, (context.role,))
     found = [sheet for sheet in found if plain(sheet[0]) in wanted] or found
     tables, errors = [], []
     for title, rows in found:
         name = source.name if len(found) == 1 else f"{source.name}, sheet {quoted(title)}"
         try:
-            layout = find_layout(rows[:SAMPLE_ROWS], named_columns(request).values(), name)
-            reader = row_reader(layout, request, name, "\t", None)
-            tables.append((name, reader, [row for row in rows if row[0] >= layout.first]))
+            top = find_top(rows[:SAMPLE_ROWS], named_columns(context).values(), name)
+            reader = row_reader(top, context, name, "\t", None)
+            tables.append((name, reader, [row for row in rows if row[0] >= top.first]))
         except InputError as error:
             errors.append(error)
     if not tables:
@@ -101,7 +101,7 @@ def _cell(text: str | None, number: float | None) -> str:
     return f"{number:.16E}" if abs(number) >= 1e15 else repr(number)
 
 
-def _table(name: str, reader: RowReader, rows: list[Row]) -> Tabular:
+def _table(name: str, reader: RowReader, rows: list[Row]) -> ChunkedTable:
     rows = reader.keep(rows)
     lines = [line for line, _ in rows]
 
@@ -112,7 +112,7 @@ def _table(name: str, reader: RowReader, rows: list[Row]) -> Tabular:
         chunk = Chunk(reader.read(rows), where)
     except CellError as error:
         raise error.at(where(error.row)) from None
-    return reader.plan.table(name, lambda: [lambda: chunk], len(rows))
+    return reader.layout.table(name, lambda: [lambda: chunk], len(rows))
 
 
 def _check_size(source: Source) -> None:

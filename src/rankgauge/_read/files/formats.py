@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 
 from rankgauge._core.errors import InputError, printable, quoted
 from rankgauge._core.ids import Ids
-from rankgauge._read.context import Request
+from rankgauge._read.context import ReadContext
 from rankgauge._read.files import stream
 from rankgauge._read.files.file import STDIN, File, paths_of
 from rankgauge._read.files.source import Source, from_path, from_stdin
-from rankgauge._read.tables.chunks import Chunk, Tabular
+from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 
-Opened = Tabular | Mapping[Any, Any] | list[Any]
+Opened = ChunkedTable | Mapping[Any, Any] | list[Any]
 
 T = TypeVar("T")
 
@@ -36,39 +36,39 @@ _JSON = re.compile(
 )
 
 
-def open_file(file: File, request: Request) -> Opened:
+def open_file(file: File, context: ReadContext) -> Opened:
     """Open a file, a folder or a glob."""
     own = file.columns or {}
-    columns = {field: str(name) for field, name in {**request.columns, **own}.items()}
-    request = replace(request, columns=columns, own=frozenset(own))
-    parts = read_parts(file, lambda source: _open(source, request, file.format))
+    columns = {field: str(name) for field, name in {**context.columns, **own}.items()}
+    context = replace(context, columns=columns, own=frozenset(own))
+    parts = read_parts(file, lambda source: _open(source, context, file.format))
     opened = parts[0] if len(parts) == 1 else _joined(parts, printable(file.path))
-    if request.role == "candidates" and isinstance(opened, Tabular):
+    if context.role == "candidates" and isinstance(opened, ChunkedTable):
         return _flat(opened) or opened
     return opened
 
 
-def _open(source: Source, request: Request, told: str | None) -> Opened:
+def _open(source: Source, context: ReadContext, told: str | None) -> Opened:
     format = format_of(source, told)
     if format in ("parquet", "arrow"):
         from rankgauge._read.files.parquet import open_columnar
 
-        return open_columnar(source, request, format)
+        return open_columnar(source, context, format)
     if format in ("json", "jsonl"):
         from rankgauge._read.files.json import open_json
 
-        return open_json(source, request, told)
+        return open_json(source, context, told)
     if format == "xlsx":
         from rankgauge._read.files.excel import open_excel
 
-        return open_excel(source, request)
+        return open_excel(source, context)
     from rankgauge._read.files.text.reader import open_delimited
 
-    return open_delimited(source, request, format)
+    return open_delimited(source, context, format)
 
 
 def _joined(parts: list[Opened], name: str) -> Opened:
-    tables = [part for part in parts if isinstance(part, Tabular)]
+    tables = [part for part in parts if isinstance(part, ChunkedTable)]
     if len(tables) < len(parts):
         return _joined_documents(parts, name)
     first = tables[0]
@@ -77,7 +77,7 @@ def _joined(parts: list[Opened], name: str) -> Opened:
             raise InputError(
                 f"{name}: its files are not parts of one table. {first.name} has "
                 f"{', '.join(first.fields)}, but {table.name} has {', '.join(table.fields)}"
-                f"{' in another layout' if table.fields == first.fields else ''}. Give one file, "
+                f"{' in another top' if table.fields == first.fields else ''}. Give one file, "
                 "or a glob that matches the parts alone."
             )
 
@@ -107,7 +107,7 @@ def _joined_documents(parts: list[Opened], name: str) -> Mapping[Any, Any]:
     return joined
 
 
-def _flat(table: Tabular) -> list[Any]:
+def _flat(table: ChunkedTable) -> list[Any]:
     """The ids of a table that lists items for everyone, rather than for each user."""
     if "user" in table.fields or "items" in table.fields:
         return []

@@ -10,15 +10,15 @@ from itertools import islice
 from typing import Any
 
 from rankgauge._core.errors import InputError, quoted
-from rankgauge._read.context import Request
+from rankgauge._read.context import ReadContext
 from rankgauge._read.files import limits, stream
-from rankgauge._read.files.layout.by_name import plan_by_name
+from rankgauge._read.files.layout.by_name import layout_by_name
 from rankgauge._read.files.layout.header import SAMPLE_ROWS
-from rankgauge._read.files.layout.layout import Plan
+from rankgauge._read.files.layout.layout import FileLayout
 from rankgauge._read.files.source import Source
 from rankgauge._read.files.stream import cut_off
 from rankgauge._read.files.text.values import CellError, convert, record_reader, with_numbers
-from rankgauge._read.tables.chunks import Chunk, Tabular
+from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge._read.tables.column_names import fit, is_usual, plain
 
 Record = Mapping[str, Any]
@@ -31,16 +31,16 @@ _SPACE = re.compile(rf"(?m)(?:^{SKIPPED}[^\n]*+|\n|[ \t,]++(?!//|#)|[ \t])*+")
 
 
 def open_json(
-    source: Source, request: Request, format: str | None
-) -> Tabular | Mapping[Any, Any] | list[Any]:
+    source: Source, context: ReadContext, format: str | None
+) -> ChunkedTable | Mapping[Any, Any] | list[Any]:
     """Open JSON. Objects with the same keys are a table; anything else is returned as it is."""
-    if _has_a_record_to_a_line(source, request):
-        return _Lines(source, request).table()
+    if _has_a_record_to_a_line(source, context):
+        return _Lines(source, context).table()
     document = read_document(source)
-    found = as_records(document, request, lines=format == "jsonl")
+    found = as_records(document, context, lines=format == "jsonl")
     if found is not None:
-        return _table_of(found, request, source.name)
-    return _without_objects(document, request, source.name)
+        return _table_of(found, context, source.name)
+    return _without_objects(document, context, source.name)
 
 
 def read_document(source: Source) -> Any:
@@ -70,10 +70,10 @@ def read_document(source: Source) -> Any:
     return document
 
 
-def as_records(document: Any, request: Request, *, lines: bool = False) -> list[Any] | None:
+def as_records(document: Any, context: ReadContext, *, lines: bool = False) -> list[Any] | None:
     """The rows of a document that is a table, in any of the ways that pandas writes one."""
     if isinstance(document, list):
-        rows = isinstance(document[0], dict) and _is_record(document[0], request, surely=False)
+        rows = isinstance(document[0], dict) and _is_record(document[0], context, surely=False)
         return document if rows else None
     values = list(document.values())
     names, data = document.get("columns"), document.get("data")
@@ -83,36 +83,36 @@ def as_records(document: Any, request: Request, *, lines: bool = False) -> list[
     query = document.get("query")
     if isinstance(query, dict) and "qid" in query:  # one row, as RankLLM writes it
         return [document]
-    if lines or _is_record(document, request):
+    if lines or _is_record(document, context):
         if all(isinstance(value, dict) for value in values):
             return [{name: c.get(row) for name, c in document.items()} for row in values[0]]
         if all(isinstance(v, list) and len(v) == len(values[0]) for v in values):
             return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
         return [document]
-    if isinstance(values[0], dict) and _is_record(values[0], request):
+    if isinstance(values[0], dict) and _is_record(values[0], context):
         return values
     # One level of wrapping, as in {"version": 2, "data": [...]}
     tables = [v for v in values[:20] if isinstance(v, list) and v and isinstance(v[0], dict)]
-    if len(tables) == 1 and _is_record(tables[0][0], request):
+    if len(tables) == 1 and _is_record(tables[0][0], context):
         return tables[0]
     return None
 
 
-def _is_record(value: Record, request: Request, *, surely: bool = True) -> bool:
+def _is_record(value: Record, context: ReadContext, *, surely: bool = True) -> bool:
     """Whether an object's keys are names of columns, rather than ids."""
     keys = list(islice(value, 100))
-    known = [key for key in keys if is_usual(key) or key in request.columns.values()]
+    known = [key for key in keys if is_usual(key) or key in context.columns.values()]
     if not surely:
         numbers = all(isinstance(cell, int | float) for cell in value.values())
         return bool(known) or not numbers
-    user = request.columns.get("user")
+    user = context.columns.get("user")
     users = [k for k in keys if fit(k, "user") or fit(k, "query") or k == user]
     listed = any(isinstance(value[key], list) for key in known)
     ids = [key for key in keys if plain(key) == "id" and listed]
     return bool(users or ids) and len({*known, *ids}) >= 2 and 4 * len(known) >= min(len(value), 8)
 
 
-def _has_a_record_to_a_line(source: Source, request: Request) -> bool:
+def _has_a_record_to_a_line(source: Source, context: ReadContext) -> bool:
     try:
         head, _ = stream.head(source)
     except stream.LongLine:
@@ -127,25 +127,27 @@ def _has_a_record_to_a_line(source: Source, request: Request) -> bool:
     if not isinstance(first, dict):
         return False
     keyed = all(isinstance(cell, list | dict) for cell in first.values())
-    if keyed and not any(is_usual(key) or key in request.columns.values() for key in first):
+    if keyed and not any(is_usual(key) or key in context.columns.values() for key in first):
         return False  # a line of {user: {item: score}}
-    return _is_record(first, request, surely=False) or first.keys() <= set(
+    return _is_record(first, context, surely=False) or first.keys() <= set(
         re.findall('"([^"]*)"', top[1])
     )
 
 
-def _plan(sample: Sequence[Any], request: Request, name: str) -> tuple[list[str], Plan]:
+def _layout(sample: Sequence[Any], context: ReadContext, name: str) -> tuple[list[str], FileLayout]:
     rows = [record for record in sample[:SAMPLE_ROWS] if isinstance(record, dict)]
     if not rows:
         raise stream.empty(name, ": it has no rows")
     keys = list(islice(dict.fromkeys(key for record in rows for key in record), limits.COLUMNS))
     cells = [[record.get(key) for key in keys] for record in rows]
-    return keys, plan_by_name(keys, cells, request, name).with_mark(cells, ",")
+    return keys, layout_by_name(keys, cells, context, name).with_mark(cells, ",")
 
 
-def _columns(rows: Sequence[Any], keys: list[str], plan: Plan, request: Request) -> dict[str, Any]:
+def _columns(
+    rows: Sequence[Any], keys: list[str], layout: FileLayout, context: ReadContext
+) -> dict[str, Any]:
     cells = {}
-    for field, place in plan.fields.items():
+    for field, place in layout.fields.items():
         key = keys[place]
         try:
             cells[field] = [record[key] for record in rows]
@@ -153,48 +155,48 @@ def _columns(rows: Sequence[Any], keys: list[str], plan: Plan, request: Request)
             row = next(i for i, r in enumerate(rows) if not isinstance(r, dict) or key not in r)
             fault = f"there is no {quoted(key)} in {quoted(rows[row])}"
             raise CellError(row, fault, "Give every object the same keys.") from None
-    return convert(cells, plan, request)
+    return convert(cells, layout, context)
 
 
-def _table_of(rows: list[Any], request: Request, name: str) -> Tabular:
-    keys, plan = _plan(rows, request, name)
+def _table_of(rows: list[Any], context: ReadContext, name: str) -> ChunkedTable:
+    keys, layout = _layout(rows, context, name)
 
     def where(row: int) -> str:
         return f"{name}, record {row + 1}"
 
     try:
-        chunk = Chunk(_columns(rows, keys, plan, request), where)
+        chunk = Chunk(_columns(rows, keys, layout, context), where)
     except CellError as error:
         raise error.at(where(error.row)) from None
-    return plan.table(name, lambda: [lambda: chunk], len(rows))
+    return layout.table(name, lambda: [lambda: chunk], len(rows))
 
 
-def _without_objects(document: Any, request: Request, name: str) -> dict[str, Any] | list[Any]:
+def _without_objects(document: Any, context: ReadContext, name: str) -> dict[str, Any] | list[Any]:
     """Read {user: [{"id": ..., "score": ...}]} as lists of items."""
-    unpacked = record_reader(request)
+    unpacked = record_reader(context)
     for key, value in document.items() if isinstance(document, dict) else enumerate(document):
         try:
-            document[key] = with_numbers(unpacked(value, 0), request)
+            document[key] = with_numbers(unpacked(value, 0), context)
         except CellError as error:
             raise error.at(f"{name}, user {quoted(key)}") from None
     return document if isinstance(document, dict) else list(document)
 
 
 class _Lines:
-    def __init__(self, source: Source, request: Request) -> None:
-        self.source, self.request = source, request
+    def __init__(self, source: Source, context: ReadContext) -> None:
+        self.source, self.context = source, context
         self.places = stream.Places(source.name, partial(stream.blocks, source, stream.BLOCK_BYTES))
         head, _ = stream.head(source)
         top = head.encode()
         check_depth(top, partial(self.places.line, 0))
         rows = [value for _, value in self._values(0, top)]
-        self.keys, self.plan = _plan(rows, request, source.name)
+        self.keys, self.layout = _layout(rows, context, source.name)
         self.sample = rows[:100]
         size = os.path.getsize(source.path) * (5 if source.archive else 1)
         self.n_rows = max(len(rows), len(rows) * size // len(head))
 
-    def table(self) -> Tabular:
-        return self.plan.table(self.source.name, self._chunks, self.n_rows)
+    def table(self) -> ChunkedTable:
+        return self.layout.table(self.source.name, self._chunks, self.n_rows)
 
     def _chunks(self) -> Iterator[Callable[[], Chunk]]:
         for index, block in enumerate(self.places.blocks()):
@@ -207,15 +209,15 @@ class _Lines:
     def _chunk(self, index: int, block: bytes) -> Chunk:
         where = partial(self.places.row, index, partial(self._line_of, index))
         check_depth(block, partial(self.places.line, index))
-        if stream.is_worth_polars(block) and not any(self.plan.lists.values()):
+        if stream.is_worth_polars(block) and not any(self.layout.lists.values()):
             from rankgauge._read.files.text.with_polars import read_clean_json
 
-            keys = {field: self.keys[place] for field, place in self.plan.fields.items()}
+            keys = {field: self.keys[place] for field, place in self.layout.fields.items()}
             if columns := read_clean_json(block, keys, self.sample, self.source.name):
                 return Chunk(columns, where)
         rows = [value for _, value in self._values(index, block)]
         try:
-            return Chunk(_columns(rows, self.keys, self.plan, self.request), where)
+            return Chunk(_columns(rows, self.keys, self.layout, self.context), where)
         except CellError as error:
             raise error.at(where(error.row)) from None
 

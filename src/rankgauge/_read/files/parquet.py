@@ -10,13 +10,13 @@ from typing import Any
 from urllib.parse import unquote
 
 from rankgauge._core.errors import Error, InputError, printable
-from rankgauge._read.context import Request
-from rankgauge._read.files.layout.by_name import NATIVE, plan_by_name
+from rankgauge._read.context import ReadContext
+from rankgauge._read.files.layout.by_name import NATIVE, layout_by_name
 from rankgauge._read.files.layout.layout import NUMBERS
 from rankgauge._read.files.source import Source
 from rankgauge._read.files.stream import empty
 from rankgauge._read.files.text.values import CellError, convert
-from rankgauge._read.tables.chunks import Chunk, Tabular
+from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge._read.tables.column_names import fit
 from rankgauge._read.tables.polars_guard import require_polars
 
@@ -100,48 +100,48 @@ class Columnar:
         return scan(path, glob=False, hive_partitioning=False)
 
 
-def open_columnar(source: Source, request: Request, format: str) -> Tabular:
+def open_columnar(source: Source, context: ReadContext, format: str) -> ChunkedTable:
     """Open a Parquet or Arrow file. Its columns keep their types, unless text needs parsing."""
     file = Columnar(source, format)
     if not file.n_rows or not file.schema:
         raise empty(source.name, ": it has no rows")
-    file.add_user_from(source.path, request.columns.get("user"))
+    file.add_user_from(source.path, context.columns.get("user"))
     names = list(file.schema)
     top = file.read(list(range(len(names))), 0, _SAMPLE_ROWS)
     with file.faults():
         sample = list(zip(*(_sample(file.pl, cells) for cells in top), strict=True))
-    plan = plan_by_name(names, sample, request, source.name).with_mark(sample, ",")
-    lengths = [len(c) if isinstance(c := row[plan.fields["item"]], list) else 1 for row in sample]
-    if plan.lists.get("item"):
-        lengths = [len(row[plan.fields["item"]] or "") // 8 for row in sample]
+    layout = layout_by_name(names, sample, context, source.name).with_mark(sample, ",")
+    lengths = [len(c) if isinstance(c := row[layout.fields["item"]], list) else 1 for row in sample]
+    if layout.lists.get("item"):
+        lengths = [len(row[layout.fields["item"]] or "") // 8 for row in sample]
     step = max(1, CHUNK_ITEMS * len(lengths) // max(1, sum(lengths), len(lengths)))
 
     def chunk(start: int) -> Chunk:
         def where(row: int) -> str:
             return f"{source.name}, row {start + row + 1}"
 
-        frame = file.read(list(plan.fields.values()), start, step)
-        columns = dict(zip(plan.fields, frame.get_columns(), strict=True))
+        frame = file.read(list(layout.fields.values()), start, step)
+        columns = dict(zip(layout.fields, frame.get_columns(), strict=True))
         with file.faults():
             cells = {
                 field: values.to_list()
                 for field, values in columns.items()
-                if _needs_parsing(file.pl, values.dtype, field, plan.lists.get(field))
+                if _needs_parsing(file.pl, values.dtype, field, layout.lists.get(field))
             }
         try:
-            lists = {field: kind for field, kind in plan.lists.items() if field in cells}
-            return Chunk(columns | convert(cells, replace(plan, lists=lists), request), where)
+            lists = {field: kind for field, kind in layout.lists.items() if field in cells}
+            return Chunk(columns | convert(cells, replace(layout, lists=lists), context), where)
         except CellError as error:
             raise error.at(where(error.row)) from None
 
     def chunks() -> Iterator[Callable[[], Chunk]]:
         return (partial(chunk, start) for start in range(0, file.n_rows, step))
 
-    return plan.table(source.name, chunks, file.n_rows)
+    return layout.table(source.name, chunks, file.n_rows)
 
 
 def _sample(pl: Any, cells: Any) -> list[Any]:
-    """Enough of a column for a plan. Dates and the like need not be made Python objects."""
+    """Enough of a column for a layout. Dates and the like need not be made Python objects."""
     if isinstance(cells.dtype, pl.List | pl.Array):
         lengths = (cells.list if isinstance(cells.dtype, pl.List) else cells.arr).len()
         return [[None] * min(length or 0, 10_000) for length in lengths]

@@ -10,52 +10,52 @@ from functools import partial
 from rankgauge._core.errors import InputError
 from rankgauge._core.lists import Lists
 from rankgauge._core.threads import has_several
-from rankgauge._read.context import BATCH_ITEMS, Feed, Jobs, NotGrouped, Reading, ready
-from rankgauge._read.tables.chunks import Chunk, Tabular, read_chunk
+from rankgauge._read.context import BATCH_ITEMS, Feed, Jobs, NotGrouped, ReadContext, ready
+from rankgauge._read.tables.chunks import Chunk, ChunkedTable, read_chunk
 from rankgauge._read.tables.rows import Rows, grouped, looks_shuffled
 
 _HELD_ROWS = 1 << 25  # about 1 GiB; rows beyond these wait on disk
 _MAX_PART_BITS = 8
 
 
-def feed_of(table: Tabular, reading: Reading) -> Feed:
+def feed_of(table: ChunkedTable, context: ReadContext) -> Feed:
     """Stream a table on the assumption that it is grouped by user, which the caller checks."""
-    stream = _Stream(table, reading)
+    stream = _Stream(table, context)
     return Feed(ready(stream.batches()), stream.regrouped, guesses=table.guesses)
 
 
-def whole_table(table: Tabular, reading: Reading) -> list[Lists]:
+def whole_table(table: ChunkedTable, context: ReadContext) -> list[Lists]:
     """Read a table that is held in memory anyway, in any order."""
-    jobs = (partial(read_chunk, job, reading, False) for job in table.chunks())
-    parts = list(reading.workers.run(jobs))
+    jobs = (partial(read_chunk, job, context, False) for job in table.chunks())
+    parts = list(context.workers.run(jobs))
     rows = [part for part in parts if isinstance(part, Rows)]
     long = [grouped(rows)] if rows else []
     return long + [
-        lists if named else replace(lists, users=reading.rows.take(len(lists)))
+        lists if named else replace(lists, users=context.rows.take(len(lists)))
         for lists, named in (part for part in parts if not isinstance(part, Rows))
     ]
 
 
 class _Stream:
-    def __init__(self, table: Tabular, reading: Reading) -> None:
-        self._table, self._reading = table, reading
+    def __init__(self, table: ChunkedTable, context: ReadContext) -> None:
+        self._table, self._context = table, context
         self._is_long = False  # which shows only once a chunk has been read
 
     def batches(self) -> Iterator[Lists]:
         chunks, many = has_several(self._table.chunks())
         jobs = (partial(self._read, job, many) for job in chunks)
         seams = _Seams()
-        for lists, named in self._reading.workers.run(jobs):
+        for lists, named in self._context.workers.run(jobs):
             if not named:
-                lists = replace(lists, users=self._reading.rows.take(len(lists)))
+                lists = replace(lists, users=self._context.rows.take(len(lists)))
             yield from seams.add(lists) if self._is_long else [lists]
         yield from seams.close()
 
     def regrouped(self) -> Jobs | None:
-        return regrouped(self._table, self._reading) if self._is_long else None
+        return regrouped(self._table, self._context) if self._is_long else None
 
     def _read(self, job: Callable[[], Chunk], is_one_of_many: bool) -> tuple[Lists, bool]:
-        part = read_chunk(job, self._reading, self._table.by_score)
+        part = read_chunk(job, self._context, self._table.by_score)
         if not isinstance(part, Rows):
             return part
         self._is_long = True
@@ -102,7 +102,7 @@ class _Seams:
         self._size += len(lists.items)
 
 
-def regrouped(table: Tabular, reading: Reading) -> Jobs:
+def regrouped(table: ChunkedTable, context: ReadContext) -> Jobs:
     """Read the table again from its top."""
     if not table.rereadable:
         raise InputError(
@@ -113,7 +113,7 @@ def regrouped(table: Tabular, reading: Reading) -> Jobs:
     bits = min(max(wanted.bit_length() - 1, 1), _MAX_PART_BITS)
 
     def deal(job: Callable[[], Chunk]) -> list[Rows]:
-        rows = read_chunk(job, reading, table.by_score)
+        rows = read_chunk(job, context, table.by_score)
         if not isinstance(rows, Rows):
             raise InputError(f"{table.name} mixes rows of one item with rows of whole lists.")
         return rows.dealt(bits)
@@ -122,7 +122,7 @@ def regrouped(table: Tabular, reading: Reading) -> Jobs:
     spilled: list[list[int]] = [[] for _ in held]
     with ExitStack() as stack:
         size, disk = 0, None
-        for pieces in reading.workers.run(partial(deal, job) for job in table.chunks()):
+        for pieces in context.workers.run(partial(deal, job) for job in table.chunks()):
             size += sum(map(len, pieces))
             if size > _HELD_ROWS and disk is None:
                 disk = stack.enter_context(tempfile.TemporaryFile())

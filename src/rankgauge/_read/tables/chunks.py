@@ -11,7 +11,7 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.layout import EMPTY
 from rankgauge._core.kernels.objects import Unreadable
 from rankgauge._core.lists import Lists
-from rankgauge._read.context import Reading
+from rankgauge._read.context import ReadContext
 from rankgauge._read.objects import lists_of, walk
 from rankgauge._read.records import record_fields
 from rankgauge._read.tables.cells import Nested, check_numbers, ids_of, numbers_of, plain
@@ -35,7 +35,7 @@ class Chunk:
 
 
 @dataclass(frozen=True)
-class Tabular:
+class ChunkedTable:
     """A table that is read chunk by chunk.
 
     `chunks()` starts from the top and yields one job per chunk, in order. The jobs run on worker
@@ -53,14 +53,14 @@ class Tabular:
 
 
 def read_chunk(
-    job: Callable[[], Chunk], reading: Reading, by_score: bool
+    job: Callable[[], Chunk], context: ReadContext, by_score: bool
 ) -> Rows | tuple[Lists, bool]:
     """Read a long table's chunk as rows, and any other as lists, with whether they name users."""
     chunk = job()
     columns, where = chunk.columns, chunk.where
     items = plain(columns["item"])
     if isinstance(items, Nested) or (isinstance(items, list) and _holds_lists(items)):
-        return _read_lists(chunk, items, reading), "user" in columns
+        return _read_lists(chunk, items, context), "user" in columns
     if "user" not in columns:
         raise InputError(f"{where(0)}: there is no list here. One list per user is needed.")
     users = _read(ids_of, columns["user"], "user", where)
@@ -72,21 +72,21 @@ def read_chunk(
             check_numbers(
                 numbers[field], field, lambda at: (where(at), users[at : at + 1], ids[at : at + 1])
             )
-    values = numbers.get("score" if reading.ordered else "grade")
+    values = numbers.get("score" if context.ordered else "grade")
     return Rows(users, ids, values, numbers.get("rank"), by_score)
 
 
-def _read_lists(chunk: Chunk, items: Nested | list[Any], reading: Reading) -> Lists:
+def _read_lists(chunk: Chunk, items: Nested | list[Any], context: ReadContext) -> Lists:
     columns, where = chunk.columns, chunk.where
     n = len(columns["item"])
     users = (
         _read(ids_of, columns["user"], "user", where) if "user" in columns else Ids.of_range(0, n)
     )
     if isinstance(items, list):
-        lists = lists_of(walk(iter(items), reading, where, budget=2**62), users, reading, where)
+        lists = lists_of(walk(iter(items), context, where, budget=2**62), users, context, where)
     else:
-        lists = _read_nested(items, users, reading, where)
-    if reading.ordered or "grade" not in columns:
+        lists = _read_nested(items, users, context, where)
+    if context.ordered or "grade" not in columns:
         return lists
     grades = plain(columns["grade"])
     if isinstance(grades, list):
@@ -99,12 +99,14 @@ def _read_lists(chunk: Chunk, items: Nested | list[Any], reading: Reading) -> Li
     return _with_values(lists, grades.fields[""], "grade", where)
 
 
-def _read_nested(cells: Nested, users: Ids, reading: Reading, where: Callable[[int], str]) -> Lists:
+def _read_nested(
+    cells: Nested, users: Ids, context: ReadContext, where: Callable[[int], str]
+) -> Lists:
     fields, chosen = cells.fields, {"item": ""}
     if list(fields) == ["key", "value"]:  # an Arrow map, which is {item: value}
         chosen = {"item": "key", "score": "value", "grade": "value"}
     elif "" not in fields:
-        chosen = record_fields(tuple(fields), reading)
+        chosen = record_fields(tuple(fields), context)
     elif isinstance(inner := plain(fields[""]), Nested):
         if (np.diff(inner.offsets) != 2).any() or "" not in inner.fields:
             raise InputError(f"{where(0)}: a list holds ids, or else only (item, score) pairs.")
@@ -120,7 +122,7 @@ def _read_nested(cells: Nested, users: Ids, reading: Reading, where: Callable[[i
 
     items = _read(lambda column: ids_of(column, True), fields[chosen["item"]], "item", row_of)
     lists = Lists(users, cells.offsets, items)
-    field = {"rankings": "score", "truth": "grade"}.get(reading.request.role)
+    field = {"rankings": "score", "truth": "grade"}.get(context.role)
     return _with_values(lists, fields[chosen[field]], field, where) if field in chosen else lists
 
 

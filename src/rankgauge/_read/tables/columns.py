@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from rankgauge._core.errors import InputError, printable, quoted
-from rankgauge._read.context import Request, Role
+from rankgauge._read.context import ReadContext, Role
 from rankgauge._read.tables.column_names import (
     Kind,
     fit,
@@ -36,7 +36,7 @@ class Picked:
 
 def pick_columns(
     names: Sequence[str],
-    request: Request,
+    context: ReadContext,
     table: str,
     lists: Sequence[str] = (),
     text: Sequence[str] = (),
@@ -48,15 +48,15 @@ def pick_columns(
 
     `table` names the input in errors. `lists` are its list columns, and `text` the columns that
     are known not to hold numbers. `sample` gives a column's first cells, which can lead to a note
-    but never to a choice. An empty name in `request.columns` says that there is no such column.
+    but never to a choice. An empty name in `context.columns` says that there is no such column.
     """
-    picker = _Picker(names, request, table, lists, text, in_file)
+    picker = _Picker(names, context, table, lists, text, in_file)
     picker.pick_ids()
     places = [str(picker.names.index(name) + 1) for name in picker.fields.values()]
-    seek(request, table, names, places)
-    if request.role == "rankings":
+    seek(context, table, names, places)
+    if context.role == "rankings":
         picker.pick_order()
-    elif request.role == "truth":
+    elif context.role == "truth":
         picker.pick_grade(sample)
     return Picked(picker.fields, picker.unused, tuple(picker.guesses))
 
@@ -66,22 +66,24 @@ def fields_of(role: Role) -> tuple[str, ...]:
     return "user", "item", *{"rankings": ("score", "rank"), "truth": ("grade",)}.get(role, ())
 
 
-def named_columns(request: Request) -> dict[str, str]:
+def named_columns(context: ReadContext) -> dict[str, str]:
     """The column that was named for each field. `grades=` names one too, unless a `File` does."""
-    named = dict(request.columns)
-    if isinstance(request.grades, str) and "grade" not in request.own:
-        named["grade"] = request.grades
+    named = dict(context.columns)
+    if isinstance(context.grades, str) and "grade" not in context.own:
+        named["grade"] = context.grades
     return named
 
 
-def seek(request: Request, table: str, names: Sequence[str], places: Sequence[str] = ()) -> None:
+def seek(
+    context: ReadContext, table: str, names: Sequence[str], places: Sequence[str] = ()
+) -> None:
     """Record whether a table has the columns that were named as the user and the item."""
     for field in ("user", "item"):
-        if name := request.columns.get(field):
+        if name := context.columns.get(field):
             if name in places or matching(names, name):
-                request.sought[name] = ""
+                context.sought[name] = ""
             else:
-                request.sought.setdefault(name, f"{table} has {_listed(names)}")
+                context.sought.setdefault(name, f"{table} has {_listed(names)}")
 
 
 def unfound(columns: Mapping[str, str], sought: Sequence[Mapping[str, str]]) -> str | None:
@@ -111,23 +113,23 @@ class _Picker:
     def __init__(
         self,
         names: Sequence[str],
-        request: Request,
+        context: ReadContext,
         table: str,
         lists: Sequence[str],
         text: Sequence[str],
         in_file: bool,
     ) -> None:
-        self.names, self.request, self.table = list(names), request, table
+        self.names, self.context, self.table = list(names), context, table
         self.lists, self.text, self.in_file = lists, text, in_file
         self.flag = flag if in_file else _keyword
         self.fields: dict[str, str] = {}
         self.unused: str | None = None
         self.guesses: list[str] = []
-        self.given = named_columns(request)
+        self.given = named_columns(context)
 
     def pick_ids(self) -> None:
         # Named columns are set aside first, so that no other field takes one by its usual name.
-        for field in fields_of(self.request.role):
+        for field in fields_of(self.context.role):
             if self.given.get(field):
                 self._take_named(field)
         if "item" not in self.fields:
@@ -175,12 +177,12 @@ class _Picker:
         if self._has_lists() and any(fit(name, "ranked") for name in self._free()):
             scores = []  # they belong to the retrieved list of the same row
         ranks, ratings = self._numbers("rank"), self._numbers("rating")
-        if ranks and not grades and self.request.grades is None:
+        if ranks and not grades and self.context.grades is None:
             self._check_not_rankings(ranks[0], scores, ratings)
         self._take("grade", grades or scores)
         if "grade" in self.fields:
             return
-        if self.request.grades is not True:
+        if self.context.grades is not True:
             judgments = [name for name in self._alike() if names_a_judgment(name)]
             unknown = (name for name in self._alike() if may_be_grades(name, sample))
             self.unused = next(
@@ -194,7 +196,7 @@ class _Picker:
     def _take_named(self, field: str) -> None:
         name = self.given[field]
         found = matching(self.names, name)
-        own = field in self.request.own
+        own = field in self.context.own
         # A position that was given for all tables is meant for those without a header, unless
         # the column there has no name to go by.
         position = {str(i + 1): n for i, n in enumerate(self.names)}.get(name)
@@ -217,7 +219,7 @@ class _Picker:
             self.fields[field] = fits[0]
 
     def _items(self) -> list[str]:
-        role, free = self.request.role, self._free()
+        role, free = self.context.role, self._free()
         ours: Kind = "ranked" if role in ("rankings", "candidates") else "wanted"
         theirs: Kind = "wanted" if ours == "ranked" else "ranked"
         lists = [n for n in free if n in self.lists and (may_be_items(n) or not names_a_number(n))]
@@ -242,7 +244,7 @@ class _Picker:
 
     def _check_only_list(self) -> None:
         """A list whose name takes no side must not serve as both rankings and truth by default."""
-        item, role = self.fields.get("item", ""), self.request.role
+        item, role = self.fields.get("item", ""), self.context.role
         if role not in ("rankings", "truth") or not self._has_lists():
             return
         if fit(item, "ranked") or fit(item, "wanted") or may_be_items(item):
@@ -366,7 +368,7 @@ class _Picker:
         return f"Its columns are {_listed(self.names)}." if self.names else "It has no columns."
 
     def _swapped(self, sign: str, way: str) -> InputError:
-        role = self.request.role
+        role = self.context.role
         who = f"{self.table} was given as {role}, but"
         who = f"The table given as {role}" if self.table == role else who
         return InputError(f"{who} has {sign}. {SWAPPED} If not, add {way}.")

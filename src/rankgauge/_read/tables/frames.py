@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from rankgauge._core.errors import InputError, quoted
-from rankgauge._read.context import BATCH_ITEMS, WHOLE, Reading
+from rankgauge._read.context import BATCH_ITEMS, WHOLE, ReadContext
 from rankgauge._read.tables.cells import library
-from rankgauge._read.tables.chunks import Chunk, Tabular
+from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge._read.tables.columns import pick_columns
 from rankgauge._read.tables.polars_guard import require_polars
 
@@ -23,52 +23,52 @@ def is_frame(source: Any) -> bool:
     return library(source) != "" and hasattr(source, "columns") and hasattr(source, "shape")
 
 
-def as_tabular(source: Any, reading: Reading) -> Tabular | None:
+def as_table(source: Any, context: ReadContext) -> ChunkedTable | None:
     """Read a table, a column of lists, or a stream of tables. Return None for anything else."""
     kind = library(source)
     if kind == "polars":
-        require_polars(reading.name)
+        require_polars(context.name)
         if hasattr(source, "collect_batches"):
-            return _stream(partial(_lazy_frames, source, reading), reading, rereadable=True)
+            return _stream(partial(_lazy_frames, source, context), context, rereadable=True)
     if is_frame(source):
-        return _stream(lambda: [source], reading, rereadable=True, n_rows=len(source))
+        return _stream(lambda: [source], context, rereadable=True, n_rows=len(source))
     if kind and hasattr(source, "__len__"):
         users = {"user": source.index} if kind == "pandas" and hasattr(source, "index") else {}
-        if users and reading.rows.given is not None and type(source.index).__name__ == "RangeIndex":
+        if users and context.rows.given is not None and type(source.index).__name__ == "RangeIndex":
             users = {}  # the default index names nobody
-        jobs = partial(_jobs, {"item": source} | users, reading.name, 0, is_wide=True)
+        jobs = partial(_jobs, {"item": source} | users, context.name, 0, is_wide=True)
         if len(source) and not _holds_lists(source):
-            raise InputError(f"{reading.name} is a flat column. One list per user is needed.")
-        return Tabular(reading.name, jobs)
+            raise InputError(f"{context.name} is a flat column. One list per user is needed.")
+        return ChunkedTable(context.name, jobs)
     if hasattr(source, "to_batches"):  # an Arrow dataset or scanner
-        return _stream(source.to_batches, reading, rereadable=True)
+        return _stream(source.to_batches, context, rereadable=True)
     if kind == "pyarrow" and hasattr(source, "read_next_batch"):
-        return of_frames(iter(source), reading)
+        return of_frames(iter(source), context)
     if hasattr(source, "__arrow_c_stream__"):
-        return of_frames(_capsule_frames(source, reading), reading)
+        return of_frames(_capsule_frames(source, context), context)
     return None
 
 
-def of_frames(frames: Iterable[Any], reading: Reading) -> Tabular:
+def of_frames(frames: Iterable[Any], context: ReadContext) -> ChunkedTable:
     """Read tables that follow each other as one."""
-    return _stream(lambda: frames, reading, rereadable=not isinstance(frames, Iterator))
+    return _stream(lambda: frames, context, rereadable=not isinstance(frames, Iterator))
 
 
 def _stream(
     frames: Callable[[], Iterable[Any]],
-    reading: Reading,
+    context: ReadContext,
     rereadable: bool,
     n_rows: int | None = None,
-) -> Tabular:
+) -> ChunkedTable:
     started = iter(frames())
     first = next((frame for frame in started if len(frame)), None)
     if first is None:
-        return Tabular(reading.name, list)
+        return ChunkedTable(context.name, list)
     names, columns = _columns(first)
     lists = [name for name, column in columns.items() if _holds_lists(column)]
     text = [name for name, column in columns.items() if isinstance(_first_cell(column), str)]
     sample = partial(_first_cells, columns)
-    picked = pick_columns(names, reading.request, reading.name, lists, text, sample=sample)
+    picked = pick_columns(names, context, context.name, lists, text, sample=sample)
     is_wide = picked.fields["item"] in lists
     unread: list[Iterable[Any]] = [chain([first], started)]
 
@@ -77,13 +77,13 @@ def _stream(
         for frame in _coalesced(unread.pop() if unread else frames(), is_wide):
             columns = _columns(frame)[1] if is_frame(frame) else {}
             for name in set(picked.fields.values()) - set(columns):
-                raise InputError(f"{reading.name}, row {start}: the column {quoted(name)} is gone.")
+                raise InputError(f"{context.name}, row {start}: the column {quoted(name)} is gone.")
             chosen = {field: columns[name] for field, name in picked.fields.items()}
-            yield from _jobs(chosen, reading.name, start, is_wide)
+            yield from _jobs(chosen, context.name, start, is_wide)
             start += len(frame)
 
-    return Tabular(
-        reading.name, chunks, rereadable, n_rows, unused=picked.unused, guesses=picked.guesses
+    return ChunkedTable(
+        context.name, chunks, rereadable, n_rows, unused=picked.unused, guesses=picked.guesses
     )
 
 
@@ -169,18 +169,18 @@ def _holds_lists(column: Any) -> bool:
     return kind.startswith(("list", "large_list", "fixed_size_list", "array", "map"))
 
 
-def _lazy_frames(lazy: Any, reading: Reading) -> Iterator[Any]:
-    pl = require_polars(reading.name)
+def _lazy_frames(lazy: Any, context: ReadContext) -> Iterator[Any]:
+    pl = require_polars(context.name)
     try:
         yield from lazy.collect_batches(chunk_size=BATCH_ITEMS // 2)
     except pl.exceptions.PolarsError as error:
-        raise InputError(f"{reading.name}: Polars could not run the query. {error}") from error
+        raise InputError(f"{context.name}: Polars could not run the query. {error}") from error
 
 
-def _capsule_frames(source: Any, reading: Reading) -> Iterator[Any]:
+def _capsule_frames(source: Any, context: ReadContext) -> Iterator[Any]:
     try:
         import pyarrow
     except ImportError:
-        yield require_polars(reading.name).DataFrame(source)  # which takes the stream whole
+        yield require_polars(context.name).DataFrame(source)  # which takes the stream whole
     else:
         yield from pyarrow.RecordBatchReader.from_stream(source)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from rankgauge._metrics.exposure import Exposure
-from rankgauge._metrics.resolve import Column
+from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.curves import NAMES, over_k
-from rankgauge._score.per_user import HIT_BITS, Record
+from rankgauge._score.per_user import HIT_BITS, PerUser
 from rankgauge._show.comparison import metric_title
 from rankgauge._show.document import Findings, Scope
 from rankgauge._show.result import Means
@@ -47,7 +47,9 @@ class Lines:
 Chart = Intervals | Lines
 
 
-def differences_chart(findings: Findings, scopes: Sequence[Scope], column: Column) -> Intervals:
+def differences_chart(
+    findings: Findings, scopes: Sequence[Scope], column: MetricDefinition
+) -> Intervals:
     others = findings.systems[1:]
     scopes = _largest([one for one in scopes if (others[0], column.key) in one.differences])
     cells = {name: [one.differences[name, column.key] for one in scopes] for name in others}
@@ -60,29 +62,29 @@ def differences_chart(findings: Findings, scopes: Sequence[Scope], column: Colum
     return Intervals(metric_title(column), x_label, labels, series, differences=True)
 
 
-def means_chart(segments: Sequence[Means], column: Column) -> Intervals:
+def means_chart(segments: Sequence[Means], column: MetricDefinition) -> Intervals:
     shown = _largest([one for one in segments if column.key in one.intervals])
     cells = [(one.values[column.key], *one.intervals[column.key]) for one in shown]
     rows = [one.name for one in shown]
     return Intervals(metric_title(column), "mean, with 95% interval", rows, {"": cells}, False)
 
 
-def cutoff_charts(records: Mapping[str, Record]) -> Iterator[Lines]:
+def cutoff_charts(by_system: Mapping[str, PerUser]) -> Iterator[Lines]:
     """Draw each family of metrics over k: in full where the ranks of hits allow, else as asked."""
-    columns = next(iter(records.values())).columns
+    columns = next(iter(by_system.values())).columns
     depth = min(HIT_BITS, max((column.k or 0 for column in columns), default=0) or _UNCUT_DEPTH)
-    families: dict[tuple[str, str], dict[int | None, Column]] = {}
+    families: dict[tuple[str, str], dict[int | None, MetricDefinition]] = {}
     for column in columns:
         parameters = column.definition.partition(":")[2]
         families.setdefault((column.name, parameters), {})[column.k] = column
     drawn = set()
     for (name, _), family in families.items():
         ks = sorted(k for k in family if k is not None)
-        asked = {system: [r.means[family[k].key] for k in ks] for system, r in records.items()}
+        asked = {system: [r.means[family[k].key] for k in ks] for system, r in by_system.items()}
         first, covered = next(iter(family.values())), False
         if name in NAMES and name not in drawn and depth > 1:
             drawn.add(name)
-            curves = {system: _curve(r, first, depth) for system, r in records.items()}
+            curves = {system: _curve(r, first, depth) for system, r in by_system.items()}
             near = [k for k in ks if k <= depth]
             # The curve may pass for the metric that was asked for only where they are seen to agree.
             same = bool(near) and all(
@@ -101,8 +103,8 @@ def cutoff_charts(records: Mapping[str, Record]) -> Iterator[Lines]:
             yield Lines(title, "k", series, ks, log_x=ks[-1] > 20 * ks[0])
 
 
-def spread_chart(records: Mapping[str, Record], column: Column) -> Lines:
-    values = {name: r.values[column.key] for name, r in records.items()}
+def spread_chart(by_system: Mapping[str, PerUser], column: MetricDefinition) -> Lines:
+    values = {name: r.values[column.key] for name, r in by_system.items()}
     values = {name: np.sort(own[~np.isnan(own)]) for name, own in values.items()}
     everyone = np.concatenate(list(values.values()))
     low, high = everyone.min(initial=np.inf), everyone.max(initial=-np.inf)
@@ -128,9 +130,11 @@ def exposure_chart(exposures: Mapping[str, Exposure], k: int | None) -> Lines:
     return Lines(title, "filled by this many of the most shown items", series, (), True, log_x=True)
 
 
-def _curve(record: Record, column: Column, depth: int) -> Any:
-    at = ~np.isnan(record.values[column.key])
-    return over_k(record.facts["hit_bits"][at], record.facts["n_relevant"][at], depth)[column.name]
+def _curve(per_user: PerUser, column: MetricDefinition, depth: int) -> Any:
+    at = ~np.isnan(per_user.values[column.key])
+    return over_k(per_user.facts["hit_bits"][at], per_user.facts["n_relevant"][at], depth)[
+        column.name
+    ]
 
 
 def _largest(groups: Sequence[Any]) -> list[Any]:

@@ -7,14 +7,14 @@ from rankgauge._core.errors import counted
 from rankgauge._core.rules import Rules, grade_text
 from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.reference import entry
-from rankgauge._metrics.resolve import Column
+from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.notes import Note
-from rankgauge._score.per_user import Record
+from rankgauge._score.per_user import PerUser
 from rankgauge._score.significance import Difference
 from rankgauge._show import comparison
 from rankgauge._show.document import Findings, Grid, Scope
 from rankgauge._show.report import charts
-from rankgauge._show.result import Means, segments_sheet
+from rankgauge._show.result import Means, segments_document
 from rankgauge._show.text import number
 
 
@@ -61,7 +61,7 @@ class Report:
     overview: Sequence[Grid] = ()
 
 
-def comparison_report(findings: Findings, records: Mapping[str, Record]) -> Report:
+def comparison_report(findings: Findings, by_system: Mapping[str, PerUser]) -> Report:
     """`records` may be empty, and the charts that need per-user values are then left out."""
     baseline, *others = findings.systems
     method = " ".join(comparison.method_lines(findings))
@@ -80,13 +80,13 @@ def comparison_report(findings: Findings, records: Mapping[str, Record]) -> Repo
             "called clear four times in five; a smaller one could well be missed.",
             [Card(grid=grid) for grid in comparison.evidence_grids(findings)],
         ),
-        _over_k(records),
+        _over_k(by_system),
         _segments(
             list(_difference_cards(findings, findings.segments, folded=True)),
             findings.segments,
             "Each segment is tested on its own, so among many, a few stand out by chance.",
         ),
-        *_spread_and_exposure(records),
+        *_spread_and_exposure(by_system),
     ]
     gate = findings.gate
     return Report(
@@ -104,22 +104,22 @@ def comparison_report(findings: Findings, records: Mapping[str, Record]) -> Repo
 
 
 def result_report(
-    means: Means, users: str, notes: Sequence[Note], segments: Sequence[Means], record: Record
+    means: Means, users: str, notes: Sequence[Note], segments: Sequence[Means], per_user: PerUser
 ) -> Report:
-    records = {means.name: record}
+    by_system = {means.name: per_user}
     tiles = [
         Tile(key, number(value), means.interval_text(key)) for key, value in means.values.items()
     ]
     cards = [
         Card(charts.means_chart(segments, column))
-        for column in record.columns
+        for column in per_user.columns
         if any(column.key in one.intervals for one in segments)
     ]
-    table = [Card(grid=segments_sheet(segments).grids[0])] if segments else []
+    table = [Card(grid=segments_document(segments).grids[0])] if segments else []
     sections = [
-        _over_k(records),
+        _over_k(by_system),
         _segments(table + cards, segments, ""),
-        *_spread_and_exposure(records),
+        *_spread_and_exposure(by_system),
     ]
     return Report(
         f"Evaluation of {means.name}" if means.name else "Evaluation",
@@ -128,7 +128,7 @@ def result_report(
         [Headline("Means, with their 95% intervals", tiles)],
         [section for section in sections if section.cards],
         notes,
-        _definitions(record.columns),
+        _definitions(per_user.columns),
     )
 
 
@@ -188,11 +188,11 @@ def _difference_cards(findings: Findings, scopes: Sequence[Scope], folded: bool)
             yield Card(charts.differences_chart(findings, scopes, column), grid, folded)
 
 
-def _over_k(records: Mapping[str, Record]) -> Section:
+def _over_k(by_system: Mapping[str, PerUser]) -> Section:
     return Section(
         "Metrics over k",
         "How the mean moves with the cutoff. Dots mark the cutoffs that were asked for.",
-        [Card(chart) for chart in charts.cutoff_charts(records)] if records else [],
+        [Card(chart) for chart in charts.cutoff_charts(by_system)] if by_system else [],
     )
 
 
@@ -206,22 +206,22 @@ def _segments(cards: Sequence[Card], groups: Sequence[Scope | Means], caution: s
     return Section("Segments", text, cards)
 
 
-def _spread_and_exposure(records: Mapping[str, Record]) -> Iterator[Section]:
-    if not records:
+def _spread_and_exposure(by_system: Mapping[str, PerUser]) -> Iterator[Section]:
+    if not by_system:
         return
-    first = next(iter(records.values()))
+    first = next(iter(by_system.values()))
     columns = [column for column in first.columns if column.per_user]
     varied = [column for column in columns if column.name != "hit_rate"]  # that is only 0 or 1
     yield Section(
         "Spread over users",
         "A mean can hide that most users get nothing: a line that starts at 20% leaves 80% of the "
         "users at the lowest value.",
-        [Card(charts.spread_chart(records, column)) for column in varied or columns],
+        [Card(charts.spread_chart(by_system, column)) for column in varied or columns],
     )
     cards = []
     for k in sorted(first.exposures, key=lambda k: (k is None, k)):
-        if all(k in record.exposures for record in records.values()):
-            exposures = {name: record.exposures[k] for name, record in records.items()}
+        if all(k in per_user.exposures for per_user in by_system.values()):
+            exposures = {name: per_user.exposures[k] for name, per_user in by_system.items()}
             rows = [
                 [name, f"{len(one.counts):,}"]
                 + (
@@ -240,7 +240,7 @@ def _spread_and_exposure(records: Mapping[str, Record]) -> Iterator[Section]:
     yield Section("Catalogue exposure", text, cards)
 
 
-def _definitions(columns: Sequence[Column]) -> list[Grid]:
+def _definitions(columns: Sequence[MetricDefinition]) -> list[Grid]:
     metrics = []
     keys: dict[Rules, list[str]] = {}
     for column in columns:

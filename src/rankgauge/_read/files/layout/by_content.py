@@ -9,11 +9,11 @@ from dataclasses import replace
 from itertools import pairwise
 
 from rankgauge._core.errors import InputError, counted, quoted
-from rankgauge._read.context import Request
+from rankgauge._read.context import ReadContext
 from rankgauge._read.files.layout.by_name import find_delimiter, has_brackets, list_kind
 from rankgauge._read.files.layout.dialect import SPACES, filled
 from rankgauge._read.files.layout.header import is_numbering, is_trec
-from rankgauge._read.files.layout.layout import Plan, column, two_systems
+from rankgauge._read.files.layout.layout import FileLayout, column, two_systems
 from rankgauge._read.files.text.lists import BRACKETS
 from rankgauge._read.files.text.numbers import YES_NO, is_number
 from rankgauge._read.tables.columns import SWAPPED, fields_of, flag, named_columns, seek
@@ -22,35 +22,40 @@ _SPREAD = "was read as a user and then that user's items on each line"
 _AS_LISTS = "If a line is a user and then items, name the columns user, item_1, item_2 and so on"
 
 
-def plan_by_content(
-    sample: list[list[str]], request: Request, name: str, separator: str, format: str | None
-) -> Plan:
-    """Plan a table from its first rows. Columns may be named by position, from 1."""
-    table = _Table(sample, request, name, separator, format)
+def layout_by_content(
+    sample: list[list[str]], context: ReadContext, name: str, separator: str, format: str | None
+) -> FileLayout:
+    """Lay out a table from its first rows. Columns may be named by position, from 1."""
+    table = _Table(sample, context, name, separator, format)
     kind = table.trec_kind()
-    return table.plan_trec(kind) if kind else table.plan_other()
+    return table.layout_trec(kind) if kind else table.layout_other()
 
 
-def plan_numbered(
-    header: list[str], sample: list[list[str]], request: Request, name: str, separator: str
-) -> Plan:
-    """Plan a table whose header is pandas' 0, 1, 2, ..., with or without an index before it."""
-    table = _Table(sample, request, name, separator, None)
-    return table.plan_other() if header[0] == "0" else table.plan_indexed(len(header))
+def layout_numbered(
+    header: list[str], sample: list[list[str]], context: ReadContext, name: str, separator: str
+) -> FileLayout:
+    """Lay out a table whose header is pandas' 0, 1, 2, ..., with or without an index before it."""
+    table = _Table(sample, context, name, separator, None)
+    return table.layout_other() if header[0] == "0" else table.layout_indexed(len(header))
 
 
 class _Table:
     def __init__(
-        self, sample: list[list[str]], request: Request, name: str, separator: str, form: str | None
+        self,
+        sample: list[list[str]],
+        context: ReadContext,
+        name: str,
+        separator: str,
+        form: str | None,
     ) -> None:
-        self.sample, self.request, self.name = sample, request, name
-        self.separator, self.format, self.role = separator, form, request.role
+        self.sample, self.context, self.name = sample, context, name
+        self.separator, self.format, self.role = separator, form, context.role
         self.widths = sorted(map(filled, sample))
         self.width = self.widths[len(sample) // 2]
         self.guesses: list[str] = []
         self.parsed: dict[int, list[float]] = {}
         self.named = self._named()
-        seek(request, name, [str(i + 1) for i in range(self.widths[-1])])
+        seek(context, name, [str(i + 1) for i in range(self.widths[-1])])
 
     def trec_kind(self) -> str | None:
         """Whether this is a TREC "run", "qrels", or neither."""
@@ -86,12 +91,12 @@ class _Table:
                 return "qrels"
         return None
 
-    def plan_trec(self, kind: str) -> Plan:
+    def layout_trec(self, kind: str) -> FileLayout:
         # TREC's columns are fixed, so positions given for all tables are meant for the others.
         named = {
             field: place
             for field, place in self.named.items()
-            if field in self.request.own or field not in ("user", "item")
+            if field in self.context.own or field not in ("user", "item")
         }
         fields = {"user": 0, "item": 2}
         if self.role == "rankings" and not named.keys() & {"score", "rank"}:
@@ -100,17 +105,17 @@ class _Table:
             fields |= {"score": 4, "rank": 3} if self._numbers(3) else {"score": 4}
             tags = [(c[0], c[5].partition(" ")[0]) for c in self.sample if len(c) > 5]
             self.guesses += two_systems(tags, 0, 1, self.name)
-        elif self.role == "truth" and "grade" not in named and "grade" not in self.request.columns:
-            if kind == "run" and self.request.grades is not False:
+        elif self.role == "truth" and "grade" not in named and "grade" not in self.context.columns:
+            if kind == "run" and self.context.grades is not False:
                 way = f"{flag('grade', '')} to take every row as relevant"
                 raise self._swapped("a TREC run (user, Q0, item, rank, score, tag)", way)
             fields |= {"grade": 3} if kind == "qrels" else {}
-        return self._plan(fields | named, trec=True)
+        return self._layout(fields | named, trec=True)
 
-    def plan_other(self) -> Plan:
+    def layout_other(self) -> FileLayout:
         if self.widths[-1] == 1 or (self.width == 1 and not self._is_adjacency()):
             if self.role == "candidates":
-                return Plan({"item": 0})
+                return FileLayout({"item": 0})
             if self.widths[-1] == 1:
                 raise InputError(
                     f"{self.name} has one column, starting with {quoted(self.sample[0][0])}, but "
@@ -131,28 +136,28 @@ class _Table:
                 )
                 del free[0]
         self._check_first_row()
-        return self._plan_long(free)
+        return self._layout_long(free)
 
-    def plan_indexed(self, width: int) -> Plan:
+    def layout_indexed(self, width: int) -> FileLayout:
         """The index names the users of a matrix of ids, or else it numbers a long table's rows."""
         index, rows = column(self.sample, 0), self.sample
         free = [i for i in range(width) if i not in self.named.values()]
         if width == 2 or len(set(index)) < len(index) or has_brackets(rows):
-            return self._plan_long(free)
+            return self._layout_long(free)
         if self.named or not self._whole(width - 1):
-            return self._plan_long(free[1:] if width > 3 and "user" not in self.named else free)
+            return self._layout_long(free[1:] if width > 3 and "user" not in self.named else free)
         if width <= 6 and all(map(str.isdigit, index)):
             counts = index == [str(i) for i in range(len(rows))]
             repeats = len(set(column(rows, 1))) < len(rows) == len({tuple(r[1:3]) for r in rows})
             if counts and (width == 3 or (width == 4 and repeats)):
                 self._guess(f"starts with row numbers, which were left out. {_AS_LISTS}")
-                return self._plan_long(free[1:])
+                return self._layout_long(free[1:])
             if repeats or width == 3 or (counts and width == 4):
                 self._guess(f"{_SPREAD}. If it starts with row numbers, name its columns")
         return self._spread()
 
-    def _spread(self) -> Plan:
-        return replace(self._plan({"user": 0, "item": 1}), spread=True)
+    def _spread(self) -> FileLayout:
+        return replace(self._layout({"user": 0, "item": 1}), spread=True)
 
     def _check_first_row(self) -> None:
         first, rest = self.sample[0], self.sample[1:200]
@@ -169,7 +174,7 @@ class _Table:
 
     def _check_second_item(self, fields: dict[str, int], numeric: list[int]) -> None:
         """With one row to a user, "1 10 20" may as well be a list of two."""
-        if self.width != 3 or numeric != [2] or self.named or self.request.grades is not None:
+        if self.width != 3 or numeric != [2] or self.named or self.context.grades is not None:
             return
         users, values = column(self.sample, fields["user"]), self._numbers(2)
         if len(set(users)) < len(users) or not (self._numbers(1) and self._whole(2)):
@@ -178,7 +183,7 @@ class _Table:
         if set(values) != {1} and (self.role == "rankings" or not rated):
             self._guess(f"was read with one item to a line, and column 3 as a number. {_AS_LISTS}")
 
-    def _plan_long(self, free: list[int]) -> Plan:
+    def _layout_long(self, free: list[int]) -> FileLayout:
         fields = dict(self.named)
         for field in ("user", "item"):
             if field not in fields:
@@ -188,14 +193,14 @@ class _Table:
         delimiter = self._delimiter(fields)
         if delimiter:
             lists = {field: delimiter for field in fields if field != "user"}
-            return replace(self._plan(fields), lists=lists)
+            return replace(self._layout(fields), lists=lists)
         numeric = [i for i in free if self._numbers(i) and not self._is_time(i)]
         self._check_second_item(fields, numeric)
-        if self.role == "rankings" and not self.request.columns.keys() & {"score", "rank"}:
+        if self.role == "rankings" and not self.context.columns.keys() & {"score", "rank"}:
             fields |= self._order(fields["user"], free, numeric)
-        elif self.role == "truth" and "grade" not in fields and "grade" not in self.request.columns:
+        elif self.role == "truth" and "grade" not in fields and "grade" not in self.context.columns:
             return self._with_grade(fields, numeric)
-        return self._plan(fields)
+        return self._layout(fields)
 
     def _order(self, user: int, free: list[int], numeric: list[int]) -> dict[str, int]:
         if self.format == "msmarco" and free:
@@ -236,17 +241,17 @@ class _Table:
             self._guess(f"is ranked by column {shown}, highest first; or add {flag('rank', shown)}")
         return {"score": place}
 
-    def _with_grade(self, fields: dict[str, int], numeric: list[int]) -> Plan:
-        grades = self.request.grades
+    def _with_grade(self, fields: dict[str, int], numeric: list[int]) -> FileLayout:
+        grades = self.context.grades
         if not numeric:
             if grades is True:
                 raise self._cannot_tell("grade")
-            return self._plan(fields)
+            return self._layout(fields)
         place, shown = numeric[0], str(numeric[0] + 1)
         if grades is True or self.format == "trec":
             if len(numeric) > 1:
                 raise self._cannot_tell("grade")
-            return self._plan(fields | {"grade": place})
+            return self._layout(fields | {"grade": place})
         for i in numeric:
             lists = self._per_user(fields["user"], i)
             long = sum(len(v) for v in lists if len(v) > 2) >= 6
@@ -254,8 +259,8 @@ class _Table:
                 way = f"{flag('grade', str(i + 1))} for grades, or {flag('grade', '')} for none"
                 raise self._swapped("rankings (user, item, rank)", way)
         if self.separator == "::" or max(self._numbers(place)) > 4:
-            return replace(self._plan(fields), unused=shown)
-        return replace(self._plan(fields | {"grade": place}), doubtful_grade=True)
+            return replace(self._layout(fields), unused=shown)
+        return replace(self._layout(fields | {"grade": place}), doubtful_grade=True)
 
     def _delimiter(self, fields: dict[str, int]) -> str | None:
         cells = column(self.sample, fields["item"])
@@ -292,14 +297,14 @@ class _Table:
         return all(numeric) and self.width >= 4 and not small
 
     def _named(self) -> dict[str, int]:
-        given, named = named_columns(self.request), {}
+        given, named = named_columns(self.context), {}
         for field in fields_of(self.role):
             value = given.get(field, "")
             if re.fullmatch("[1-9][0-9]{0,5}", value) and int(value) <= self.widths[-1]:
                 named[field] = int(value) - 1
             elif field == "grade" and value.lower() in ("rating", "relevance", "rel", "grade"):
-                self.request = replace(self.request, grades=True, columns={})
-            elif value and (field in self.request.own or field not in ("user", "item")):
+                self.context = replace(self.context, grades=True, columns={})
+            elif value and (field in self.context.own or field not in ("user", "item")):
                 raise InputError(
                     f"{self.name} has no column {quoted(value)}, which was named as the {field}. "
                     f"It has no header, so its columns are named 1 to {self.widths[-1]}."
@@ -349,8 +354,8 @@ class _Table:
         distinct = all(len(set(v)) == len(v) for v in lists)
         return self._whole(place) and distinct and 0 <= min(values) <= 1 and max(values) <= 10_000
 
-    def _plan(self, fields: dict[str, int], *, trec: bool = False) -> Plan:
-        return Plan(fields, trec=trec, guesses=tuple(self.guesses))
+    def _layout(self, fields: dict[str, int], *, trec: bool = False) -> FileLayout:
+        return FileLayout(fields, trec=trec, guesses=tuple(self.guesses))
 
     def _guess(self, what: str) -> None:
         self.guesses.append(f"{self.name} {what}.")

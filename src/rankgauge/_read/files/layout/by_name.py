@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any
 
 from rankgauge._core.errors import InputError, quoted
-from rankgauge._read.context import Request
-from rankgauge._read.files.layout.layout import Plan, column, two_systems
+from rankgauge._read.context import ReadContext
+from rankgauge._read.files.layout.layout import FileLayout, column, two_systems
 from rankgauge._read.files.text.lists import BRACKETS, is_literal
 from rankgauge._read.files.text.numbers import YES_NO, is_number
 from rankgauge._read.tables.column_names import fit, is_index, names_a_list, plain
@@ -22,32 +22,32 @@ NATIVE = ""  # in place of a delimiter: the cells are lists already
 _EXTENSION = re.compile(r"\.[a-z]{2,4}$", re.IGNORECASE).search
 
 
-def plan_by_name(
-    header: Sequence[str], sample: Sequence[Sequence[Any]], request: Request, name: str
-) -> Plan:
-    """Plan a table that has a header. The sample's cells are text, or values of any type."""
+def layout_by_name(
+    header: Sequence[str], sample: Sequence[Sequence[Any]], context: ReadContext, name: str
+) -> FileLayout:
+    """Lay out a table that has a header. The sample's cells are text, or values of any type."""
     names = [
         title or str(i + 1) if header.count("") > 1 else title for i, title in enumerate(header)
     ]
     values = {title: column(sample[:200], i) for i, title in enumerate(names)}
     lists = {title: kind for title in names if (kind := list_kind(values[title])) is not None}
-    if request.role == "candidates" and not lists and _names_only_items(names, request):
-        seek(request, name, names)
-        request = replace(request, columns={**request.columns, "user": ""})
+    if context.role == "candidates" and not lists and _names_only_items(names, context):
+        seek(context, name, names)
+        context = replace(context, columns={**context.columns, "user": ""})
         wanted = [title for title in names if not is_index(title)] or names
         if len(wanted) > 1:
-            wanted = [pick_columns(names, request, name, names, in_file=True).fields["item"]]
-        return Plan({"item": names.index(wanted[0])})
+            wanted = [pick_columns(names, context, name, names, in_file=True).fields["item"]]
+        return FileLayout({"item": names.index(wanted[0])})
     text = [t for t in names if t not in lists and not any(map(_is_numeric, values[t]))]
 
     def first_cells(title: str) -> list[Any]:
         return column(sample, names.index(title))
 
-    pick = partial(pick_columns, names, request, name, sample=first_cells, in_file=True)
+    pick = partial(pick_columns, names, context, name, sample=first_cells, in_file=True)
     picked = pick(list(lists), text)
     item = picked.fields["item"]
     guesses: tuple[str, ...] = ()
-    if request.role == "rankings" and names == _BEIR_QRELS and "score" not in request.columns:
+    if context.role == "rankings" and names == _BEIR_QRELS and "score" not in context.columns:
         _check_not_qrels(values["score"], name)
     if item not in lists:
         _check_not_scores(item, values[item], name)
@@ -61,14 +61,14 @@ def plan_by_name(
                     if title != item and holds_numbers(values[title], delimiter):
                         lists[title] = delimiter
                 picked = pick(list(lists), text)
-    if request.role == "rankings" and "user" in picked.fields:
+    if context.role == "rankings" and "user" in picked.fields:
         for place, title in enumerate(names):
             if _SYSTEMS.fullmatch(plain(title)) and title not in picked.fields.values():
                 guesses += two_systems(sample, names.index(picked.fields["user"]), place, name)
     # A list is in the order given, so scores or ranks beside it need not be parsed.
     skipped = ("score", "rank") if picked.fields["item"] in lists else ()
     fields = {field: title for field, title in picked.fields.items() if field not in skipped}
-    return Plan(
+    return FileLayout(
         {field: names.index(title) for field, title in fields.items()},
         {field: lists[title] for field, title in fields.items() if title in lists},
         unused=picked.unused,
@@ -76,8 +76,8 @@ def plan_by_name(
     )
 
 
-def plan_spread(header: Sequence[str], sample: Sequence[list[str]]) -> Plan | None:
-    """Plan a table with a user and then an item to a cell, if its header says that it is one."""
+def layout_spread(header: Sequence[str], sample: Sequence[list[str]]) -> FileLayout | None:
+    """Lay out a table with a user and then an item to a cell, if its header says that it is one."""
     start = 1 if len(header) > 2 and is_index(header[0]) else 0
     user, items = header[start], header[start + 1 :]
     if not items or not (fit(user, "user") or fit(user, "query")):
@@ -91,7 +91,7 @@ def plan_spread(header: Sequence[str], sample: Sequence[list[str]]) -> Plan | No
         numbered = [f"{stem}{first + i}" for i in range(len(items))]
         fits = list(map(plain, items)) == numbered and not fit(stem, "score")
         fits = fits and not any("." in cell and is_number(cell) for r in sample for cell in r)
-    return Plan({"user": start, "item": start + 1}, spread=True) if fits else None
+    return FileLayout({"user": start, "item": start + 1}, spread=True) if fits else None
 
 
 def _is_numeric(cell: Any) -> bool:
@@ -100,11 +100,11 @@ def _is_numeric(cell: Any) -> bool:
     return hasattr(cell, "__float__")
 
 
-def _names_only_items(names: list[str], request: Request) -> bool:
+def _names_only_items(names: list[str], context: ReadContext) -> bool:
     if len([title for title in names if not is_index(title)]) <= 1:
         return True
     users = any(fit(title, "user") or fit(title, "query") for title in names)
-    return not users and "user" not in request.columns and any(fit(t, "item") for t in names)
+    return not users and "user" not in context.columns and any(fit(t, "item") for t in names)
 
 
 def _check_not_qrels(scores: list[Any], name: str) -> None:

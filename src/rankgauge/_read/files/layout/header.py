@@ -20,7 +20,7 @@ Row = tuple[int, list[str]]  # a line's index, and its cells
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableTop:
     """A table's header, if any, the index of the line where its rows start, and the first ones."""
 
     header: list[str] | None
@@ -58,29 +58,27 @@ def choose_separator(text: str, named: Collection[str]) -> str:
     return NOTHING if alone else SPACES
 
 
-def text_layout(text: str, separator: str, named: Collection[str], name: str) -> Layout:
+def text_top(text: str, separator: str, named: Collection[str], name: str) -> TableTop:
     """The layout of a text file, from its first lines."""
     found = islice(records(text, separator), SAMPLE_ROWS)
     rows = [(line, cells) for line, cells in found if not cells[0].startswith("sep=")]
     lines = text.split("\n", rows[min(len(rows) - 1, _TOP_ROWS)][0] + 1 if rows else 0)
     if separator == SPACES:
         rows[:_TOP_ROWS] = [(n, _joined(cells, lines[n])) for n, cells in rows[:_TOP_ROWS]]
-    layout = find_layout(rows, named, name, row_names=separator in (SPACES, "\t"))
-    if layout.header is None and layout.sample:
+    top = find_top(rows, named, name, row_names=separator in (SPACES, "\t"))
+    if top.header is None and top.sample:
         # NumPy and many scripts write the header as a comment.
-        for line in reversed(lines[: layout.first]):
+        for line in reversed(lines[: top.first]):
             for variant in (line.lstrip("# \t"), line.replace("#", "index", 1)):
                 for _, cells in records(variant, separator):
-                    if len(cells) == layout.width and _known(cells, named) >= max(
-                        2, len(cells) / 2
-                    ):
-                        return Layout(cells, layout.first, layout.sample, layout.guesses)
-    return layout
+                    if len(cells) == top.width and _known(cells, named) >= max(2, len(cells) / 2):
+                        return TableTop(cells, top.first, top.sample, top.guesses)
+    return top
 
 
-def find_layout(
+def find_top(
     rows: Sequence[Row], named: Collection[str], name: str, *, row_names: bool = False
-) -> Layout:
+) -> TableTop:
     """Find the header among the first rows. `named` are the names that the user has given."""
     plain_rows = [row for row in rows if not row[1][0].startswith("#")]
     body = [cells for _, cells in plain_rows or rows]
@@ -113,7 +111,7 @@ def find_layout(
             "row for each user and item."
         )
     first = rows[start][0] if start < len(rows) else rows[-1][0] + 1 if rows else 0
-    return Layout(header, first, sample, tuple(guesses))
+    return TableTop(header, first, sample, tuple(guesses))
 
 
 def is_trec(rows: Sequence[list[str]]) -> bool:

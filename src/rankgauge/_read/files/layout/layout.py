@@ -9,7 +9,7 @@ import numpy as np
 
 from rankgauge._core.errors import quoted
 from rankgauge._read.files.text.numbers import decimal_mark
-from rankgauge._read.tables.chunks import Chunk, Tabular
+from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge._read.tables.columns import flag
 
 NUMBERS = ("score", "rank", "grade")
@@ -19,7 +19,7 @@ Chunks = Callable[[], Iterable[Callable[[], Chunk]]]
 
 
 @dataclass(frozen=True)
-class Plan:
+class FileLayout:
     """The position of each field that is read, and how its cells are written."""
 
     fields: Mapping[str, int]
@@ -31,16 +31,16 @@ class Plan:
     unused: str | None = None
     guesses: tuple[str, ...] = ()
 
-    def table(self, name: str, chunks: Chunks, n_rows: int) -> Tabular:
-        """The table whose chunks follow this plan."""
+    def table(self, name: str, chunks: Chunks, n_rows: int) -> ChunkedTable:
+        """The table whose chunks follow this layout."""
         if self.doubtful_grade:
             read = [job() for job in chunks()]  # truth is held whole in any case
-            plan = self._settled(name, read)
-            jobs = [partial(_with_fields, chunk, plan.fields) for chunk in read]
-            return plan.table(name, lambda: jobs, n_rows)
+            layout = self._settled(name, read)
+            jobs = [partial(_with_fields, chunk, layout.fields) for chunk in read]
+            return layout.table(name, lambda: jobs, n_rows)
         listing = self.spread or "item" in self.lists
         fields = ("items" if field == "item" and listing else field for field in self.fields)
-        return Tabular(
+        return ChunkedTable(
             name,
             chunks,
             n_rows=n_rows,
@@ -50,23 +50,23 @@ class Plan:
             fields=tuple(sorted(fields)),
         )
 
-    def _settled(self, name: str, chunks: list[Chunk]) -> "Plan":
+    def _settled(self, name: str, chunks: list[Chunk]) -> "FileLayout":
         """Take the doubtful column for grades if it holds 0 and nothing above 4."""
         columns = [np.asarray(chunk.columns["grade"]) for chunk in chunks]
         low = min(np.fmin.reduce(values, initial=np.inf) for values in columns)
         high = max(np.fmax.reduce(values, initial=-np.inf) for values in columns)
-        plan, shown = replace(self, doubtful_grade=False), str(self.fields["grade"] + 1)
+        layout, shown = replace(self, doubtful_grade=False), str(self.fields["grade"] + 1)
         if low <= 0 and high <= 4:
             guess = (
                 f"{name} has grades in column {shown}, by the look of it, so rows with 0 are not "
                 f"relevant. To take every row as relevant, add {flag('grade', '')}."
             )
-            return replace(plan, guesses=(*self.guesses, guess))
+            return replace(layout, guesses=(*self.guesses, guess))
         fields = {field: place for field, place in self.fields.items() if field != "grade"}
-        return replace(plan, fields=fields, unused=None if low == high == 1 else shown)
+        return replace(layout, fields=fields, unused=None if low == high == 1 else shown)
 
-    def with_mark(self, sample: Sequence[Sequence[Any]], separator: str) -> "Plan":
-        """The same plan, with the decimal mark that the sample shows."""
+    def with_mark(self, sample: Sequence[Sequence[Any]], separator: str) -> "FileLayout":
+        """The same layout, with the decimal mark that the sample shows."""
         places = [i for f, i in self.fields.items() if f in NUMBERS and f not in self.lists]
         cells = [cell for i in places for cell in column(sample, i) if isinstance(cell, str)]
         return replace(self, mark=decimal_mark(cells, separator))

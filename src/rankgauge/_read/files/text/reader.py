@@ -5,33 +5,33 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from rankgauge._read.context import Request
+from rankgauge._read.context import ReadContext
 from rankgauge._read.files import stream
 from rankgauge._read.files.layout.dialect import records, whole_records
-from rankgauge._read.files.layout.header import Row, choose_separator, text_layout
+from rankgauge._read.files.layout.header import Row, choose_separator, text_top
 from rankgauge._read.files.source import Source
 from rankgauge._read.files.text.values import CellError
 from rankgauge._read.files.text.with_kernels import read_regular
 from rankgauge._read.files.text.with_python import row_reader
-from rankgauge._read.tables.chunks import Chunk, Tabular
+from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge._read.tables.columns import named_columns
 
 
-def open_delimited(source: Source, request: Request, format: str | None) -> Tabular:
+def open_delimited(source: Source, context: ReadContext, format: str | None) -> ChunkedTable:
     """Open a text table."""
-    table = _Text(source, request, format)
-    return table.reader.plan.table(source.name, table.chunks, table.n_rows)
+    table = _Text(source, context, format)
+    return table.reader.layout.table(source.name, table.chunks, table.n_rows)
 
 
 class _Text:
-    def __init__(self, source: Source, request: Request, format: str | None) -> None:
+    def __init__(self, source: Source, context: ReadContext, format: str | None) -> None:
         self.source = source
         head, whole = stream.head(source)
-        named = named_columns(request).values()
+        named = named_columns(context).values()
         self.separator = "\t" if format == "tsv" else choose_separator(head, named)
-        layout = text_layout(head, self.separator, named, source.name)
-        self.first = layout.first
-        self.reader = row_reader(layout, request, source.name, self.separator, format)
+        top = text_top(head, self.separator, named, source.name)
+        self.first = top.first
+        self.reader = row_reader(top, context, source.name, self.separator, format)
         # Ids and numbers pack to about a third of their size.
         size = os.path.getsize(source.path) * (3 if source.archive else 1)
         lines = head.count("\n") + 1
@@ -100,7 +100,7 @@ class _Text:
         if self.reader.even and not block.endswith(b"\n"):
             start = block.rfind(b"\n") + 1
             for _, cells in self._rows(block[start:]):
-                found = " ".join(cells).split() if self.reader.plan.trec else cells
+                found = " ".join(cells).split() if self.reader.layout.trec else cells
                 if len(found) < self.reader.width:
                     place = self._places.line(index, block.count(b"\n"))
                     raise stream.cut_off(place, f"found only {self.reader.shown(cells)}")

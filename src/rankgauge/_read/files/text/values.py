@@ -6,8 +6,8 @@ from functools import cache, partial
 from typing import Any
 
 from rankgauge._core.errors import InputError, quoted
-from rankgauge._read.context import Request
-from rankgauge._read.files.layout.layout import NUMBERS, Plan
+from rankgauge._read.context import ReadContext
+from rankgauge._read.files.layout.layout import NUMBERS, FileLayout
 from rankgauge._read.files.text.lists import BRACKETS, Unordered, is_literal, split
 from rankgauge._read.files.text.numbers import YES_NO, number
 from rankgauge._read.records import FLATTEN, names_item, pick_fields
@@ -33,29 +33,31 @@ class CellError(Exception):
         return InputError(f"{place}: {self.fault}. {self.advice}")
 
 
-def convert(cells: Mapping[str, Sequence[Any]], plan: Plan, request: Request) -> dict[str, Any]:
+def convert(
+    cells: Mapping[str, Sequence[Any]], layout: FileLayout, context: ReadContext
+) -> dict[str, Any]:
     """The columns of a chunk, from the cells of each field."""
     columns: dict[str, Any] = {}
     for field, values in cells.items():
-        if plan.spread and field == "item":
+        if layout.spread and field == "item":
             columns[field] = _checked_lists(list(values))
-        elif field in plan.lists and field != "user":
-            columns[field] = _lists(values, field, plan, request)
-        elif field == "rank" and plan.trec and "score" in cells:
+        elif field in layout.lists and field != "user":
+            columns[field] = _lists(values, field, layout, context)
+        elif field == "rank" and layout.trec and "score" in cells:
             columns[field] = _ranks_beside_scores(values)
         elif field in NUMBERS:
-            columns[field] = _numbers(values, field, plan.mark)
+            columns[field] = _numbers(values, field, layout.mark)
         else:
             columns[field] = _ids(values, field)
-    if "item" in plan.lists:
-        unpacked = record_reader(request)
+    if "item" in layout.lists:
+        unpacked = record_reader(context)
         columns["item"] = [unpacked(cell, row) for row, cell in enumerate(columns["item"])]
     return columns
 
 
-def record_reader(request: Request) -> Callable[[Any, int], Any]:
+def record_reader(context: ReadContext) -> Callable[[Any, int], Any]:
     """Return what reduces a row's records, such as {"id": "d1"}, to items or (item, grade) pairs."""
-    fields_of = cache(partial(pick_fields, request=request, place="a record"))
+    fields_of = cache(partial(pick_fields, context=context, place="a record"))
 
     def unpacked(cell: Any, row: int) -> Any:
         if not (isinstance(cell, list) and cell and isinstance(cell[0], dict)):
@@ -78,11 +80,11 @@ def record_reader(request: Request) -> Callable[[Any, int], Any]:
     return unpacked
 
 
-def with_numbers(cell: Any, request: Request) -> Any:
+def with_numbers(cell: Any, context: ReadContext) -> Any:
     """Read {item: "2"}, as comes from copying a text file's cells into JSON, as {item: 2.0}."""
     if not (isinstance(cell, dict) and isinstance(next(iter(cell.values()), None), str)):
         return cell
-    field = "score" if request.role == "rankings" else "grade"
+    field = "score" if context.role == "rankings" else "grade"
     return dict(zip(cell, _numbers(list(cell.values()), field, ".").tolist(), strict=True))
 
 
@@ -153,22 +155,22 @@ def _ranks_beside_scores(cells: Sequence[str]) -> Any:
     return np.where(np.isfinite(ranks), ranks, 0.0)
 
 
-def _lists(cells: Sequence[Any], field: str, plan: Plan, request: Request) -> list[Any]:
+def _lists(cells: Sequence[Any], field: str, layout: FileLayout, context: ReadContext) -> list[Any]:
     lists = []
     for row, cell in enumerate(cells):
         try:
-            value = _list(cell, plan.lists[field])
+            value = _list(cell, layout.lists[field])
         except ValueError as error:
             raise CellError(row, f"found {quoted(cell)}, {error}", _ADVICE["list"]) from None
         if isinstance(value, Unordered):
-            if request.role == "rankings":
+            if context.role == "rankings":
                 fault = f"found {quoted(cell)}, a set, which has no order"
                 raise CellError(row, fault, "Write the items as a list, best first.")
             value = list(value)
         if field in NUMBERS:
             value = [_number(part, field, ".", row) for part in value]
         lists.append(value)
-    return _checked_lists(lists) if field == "item" and plan.lists[field] != BRACKETS else lists
+    return _checked_lists(lists) if field == "item" and layout.lists[field] != BRACKETS else lists
 
 
 def _list(cell: Any, delimiter: str) -> Any:

@@ -21,22 +21,22 @@ _MOSTLY = 16  # a column with more than one odd number in so many is faster thro
 
 def read_regular(block: bytes, reader: RowReader) -> dict[str, Any] | None:
     """The columns of a block, as `Ids` and floats."""
-    plan, width = reader.plan, reader.width
-    if backend() != "compiled" or plan.spread or plan.lists or plan.mark == ",":
+    layout, width = reader.layout, reader.width
+    if backend() != "compiled" or layout.spread or layout.lists or layout.mark == ",":
         return None
     if reader.separator not in (",", ";", "\t", "|", " ") or len(block) > MAX_ID_BYTES:
         return None
     if width < 2:  # one id to a line, where no separator shows a blank or stray line
         return None
-    has_numbers = plan.fields.keys() & set(NUMBERS)  # in which a second header would be noticed
-    if reader.header and not has_numbers and reader.header[plan.fields["item"]].encode() in block:
+    has_numbers = layout.fields.keys() & set(NUMBERS)  # in which a second header would be noticed
+    if reader.header and not has_numbers and reader.header[layout.fields["item"]].encode() in block:
         return None
     data = np.frombuffer(block, np.uint8)
     edges = kernels.split(data, ord(reader.separator), width)
     if edges is None or len(edges) == 1:
         return None
     columns: dict[str, Any] = {}
-    for field, place in plan.fields.items():
+    for field, place in layout.fields.items():
         starts, ends = edges[place:-1:width] + 1, edges[place + 1 :: width]
         if field not in NUMBERS:
             columns[field] = Ids(*kernels.parse(starts, ends, data), data, textual=True)

@@ -29,8 +29,8 @@ _WORD = r"""[^'"\\\x00-\x1f]+"""
 
 def read_clean(block: bytes, reader: RowReader, name: str) -> dict[str, Any] | None:
     """The columns of a block, as Polars Series."""
-    plan = reader.plan
-    if plan.spread or reader.separator == NOTHING or plan.lists not in _LISTS:
+    layout = reader.layout
+    if layout.spread or reader.separator == NOTHING or layout.lists not in _LISTS:
         return None
     pl = _polars(name)
     if pl is None:
@@ -103,27 +103,27 @@ def _tidied(block: bytes, quoted: bool, reader: RowReader) -> bytes:
         while b"  " in block:
             block = block.replace(b"  ", b" ")
         block = block.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
-    comment = rb"#[^\n]*+" if reader.plan.trec else rb"#++(?:[ \t][^\n]*+)?"
+    comment = rb"#[^\n]*+" if reader.layout.trec else rb"#++(?:[ \t][^\n]*+)?"
     return re.sub(rb"\n[ \t]*+(?:%b)?(?=\n)" % comment, b"", b"\n" + block + b"\n")[1:]
 
 
 def _read(
     pl: Any, block: bytes, separator: bytes, quoted: bool, reader: RowReader
 ) -> dict[str, Any] | None:
-    plan, width = reader.plan, reader.width
+    layout, width = reader.layout, reader.width
     spaces = reader.separator == SPACES
     if quoted and _has_stray_quote(block, separator[0]):
         return None
-    if spaces and plan.trec and _has_two_spaces(block):
+    if spaces and layout.trec and _has_two_spaces(block):
         return None
     pads = b"" if spaces and not quoted else b" \t\xa0"
     padded = any(pad in block for pad in pads if pad != separator[0] or quoted)
-    direct = plan.mark != "," and not padded
-    numbers = {place for field, place in plan.fields.items() if field in NUMBERS and direct}
+    direct = layout.mark != "," and not padded
+    numbers = {place for field, place in layout.fields.items() if field in NUMBERS and direct}
     schema = {f"c{i}": pl.Float64 if i in numbers else pl.String for i in range(width)}
     # Polars notices a row that is too long only where it reads every column. In a TREC file,
     # where further words are allowed anyway, the count of separators is check enough.
-    places = sorted({0, *plan.fields.values()}) if plan.trec else None
+    places = sorted({0, *layout.fields.values()}) if layout.trec else None
     try:
         frame = pl.read_csv(
             block,
@@ -133,7 +133,7 @@ def _read(
             schema=schema,
             columns=places,
         )
-        full = not plan.trec and not frame[f"c{width - 1}"].null_count()
+        full = not layout.trec and not frame[f"c{width - 1}"].null_count()
         if not full and _count_separators(block, separator[0], quoted) != len(frame) * (width - 1):
             return None
         if _has_other_lines(frame, block, reader):
@@ -141,7 +141,7 @@ def _read(
         if spaces and any(cells.null_count() for cells in frame):
             return None  # between spaces there are no empty cells
         columns = {}
-        for field, place in plan.fields.items():
+        for field, place in layout.fields.items():
             cells = frame[f"c{place}"]
             if cells.dtype == pl.String:
                 cells = _from_text(pl, cells, field, block, padded, reader)
@@ -150,7 +150,7 @@ def _read(
             columns[field] = cells
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         return None
-    if plan.trec and "rank" in columns and not columns["rank"].is_finite().all():
+    if layout.trec and "rank" in columns and not columns["rank"].is_finite().all():
         return None
     return columns
 
@@ -161,16 +161,16 @@ def _from_text(
     if padded:
         cells = cells.str.strip_chars(PADDING)
     if field in NUMBERS:
-        if reader.plan.mark == ",":
+        if reader.layout.mark == ",":
             if cells.str.contains(".", literal=True).any():
                 return None
             cells = cells.str.replace(",", ".", literal=True)
         return cells.cast(pl.Float64)
-    if reader.plan.lists.get(field) == BRACKETS:
+    if reader.layout.lists.get(field) == BRACKETS:
         return _from_brackets(pl, cells.fill_null(""))
     if b"+" in block and cells.str.contains(f"^{ROUNDED_ID}$").any():
         return None
-    if field in reader.plan.lists:
+    if field in reader.layout.lists:
         if not block.isascii() or cells.str.contains(r"[\x00-\x1f]").any():
             return None  # Python knows more kinds of space
         lists = cells.fill_null("").str.extract_all("[^ ]+")
@@ -199,12 +199,12 @@ def _from_brackets(pl: Any, cells: Any) -> Any:
 def _has_other_lines(frame: Any, block: bytes, reader: RowReader) -> bool:
     """Whether a comment or a second header has passed for a row."""
     first = frame["c0"]
-    if reader.header and not reader.plan.fields.keys() & set(NUMBERS):
-        place = reader.plan.fields["item"]
+    if reader.header and not reader.layout.fields.keys() & set(NUMBERS):
+        place = reader.layout.fields["item"]
         if (frame[f"c{place}"].str.strip_chars(PADDING) == reader.header[place]).any():
             return True
     if (b"#" in block or b"`" in block) and not first.dtype.is_numeric():
-        comment = "#" if reader.plan.trec else r"#+(?:[ \t]|$)|```"
+        comment = "#" if reader.layout.trec else r"#+(?:[ \t]|$)|```"
         return bool(first.str.contains(f"^[ \t\xa0]*(?:{comment})").any())
     return False
 

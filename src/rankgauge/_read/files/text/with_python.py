@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from rankgauge._core.errors import counted, quoted
-from rankgauge._read.context import Request
-from rankgauge._read.files.layout.by_content import plan_by_content, plan_numbered
-from rankgauge._read.files.layout.by_name import plan_by_name, plan_spread
+from rankgauge._read.context import ReadContext
+from rankgauge._read.files.layout.by_content import layout_by_content, layout_numbered
+from rankgauge._read.files.layout.by_name import layout_by_name, layout_spread
 from rankgauge._read.files.layout.dialect import SPACES, Unclosed, filled
-from rankgauge._read.files.layout.header import Layout, Row, is_numbering, is_trec
-from rankgauge._read.files.layout.layout import NUMBERS, Plan
+from rankgauge._read.files.layout.header import Row, TableTop, is_numbering, is_trec
+from rankgauge._read.files.layout.layout import NUMBERS, FileLayout
 from rankgauge._read.files.stream import empty
 from rankgauge._read.files.text.lists import PADDING_ID
 from rankgauge._read.files.text.numbers import is_number
@@ -23,8 +23,8 @@ from rankgauge._read.tables.columns import seek
 class RowReader:
     """What the rows of one table must look like, and what is read from them."""
 
-    plan: Plan
-    request: Request
+    layout: FileLayout
+    context: ReadContext
     header: list[str] | None
     separator: str
     width: int
@@ -43,20 +43,20 @@ class RowReader:
     def read(self, rows: list[Row]) -> dict[str, Any]:
         """The columns of these rows. Raises a CellError for the first fault."""
         table = [cells for _, cells in rows]
-        if self.plan.spread:
+        if self.layout.spread:
             return self._read_spread(table)
         for index, cells in enumerate(table):
             if len(cells) != self.width or type(cells) is Unclosed:
                 table[index] = self._mended(cells, index)
-        picked = {field: [cells[i] for cells in table] for field, i in self.plan.fields.items()}
-        return convert(picked, self.plan, self.request)
+        picked = {field: [cells[i] for cells in table] for field, i in self.layout.fields.items()}
+        return convert(picked, self.layout, self.context)
 
     def shown(self, cells: list[str]) -> str:
         """A row for a message."""
         return quoted((self.separator.strip("\t\0") or " ").join(cells[:50]))
 
     def _read_spread(self, table: list[list[str]]) -> dict[str, Any]:
-        user, start = self.plan.fields["user"], self.plan.fields["item"]
+        user, start = self.layout.fields["user"], self.layout.fields["item"]
         for index, cells in enumerate(table):
             if type(cells) is Unclosed or len(cells) <= user:
                 self._mended(cells, index)
@@ -64,13 +64,13 @@ class RowReader:
             [None if cell in ("", PADDING_ID) else cell for cell in cells[start : filled(cells)]]
             for cells in table
         ]
-        return convert({"user": [c[user] for c in table], "item": items}, self.plan, self.request)
+        return convert({"user": [c[user] for c in table], "item": items}, self.layout, self.context)
 
     def _mended(self, cells: list[str], index: int) -> list[str]:
         if type(cells) is Unclosed:
             fault = f"a quote opens and never closes in {self.shown(cells)}"
             raise CellError(index, fault, 'Close it, or write a quote in a quoted cell as "".')
-        if self.plan.trec and self.separator == "\t" and len(cells) < self.least:
+        if self.layout.trec and self.separator == "\t" and len(cells) < self.least:
             cells = " ".join(cells).split()  # trec_eval takes tabs and spaces alike
         if len(cells) >= self.least and (filled(cells) <= self.width or self._is_remark(cells)):
             return cells + [""] * (self.width - len(cells))
@@ -82,7 +82,7 @@ class RowReader:
 
     def _is_remark(self, cells: list[str]) -> bool:
         """trec_eval ignores words after a run's tag. A number there is an id's space, though."""
-        if not self.plan.trec:
+        if not self.layout.trec:
             return False
         if cells[self.width].startswith("#"):
             return True
@@ -90,48 +90,48 @@ class RowReader:
 
     def _is_comment(self, cells: list[str]) -> bool:
         """Whether a line that starts with "#" lacks the shape of a row."""
-        if self.plan.trec or not self.least <= len(cells) <= self.width:
+        if self.layout.trec or not self.least <= len(cells) <= self.width:
             return True
-        fields = self.plan.fields
-        places = [fields[f] for f in NUMBERS if f in fields and f not in self.plan.lists]
+        fields = self.layout.fields
+        places = [fields[f] for f in NUMBERS if f in fields and f not in self.layout.lists]
         return any(cells[i].isalpha() or " " in cells[i] for i in places if not is_number(cells[i]))
 
 
 def row_reader(
-    layout: Layout, request: Request, name: str, separator: str, format: str | None
+    top: TableTop, context: ReadContext, name: str, separator: str, format: str | None
 ) -> RowReader:
     """Decide how to read a table from its layout."""
-    header, sample, width = layout.header, layout.sample, layout.width
+    header, sample, width = top.header, top.sample, top.width
     if not sample:
         raise empty(name, " but for its header" if header else " but for blank lines and comments")
     if header is None:
-        plan = plan_by_content(sample, request, name, separator, format)
-    elif _is_unnamed(header, request):
-        plan = plan_numbered(header, sample, request, name, separator)
-    elif spread := plan_spread(header, sample):
-        plan = spread
-        seek(request, name, header, [str(place + 1) for place in plan.fields.values()])
+        layout = layout_by_content(sample, context, name, separator, format)
+    elif _is_unnamed(header, context):
+        layout = layout_numbered(header, sample, context, name, separator)
+    elif spread := layout_spread(header, sample):
+        layout = spread
+        seek(context, name, header, [str(place + 1) for place in layout.fields.values()])
     else:
-        plan = plan_by_name(header, sample, request, name)
+        layout = layout_by_name(header, sample, context, name)
         # A run keeps trec_eval's order when someone has put a header on it.
-        plan = replace(plan, trec=is_trec(sample) and sample[0][1:2] == ["Q0"])
-    plan = replace(plan.with_mark(sample, separator), guesses=layout.guesses + plan.guesses)
+        layout = replace(layout, trec=is_trec(sample) and sample[0][1:2] == ["Q0"])
+    layout = replace(layout.with_mark(sample, separator), guesses=top.guesses + layout.guesses)
     # A user without a list may have no cell for it.
-    needed = [i + 1 for field, i in plan.fields.items() if field not in plan.lists]
+    needed = [i + 1 for field, i in layout.fields.items() if field not in layout.lists]
     usual = sorted(map(filled, sample))[(len(sample) - 1) // 2]
-    if plan.trec and header is None:
+    if layout.trec and header is None:
         width = 6 if width > 5 else max(width, *needed)
         usual = 0  # a run's tag is not needed
-    if plan.lists and max(plan.fields.values()) == width - 1:
+    if layout.lists and max(layout.fields.values()) == width - 1:
         usual = 0 if separator in (SPACES, "\t") else width
-    width = max(width, max(plan.fields.values()) + 1)
+    width = max(width, max(layout.fields.values()) + 1)
     least = min(width, max(usual, *needed, 1))
     full = header is not None and {len(cells) for cells in sample[:-1]} == {width}
-    even = plan.trec or (plan.spread and full)
-    return RowReader(plan, request, header, separator, width, least, even)
+    even = layout.trec or (layout.spread and full)
+    return RowReader(layout, context, header, separator, width, least, even)
 
 
-def _is_unnamed(header: list[str], request: Request) -> bool:
+def _is_unnamed(header: list[str], context: ReadContext) -> bool:
     """Whether the header is only pandas' numbers, and the request does not go by them."""
     numbered = is_numbering(header[1:] if is_index(header[0]) else header)
-    return numbered and not any(request.columns.get(f) in header for f in ("user", "item"))
+    return numbered and not any(context.columns.get(f) in header for f in ("user", "item"))
