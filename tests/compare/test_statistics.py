@@ -10,7 +10,8 @@ from scipy import stats
 
 import rankgauge as rg
 from rankgauge._score.permutation import permutation_p
-from rankgauge._score.significance import Method, Paired, Sample, holm, judge
+from rankgauge._score.significance import Method, holm, judge
+from rankgauge._score.totals import Moments
 
 
 @pytest.mark.parametrize("confidence", [0.8, 0.95, 0.999])
@@ -65,7 +66,7 @@ def test_one_in_twenty_is_significant_without_a_true_difference(test):
     found = 0
     for seed in range(1000):
         old, new = rng.random((2, 400)) * (rng.random((2, 400)) < rng.beta(1, 12, 400))
-        pair = Paired.of(old, new, None, None)
+        pair = Moments.of((old, None), (new, None))
         p = judge({("new", "m"): pair}, {"m": True}, Method())["new", "m"].p_value
         found += (p if test == "t" else permutation_p(new - old, 399, seed)) < 0.05
     assert 30 <= found <= 70
@@ -88,17 +89,24 @@ def test_a_pooled_mean_has_the_jackknifes_error(shop, scored, compared):
     assert one.high - one.difference == pytest.approx(margin(new - old), rel=0.005)
 
 
-def test_sums_give_what_arrays_give():
-    old, new, was, now = np.random.default_rng(1).random((4, 50))
-    terms = np.array([old * was, was, new * now, now])
-    sums, products = terms.sum(axis=1), terms @ terms.T
-    pair = Paired.of(old, new, was, now)
-    assert vars(Paired.of_sums(50, sums, products, pair.higher, pair.lower)) == pytest.approx(
-        vars(pair)
+@pytest.mark.parametrize("pooled", [False, True])
+@pytest.mark.parametrize("n_systems", [1, 2])
+def test_merged_sums_give_what_arrays_give(n_systems, pooled):
+    values, weights = np.random.default_rng(1).random((2, n_systems, 50))
+    weights = weights if pooled else np.ones_like(weights)
+    means = (values * weights).sum(axis=1) / weights.sum(axis=1)
+    errors = (values - means[:, None]) * weights / weights.mean(axis=1, keepdims=True)
+    merged = Moments.merge(
+        [
+            Moments.of(
+                *((x[at], w[at] if pooled else None) for x, w in zip(values, weights, strict=True))
+            )
+            for at in (slice(7), slice(7, 7), slice(7, 50))
+        ]
     )
-    assert vars(Sample.of_sums(50, sums[:2], products[:2, :2])) == pytest.approx(
-        vars(Sample.of(old, was))
-    )
+    assert (merged.n, merged.means) == (50, pytest.approx(means))
+    assert merged.variance == pytest.approx((errors[-1] - errors[:-1].sum(axis=0)).var(ddof=1))
+    assert merged.higher == (values[-1] > values[0]).sum()
 
 
 def test_the_permutation_test_equals_scipys(by_hits):

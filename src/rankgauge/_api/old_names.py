@@ -46,8 +46,7 @@ def _become(stand_in: object, kind: Any, state: dict[str, Any]) -> None:
     """Construct today's type in place, so that a field which it has gained gets its default."""
     object.__setattr__(stand_in, "__class__", kind)
     if is_dataclass(kind):
-        arguments = {one.name: state[one.name] for one in fields(kind) if one.name in state}
+        known = {one.name: state[one.name] for one in fields(kind) if one.name in state}
+        type(stand_in).__init__(stand_in, **known)
     else:
-        arguments = {"per_user": state["_record"], "truth": state["_truth"]}
-        vars(stand_in).update({"notes": state["notes"]} if "notes" in state else {})
-    type(stand_in).__init__(stand_in, **arguments)
+        kind.__init__(stand_in, state["_record"], state["_truth"], state.get("notes"))

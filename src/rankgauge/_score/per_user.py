@@ -1,6 +1,5 @@
 """The plain data behind a result. A batch gives one, and those of different users join."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,12 +11,11 @@ from numpy.typing import NDArray
 from rankgauge._core.ids import Ids
 from rankgauge._core.rules import Rules
 from rankgauge._core.tallies import Tallies
-from rankgauge._core.types import Floats
-from rankgauge._metrics.builtin import BUILTIN
+from rankgauge._core.types import Bools, Floats
 from rankgauge._metrics.exposure import Exposure
 from rankgauge._metrics.resolve import MetricDefinition
+from rankgauge._score.totals import Moments, Totals
 
-NOISE = 1e-12  # of a value: two orders of the same sum differ by less
 HIT_BITS = 50  # ranks whose hits are remembered; a float64 holds their sum exactly
 
 
@@ -67,44 +65,16 @@ class PerUser:
             facts={name: column[at] for name, column in self.facts.items()},
         )
 
+    def of_metric(self, key: str, at: Bools) -> tuple[Floats, Floats | None]:
+        """Return some users' values, and their weights if the mean is pooled."""
+        among = slice(None) if at.all() else at
+        return self.values[key][among], self.weights[key][among] if key in self.weights else None
+
     @cached_property
-    def means(self) -> dict[str, float]:
-        """The value of each key that this record can give."""
-        means = {}
-        for column in self.columns:
-            if column.per_user:
-                total, weight = self.totals(column.key)
-                nothing = 0.0 if len(self.users) else math.nan  # a shard may have nobody to count
-                means[column.key] = total / weight if weight else nothing
-            elif column.k in self.exposures:
-                means[column.key] = BUILTIN[column.name].formula(self.exposures[column.k])
-        return means
-
-    def totals(self, key: str) -> tuple[float, float]:
-        """Return the weighted sum of a key's values, and the sum of the weights."""
-        values, weights = self.values[key], self.weights.get(key)
-        counted = ~np.isnan(values)
-        if weights is not None:
-            return steady_sum((values * weights)[counted]), steady_sum(weights[counted])
-        n = np.count_nonzero(counted)
-        return steady_sum(values if n == len(values) else values[counted]), float(n)
-
-
-def steady_sum(values: Floats) -> float:
-    """Add up so that the order of the users cannot change even the last bit.
-
-    The values are rounded to a grid so coarse that their sum is exact, and then so is what was lost.
-    """
-    largest = max(values.max(initial=0), -values.min(initial=0))
-    if not 1e-200 < largest < 1e200:
-        return float(values.sum())
-    spare = len(values).bit_length() + 1
-    grid = 2.0 ** (int(np.frexp(largest)[1]) + spare)
-    part = values + grid
-    part -= grid
-    total = part.sum()
-    grid *= 2.0 ** (spare - 52)
-    np.subtract(values, part, out=part)
-    part += grid
-    part -= grid
-    return float(total + part.sum())
+    def totals(self) -> Totals:
+        moments = {
+            key: Moments.of(self.of_metric(key, ~np.isnan(values)))
+            for key, values in self.values.items()
+        }
+        n_users = len(self.users)
+        return Totals(self.columns, self.rules, n_users, moments, self.exposures, self.tallies)

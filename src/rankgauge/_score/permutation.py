@@ -3,8 +3,7 @@
 import numpy as np
 
 from rankgauge._core.types import Floats
-from rankgauge._score.per_user import steady_sum
-from rankgauge._score.significance import changes, linearised
+from rankgauge._score.totals import Moments, changes, steady_sum
 
 # Row b holds the eight signs that the byte b stands for.
 _SIGNS = 1.0 - 2 * (np.arange(256)[:, None] >> np.arange(8) & 1)
@@ -12,13 +11,14 @@ _RESAMPLES_AT_ONCE, _TABLES_AT_ONCE = 1 << 14, 64
 
 
 def swap_effects(
-    old: Floats, new: Floats, old_weights: Floats | None, new_weights: Floats | None
+    before: tuple[Floats, Floats | None], after: tuple[Floats, Floats | None]
 ) -> Floats:
     """Return each user's share of the difference. Swapping a user's values flips its sign."""
+    (old, old_weights), (new, new_weights) = before, after
     if old_weights is None or new_weights is None:
         return changes(old, new)
     # No swap moves the mean of both systems together, so pooled values are measured from it.
-    centre = linearised(np.append(old, new), np.append(old_weights, new_weights))[0]
+    centre = Moments.of((np.append(old, new), np.append(old_weights, new_weights))).means[0]
     return changes((old - centre) * old_weights, (new - centre) * new_weights)
 
 

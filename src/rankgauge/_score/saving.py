@@ -29,8 +29,11 @@ from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.exposure import Exposure
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._read.files.file import STDIN, File
+from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.notes import Note
 from rankgauge._score.per_user import PerUser
+
+Saved = tuple[PerUser, Fingerprint, dict[str, Note]]
 
 MAGIC, VERSION = b"\x89rankgauge\x00", 1
 _FRAME = struct.Struct(f"<{len(MAGIC)}sHQ")  # the magic, the version, and the body's expanded size
@@ -61,19 +64,22 @@ def is_saved(source: Any, pipes: bool = False) -> bool:
         return False
 
 
-def save(path: Any, per_user: PerUser, truth: int, notes: Mapping[str, Note]) -> None:
-    if not isinstance(path, str | os.PathLike):
-        raise ConfigError(f"save takes a path, not {quoted(path)}.")
+def as_bytes(per_user: PerUser, truth: int, notes: Mapping[str, Note]) -> bytes:
     body = _Writer().body(per_user, truth, notes)
     packed = zlib.compress(body, 1)
     if len(body) > _largest(len(packed)):  # whatever is saved must load
         packed = zlib.compress(body, 0)
     content = _FRAME.pack(MAGIC, VERSION, len(body)) + packed
-    write_whole(_path(path), content + hashlib.sha256(content).digest())
+    return content + hashlib.sha256(content).digest()
 
 
-def load(source: Any) -> tuple[PerUser, int, dict[str, Note]]:
-    """Return the record, the truth's fingerprint and the notes."""
+def save(path: Any, content: bytes) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise ConfigError(f"save takes a path, not {quoted(path)}.")
+    write_whole(_path(path), content)
+
+
+def load(source: Any) -> Saved:
     if not isinstance(source, str | os.PathLike | File):
         raise ConfigError(f"Result.load takes a path, not {quoted(source)}.")
     path = _path(source)
@@ -89,6 +95,10 @@ def load(source: Any) -> tuple[PerUser, int, dict[str, Note]]:
             content += stream.read()
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from None
+    return from_bytes(content, name)
+
+
+def from_bytes(content: bytes, name: str) -> Saved:
     try:
         return _Reader(_body(content, name)).result()
     except InputError:
@@ -224,7 +234,7 @@ class _Reader:
         end = body.index(b"\n")
         self.header, self.data, self.at = json.loads(body[:end]), memoryview(body)[end + 1 :], 0
 
-    def result(self) -> tuple[PerUser, int, dict[str, Note]]:
+    def result(self) -> Saved:
         header = self.header
         users = self.ids(header["users"])
         columns, values, weights = [], {}, {}
@@ -248,12 +258,12 @@ class _Reader:
         per_user = PerUser(
             tuple(columns), rules, users, values, weights, facts, exposures, self.tallies()
         )
-        _require(len(per_user.means) == len(columns))
+        _require(len(per_user.totals.means) == len(columns))
         notes = {
             code: Note(_a(int, one["count"]), _a(str, one["message"]), _a(bool, one["warns"]))
             for code, one in header["notes"].items()
         }
-        return per_user, int(header["truth"], 16), notes
+        return per_user, Fingerprint(int(header["truth"], 16)), notes
 
     def array(self, place: Any, length: int | None = None, dtype: str = "<i8") -> NDArray[Any]:
         start, count = (_a(int, number) for number in place)

@@ -10,8 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from rankgauge._core.errors import ConfigError, quoted, suggestion
-from rankgauge._core.types import Floats
-from rankgauge._score.per_user import NOISE, steady_sum
+from rankgauge._score.totals import NOISE, Moments
 
 Verdict = Literal["better", "worse", "no clear difference"]
 TESTS, CORRECTIONS = ("t", "permutation"), ("holm", "none")
@@ -81,26 +80,19 @@ class Method:
 
 @dataclass(frozen=True)
 class Sample:
-    """A mean over `n` users, and the variance of one user's value (with n - 1 below the line).
-
-    A pooled mean is a ratio, sum(value x weight) / sum(weight). Its variance is that of the
-    linearised values, (value - mean) x weight / mean(weight).
-    """
+    """A mean over `n` users, and the variance of one user's value."""
 
     n: int
     mean: float
     variance: float
 
     @classmethod
-    def of(cls, values: Floats, weights: Floats | None = None) -> "Sample":
-        mean, residuals = linearised(values, weights)
-        return cls(len(values), mean, _variance(residuals))
-
-    @classmethod
-    def of_sums(cls, n: int, sums: Sequence[float], products: Any) -> "Sample":
-        """Start from the sums of (value x weight, weight), and the 2 x 2 sums of their products."""
-        mean, slope = _slope(n, *sums)
-        return cls(n, mean, _spread(n, slope, products))
+    def of(cls, moments: Moments) -> "Sample":
+        """Take one system's mean, or a pair's difference."""
+        *before, mean = moments.means
+        if before and abs(mean - before[0]) <= NOISE * abs(mean):
+            return cls(moments.n, 0.0, moments.variance if moments.higher or moments.lower else 0.0)
+        return cls(moments.n, mean - sum(before), moments.variance)
 
     @property
     def error(self) -> float:
@@ -126,55 +118,20 @@ class Sample:
         return max(2 * float(stdtr(self.n - 1, -t)), sys.float_info.min)
 
 
-@dataclass(frozen=True)
-class Paired:
-    """Two systems' values of one metric, for the same `n` users."""
-
-    n: int
-    baseline_mean: float
-    mean: float
-    variance: float  # of a user's difference, linearised as in Sample
-    higher: int  # users whose value is above their value in the baseline
-    lower: int
-    p_value: float | None = None  # where a test other than the t-test has given one
-
-    @classmethod
-    def of(
-        cls, old: Floats, new: Floats, old_weights: Floats | None, new_weights: Floats | None
-    ) -> "Paired":
-        (before, was), (after, now) = linearised(old, old_weights), linearised(new, new_weights)
-        change = changes(old, new)
-        higher, lower = int(np.count_nonzero(change > 0)), int(np.count_nonzero(change < 0))
-        return cls(len(old), before, after, _variance(now - was), higher, lower)
-
-    @classmethod
-    def of_sums(
-        cls, n: int, sums: Sequence[float], products: Any, higher: int, lower: int
-    ) -> "Paired":
-        """As `Sample.of_sums`, with the baseline's two columns and then the system's: 4 x 4."""
-        (before, was), (after, now) = _slope(n, *sums[:2]), _slope(n, *sums[2:])
-        return cls(n, before, after, _spread(n, np.append(-was, now), products), higher, lower)
-
-    @property
-    def difference(self) -> Sample:
-        difference = self.mean - self.baseline_mean
-        if abs(difference) <= NOISE * abs(self.mean):
-            unchanged = not (self.higher or self.lower)
-            return Sample(self.n, 0.0, 0.0 if unchanged else self.variance)
-        return Sample(self.n, difference, self.variance)
-
-
 def judge(
-    pairs: Mapping[tuple[str, str], Paired], higher_is_better: Mapping[str, bool], method: Method
+    pairs: Mapping[tuple[str, str], Moments],
+    higher_is_better: Mapping[str, bool],
+    method: Method,
+    p_values: Mapping[tuple[str, str], float] | None = None,
 ) -> dict[tuple[str, str], Difference]:
-    """Test each (system, metric), as one family."""
-    raw = [p.difference.p_value() if p.p_value is None else p.p_value for p in pairs.values()]
+    """Test each (system, metric), as one family. `p_values` are those of another test than t."""
+    raw = [p_values[at] if p_values else Sample.of(pair).p_value() for at, pair in pairs.items()]
     corrected = holm(raw) if method.correction == "holm" else raw
     level = 1 - method.confidence
     strictest = level / max(len(raw), 1) if method.correction == "holm" else level
     judged = {}
     for ((system, key), pair), p in zip(pairs.items(), corrected, strict=True):
-        change, up = pair.difference, higher_is_better[key]
+        change, up = Sample.of(pair), higher_is_better[key]
         verdict: Verdict = "no clear difference"
         if p < level and change.mean:
             verdict = "better" if (change.mean > 0) == up else "worse"
@@ -182,8 +139,8 @@ def judge(
             system,
             key,
             pair.n,
-            pair.baseline_mean,
-            pair.mean,
+            pair.means[0],
+            pair.means[1],
             change.mean,
             *change.interval(method.confidence),
             p,
@@ -201,42 +158,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
     corrected = np.empty(len(order))
     corrected[order] = np.minimum(np.maximum.accumulate(steps), 1)
     return list(map(float, corrected))
-
-
-def changes(old: Floats, new: Floats) -> Floats:
-    """Return new - old, with 0 where the two differ only by rounding."""
-    change = new - old
-    change[np.abs(change) <= NOISE * np.abs(old)] = 0
-    return change
-
-
-def linearised(values: Floats, weights: Floats | None) -> tuple[float, Floats]:
-    """Return the mean, and what each user adds to its error."""
-    whole = len(values) if weights is None else steady_sum(weights)
-    if not whole:
-        return 0.0, np.zeros(len(values))
-    if weights is None:
-        mean = steady_sum(values) / whole
-        return mean, values - mean
-    mean = steady_sum(values * weights) / whole
-    return mean, (values - mean) * weights * (len(values) / whole)
-
-
-def _variance(residuals: Floats) -> float:
-    return steady_sum(residuals**2) / max(len(residuals) - 1, 1)
-
-
-def _slope(n: int, part: float, whole: float) -> tuple[float, Floats]:
-    """Return a ratio of sums, and the factors of a user's two terms that linearise it."""
-    if not whole:
-        return 0.0, np.zeros(2)
-    return part / whole, np.array([1, -part / whole]) * n / whole
-
-
-def _spread(n: int, slope: Floats, products: Any) -> float:
-    terms = np.outer(slope, slope) * np.asarray(products, np.float64)
-    squares = math.fsum(terms.flat)
-    return squares / max(n - 1, 1) if squares > 1e-14 * np.abs(terms).sum() else 0.0
 
 
 def _confidence(value: Any) -> float:

@@ -1,126 +1,147 @@
-"""What stands in for per-user values on the driver: sums that merge in any grouping."""
+"""Users' values added up: all that means, intervals, the t-test and notes need.
+
+Totals merge in any grouping, so one machine is the case of one shard.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
 
-from rankgauge._core.types import Bools, Floats
-from rankgauge._score.notes import Note, write_notes
-from rankgauge._score.per_user import PerUser, steady_sum
-from rankgauge._score.significance import Paired, Sample, changes
+from rankgauge._core.rules import Rules
+from rankgauge._core.tallies import Tallies
+from rankgauge._core.types import Floats
+from rankgauge._metrics.builtin import BUILTIN
+from rankgauge._metrics.exposure import Exposure
+from rankgauge._metrics.metric import ratio
+from rankgauge._metrics.resolve import MetricDefinition
+from rankgauge._score.notes import NO_USERS, Note, write_notes
 
 K = TypeVar("K")
 T = TypeVar("T")
 
+NOISE = 1e-12  # of a value: two orders of the same sum differ by less
+
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """The sums of a few terms over `n` users, and of their products.
+    """One metric over `n` users: of one system, or of a pair with the baseline first.
 
-    Products are taken around the means, so no variance is a small difference of large numbers. They
-    can stand for raw ones, since a linearised value has the mean 0.
+    Each system has one term, its values, or if its mean is pooled two: value x weight, and weight.
+    Products are taken around the means, so no variance is a small difference of large numbers.
     """
 
     n: int
-    sums: Floats
-    products: Floats
+    pooled: bool
+    sums: Floats  # of each term
+    products: Floats | Callable[[], Floats]  # of `_axes`; put off, since a mean needs none
+    higher: int = 0  # users whose value is above their value in the baseline
+    lower: int = 0
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"products": self._products}  # and no user's values
 
     @classmethod
-    def of(cls, *terms: Floats) -> "Moments":
-        n, sums = len(terms[0]), np.array([steady_sum(term) for term in terms])
-        centred = np.stack(terms) - sums[:, None] / max(n, 1)
-        return cls(n, sums, np.einsum("iu,ju->ij", centred, centred))  # without BLAS's threads
+    def of(cls, *systems: tuple[Floats, Floats | None]) -> "Moments":
+        """Add up each system's values, and its weights if it has any."""
+        terms = [term for x, w in systems for term in ([x] if w is None else [x * w, w])]
+        n, pooled, sums = (
+            len(terms[0]),
+            len(terms) > len(systems),
+            np.array([*map(steady_sum, terms)]),
+        )
+        moments = cls(n, pooled, sums, partial(_products, terms, sums, pooled))
+        if len(systems) == 1:
+            return moments
+        change = changes(systems[0][0], systems[1][0])
+        return replace(moments, higher=int((change > 0).sum()), lower=int((change < 0).sum()))
 
     @classmethod
     def merge(cls, parts: Sequence["Moments"]) -> "Moments":
-        n = sum(part.n for part in parts)
+        n, pooled = sum(part.n for part in parts), parts[0].pooled
         sums = np.array([math.fsum(terms) for terms in zip(*(p.sums for p in parts), strict=True)])
-        products = np.zeros_like(parts[0].products)
-        for part in parts:
-            if part.n:
-                shift = part.sums / part.n - sums / n
-                products += part.products + part.n * np.outer(shift, shift)
-        return cls(n, sums, products)
+        products = np.sum([part._products for part in parts], axis=0)
+        for part in filter(lambda part: part.n, parts):
+            shift = _axes(part.sums / part.n - sums / n, pooled)
+            products += part.n * np.outer(shift, shift)
+        higher, lower = sum(part.higher for part in parts), sum(part.lower for part in parts)
+        return cls(n, pooled, sums, products, higher, lower)
+
+    @property
+    def weights(self) -> Floats:
+        """What each system's sum is divided by."""
+        return self.sums[1::2] if self.pooled else np.full(len(self.sums), float(self.n))
+
+    @property
+    def means(self) -> list[float]:
+        return list(map(float, ratio(self.sums[:: 1 + self.pooled], self.weights)))
+
+    @cached_property
+    def variance(self) -> float:
+        """That of one user's value, or of a pair's difference, with n - 1 below the line.
+
+        A pooled mean is a ratio, whose variance is that of (value - mean) x weight / mean(weight).
+        """
+        terms = self._products
+        if self.pooled:
+            scales = ratio(np.array([-self.n, self.n][-len(self.means) :]), self.weights)
+            slope = np.outer(scales, [1, -1]).ravel()
+            slope[1::2] *= self.means
+            terms = terms * np.outer(slope, slope)
+        squares = math.fsum(terms.flat)
+        return squares / max(self.n - 1, 1) if squares > 1e-14 * np.abs(terms).sum() else 0.0
+
+    @property
+    def _products(self) -> Floats:
+        return self.products() if callable(self.products) else self.products
 
 
 @dataclass(frozen=True, eq=False)
-class Sums:
-    """One system's record, added up."""
+class Totals:
+    """One system's result without its users."""
 
-    per_user: PerUser  # with its tallies and exposures, but no users
+    columns: tuple[MetricDefinition, ...]
+    rules: Rules
     n_users: int
     moments: Mapping[str, Moments]  # by key
+    exposures: Mapping[int | None, Exposure]  # by cutoff
+    tallies: Tallies
 
     @classmethod
-    def of(cls, per_user: PerUser) -> "Sums":
-        moments = {
-            key: Moments.of(*_terms(per_user, key, ~np.isnan(values)))
-            for key, values in per_user.values.items()
-        }
-        return cls(per_user.take(np.arange(0)), len(per_user.users), moments)
-
-    @classmethod
-    def merge(cls, parts: Sequence["Sums"]) -> "Sums":
-        return cls(
-            PerUser.concat([part.per_user for part in parts]),
-            sum(part.n_users for part in parts),
-            merge_each([part.moments for part in parts], Moments.merge),
+    def merge(cls, parts: Sequence["Totals"]) -> "Totals":
+        return replace(
+            parts[0],
+            n_users=sum(part.n_users for part in parts),
+            moments=merge_each([part.moments for part in parts], Moments.merge),
+            exposures=merge_each([part.exposures for part in parts], Exposure.merge),
+            tallies=Tallies.merge(part.tallies for part in parts),
         )
 
-    def sample(self, key: str) -> Sample:
-        moments = self.moments[key]
-        return Sample.of_sums(moments.n, moments.sums.tolist(), moments.products)
-
+    @cached_property
     def means(self) -> dict[str, float]:
-        return self.per_user.means | {key: self.sample(key).mean for key in self.moments}
+        """The value of each key that these totals can give. A shard may have nobody to count."""
+        means = {}
+        for column in self.columns:
+            if column.per_user:
+                means[column.key] = self.moments[column.key].means[0] if self.n_users else math.nan
+            elif column.k in self.exposures:
+                means[column.key] = BUILTIN[column.name].formula(self.exposures[column.k])
+        return means
 
     def notes(self) -> dict[str, Note]:
-        per_user = self.per_user
-        weights = {key: float(moments.sums[1]) for key, moments in self.moments.items()}
-        weights = weights if per_user.tallies["ties"] else {}
-        return write_notes(
-            per_user.tallies, per_user.rules, per_user.columns, self.means(), weights
-        )
+        tied = self.moments if self.tallies["ties"] else {}
+        weights = {key: float(moments.weights[0]) for key, moments in tied.items()}
+        notes = write_notes(self.tallies, self.rules, self.columns, self.means, weights)
+        return notes if self.n_users else notes | {"no_users": NO_USERS}
 
-    def valued(self) -> "Sums":
+    def valued(self) -> "Totals":
         """Keep the metrics that some user has a value of, as a segment does."""
         moments = {key: one for key, one in self.moments.items() if one.n}
-        columns = tuple(column for column in self.per_user.columns if column.key in moments)
-        return Sums(replace(self.per_user, columns=columns), self.n_users, moments)
-
-
-@dataclass(frozen=True, eq=False)
-class PairSums:
-    """Two systems' values of one metric, added up."""
-
-    moments: Moments
-    higher: int
-    lower: int
-    pooled: bool
-
-    @classmethod
-    def of(cls, old: PerUser, new: PerUser, key: str, at: Bools) -> "PairSums":
-        before, after = old.values[key][at], new.values[key][at]
-        moments = Moments.of(*_terms(old, key, at), *_terms(new, key, at), after - before)
-        change = changes(before, after)
-        return cls(moments, int((change > 0).sum()), int((change < 0).sum()), key in old.weights)
-
-    @classmethod
-    def merge(cls, parts: Sequence["PairSums"]) -> "PairSums":
-        moments = Moments.merge([part.moments for part in parts])
-        higher, lower = sum(part.higher for part in parts), sum(part.lower for part in parts)
-        return cls(moments, higher, lower, parts[0].pooled)
-
-    def paired(self) -> Paired:
-        n, sums, products = self.moments.n, self.moments.sums.tolist(), self.moments.products
-        pair = Paired.of_sums(n, sums[:4], products[:4, :4], self.higher, self.lower)
-        if self.pooled:
-            return pair
-        # The differences' own squares stay exact for systems that are nearly the same.
-        return replace(pair, variance=float(products[4, 4]) / max(n - 1, 1))
+        columns = tuple(column for column in self.columns if column.key in moments)
+        return replace(self, columns=columns, moments=moments)
 
 
 def merge_each(parts: Iterable[Mapping[K, T]], merge: Callable[[Sequence[T]], T]) -> dict[K, T]:
@@ -132,8 +153,38 @@ def merge_each(parts: Iterable[Mapping[K, T]], merge: Callable[[Sequence[T]], T]
     return {key: merge(values) for key, values in grouped.items()}
 
 
-def _terms(per_user: PerUser, key: str, at: Bools) -> tuple[Floats, Floats]:
-    """Return what some users add above and below the line of a mean."""
-    values = per_user.values[key][at]
-    weights = per_user.weights[key][at] if key in per_user.weights else np.ones(len(values))
-    return values * weights, weights
+def changes(old: Floats, new: Floats) -> Floats:
+    """Return new - old, with 0 where the two differ only by rounding."""
+    change = new - old
+    change[np.abs(change) <= NOISE * np.abs(old)] = 0
+    return change
+
+
+def steady_sum(values: Floats) -> float:
+    """Add up so that the order of the users cannot change even the last bit.
+
+    The values are rounded to a grid so coarse that their sum is exact, and then so is what was lost.
+    """
+    largest = max(values.max(initial=0), -values.min(initial=0))
+    if not 1e-200 < largest < 1e200:
+        return float(values.sum())
+    spare = len(values).bit_length() + 1
+    grid = 2.0 ** (int(np.frexp(largest)[1]) + spare)
+    part = values + grid
+    part -= grid
+    total = part.sum()
+    grid *= 2.0 ** (spare - 52)
+    np.subtract(values, part, out=part)
+    part += grid
+    part -= grid
+    return float(total + part.sum())
+
+
+def _products(terms: Sequence[Floats], sums: Floats, pooled: bool) -> Floats:
+    axes = _axes(np.stack(terms) - sums[:, None] / max(len(terms[0]), 1), pooled)
+    return np.array([[steady_sum(one * other) for other in axes] for one in axes])
+
+
+def _axes(terms: Floats, pooled: bool) -> Floats:
+    """A plain pair's own differences stay exact for systems that are nearly the same."""
+    return terms if pooled or len(terms) == 1 else terms[1:] - terms[:1]

@@ -20,12 +20,11 @@ from rankgauge._api.options import checked
 from rankgauge._api.table import Table
 from rankgauge._core.errors import ConfigError, InputError, quoted
 from rankgauge._core.ids import Ids, id_order
-from rankgauge._core.types import Bools
 from rankgauge._metrics.resolve import DEFAULT_METRICS, MetricDefinition, Metrics
 from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.per_user import PerUser
 from rankgauge._score.significance import Method
-from rankgauge._score.totals import PairSums, Sums, merge_each
+from rankgauge._score.totals import Moments, Totals, merge_each
 from rankgauge.spark._evaluate import TruthInputs, prepare
 from rankgauge.spark._inputs import Frame, Input
 from rankgauge.spark._population import Outcome, Population, Segment, Splitter
@@ -43,30 +42,22 @@ class Pairs:
 
     n_users: int
     n_shared: int
-    everyone: Mapping[tuple[str, str], PairSums]
-    shared: Mapping[tuple[str, str], PairSums]
+    everyone: Mapping[tuple[str, str], Moments]
+    shared: Mapping[tuple[str, str], Moments]
 
     @classmethod
     def of(cls, aligned: BySystem) -> "Pairs":
-        (_, old), *others = aligned.items()
-        served = _served(aligned)
-        everyone, shared = {}, {}
-        for key in old.values:
-            valued = ~np.any(
-                [np.isnan(per_user.values[key]) for per_user in aligned.values()], axis=0
-            )
-            for name, new in others:
-                everyone[name, key] = PairSums.of(old, new, key, valued)
-                shared[name, key] = PairSums.of(old, new, key, valued & served)
-        return cls(len(served), int(served.sum()), everyone, shared)
+        panel = LocalPanel(aligned)
+        served = panel.served
+        return cls(len(served), int(served.sum()), panel.pairs(), panel.shared().pairs())
 
     @classmethod
     def merge(cls, parts: Sequence["Pairs"]) -> "Pairs":
         return cls(
             sum(part.n_users for part in parts),
             sum(part.n_shared for part in parts),
-            merge_each([part.everyone for part in parts], PairSums.merge),
-            merge_each([part.shared for part in parts], PairSums.merge),
+            merge_each([part.everyone for part in parts], Moments.merge),
+            merge_each([part.shared for part in parts], Moments.merge),
         )
 
 
@@ -102,7 +93,7 @@ class ComparedSystems:
         )
         for segment in self.segments:
             by_system = _take(by_system, segment.rows(shard, _labelled(by_system)))
-        return _take(by_system, _served(by_system)) if self.served_only else by_system
+        return _take(by_system, LocalPanel(by_system).served) if self.served_only else by_system
 
     def split(self, splitter: Splitter, shard: Shard) -> dict[Any, Pairs]:
         by_system = self.aligned(shard)
@@ -117,7 +108,9 @@ class ComparedSystems:
 class SparkPanel:
     compared: ComparedSystems
     pairs: Pairs
-    wholes: Mapping[str, Sums] = field(default_factory=dict)  # each system's own, unless it is cut
+    wholes: Mapping[str, Totals] = field(
+        default_factory=dict
+    )  # each system's own, unless it is cut
 
     @property
     def systems(self) -> tuple[str, ...]:
@@ -132,18 +125,18 @@ class SparkPanel:
         return any(one.evaluation.truth_inputs.train for one in self.compared.populations.values())
 
     def summary(self, method: Method) -> Summary:
-        pairs = {at: sums.paired() for at, sums in self.pairs.everyone.items() if sums.moments.n}
+        pairs = {at: pair for at, pair in self.pairs.everyone.items() if pair.n}
         untested = {
             name: {
-                column.key: sums.per_user.means[own.key]
+                column.key: totals.means[own.key]
                 for column, own in zip(self.columns, self.compared.own[name], strict=True)
                 if not column.per_user
             }
-            for name, sums in self.wholes.items()
-            if sums.per_user.exposures
+            for name, totals in self.wholes.items()
+            if totals.exposures
         }
-        notes = {name: sums.notes() for name, sums in self.wholes.items()}
-        counted = {name: sums.n_users for name, sums in self.wholes.items()}
+        notes = {name: totals.notes() for name, totals in self.wholes.items()}
+        counted = {name: totals.n_users for name, totals in self.wholes.items()}
         return Summary(self.pairs.n_users, self.pairs.n_shared, pairs, untested, notes, counted)
 
     def shared(self) -> "SparkPanel":
@@ -174,10 +167,6 @@ class SparkPanel:
 
     def by_system(self) -> BySystem:
         return {}
-
-
-def _served(by_system: BySystem) -> Bools:
-    return np.asarray(np.all([per_user.facts["served"] for per_user in by_system.values()], axis=0))
 
 
 def _take(by_system: BySystem, at: Any) -> BySystem:
@@ -217,7 +206,7 @@ class _Pass:
             with blamed_on(name):
                 if name in unscored:
                     by_system[name], checks = population.evaluation.score(shard)
-                    outcomes[name] = Outcome(Sums.of(by_system[name]), checks)
+                    outcomes[name] = Outcome(by_system[name].totals, checks)
                 else:
                     by_system[name] = population.per_user(shard)
         truths = {
@@ -247,7 +236,7 @@ def panel_of(
     if truth is None and "only" in given:
         raise ConfigError("only cannot cut results that are already made. Use .by(labels).")
     metrics = list(metrics) if isinstance(metrics, Iterator) else metrics  # they are read twice
-    had = {name: result._sums.per_user.columns for name, result in ready.items()}
+    had = {name: result._totals.columns for name, result in ready.items()}
     source, columns = wanted_columns(had, metrics, given, bool(unscored))
     own = {name: agreed(name, had.get(name, columns), source, columns) for name in systems}
 
@@ -282,11 +271,11 @@ def panel_of(
     for name, outcome in done.outcomes.items():
         outcome.check(populations[name].evaluation)
     check_one_truth({name: int(mark) for name, mark in done.truths.items()})
-    sums = {n: ready[n]._sums if n in ready else done.outcomes[n].sums for n in systems}
-    check_one_catalog({name: one.per_user for name, one in sums.items()}, columns)
+    totals = {n: ready[n]._totals if n in ready else done.outcomes[n].totals for n in systems}
+    check_one_catalog(totals, columns)
     if not done.pairs.n_users:
         raise InputError(
             "No user is counted for every system, so there is nothing to pair. With "
             'no_ranking="zero", users without a list are counted too.'
         )
-    return SparkPanel(compared, done.pairs, sums)
+    return SparkPanel(compared, done.pairs, totals)

@@ -23,7 +23,7 @@ from rankgauge._score.segments import (
     split,
     subset,
 )
-from rankgauge._score.totals import Sums, merge_each
+from rankgauge._score.totals import Totals, merge_each
 from rankgauge.spark import _inputs
 from rankgauge.spark._evaluate import Evaluation, TruthInputs
 from rankgauge.spark._inputs import USER_TYPES, Frame, Input
@@ -115,19 +115,19 @@ class Population:
             per_user = _cut(per_user, segment.rows(shard, per_user))
         return per_user
 
-    def by(self, segments: Any) -> dict[Any, tuple["Population", Sums]]:
+    def by(self, segments: Any) -> dict[Any, tuple["Population", Totals]]:
         splitter = Splitter.of(segments, self.evaluation.truth_inputs)
         parts = merged(
             [*self.inputs, *splitter.inputs],
             partial(self._split, splitter),
-            partial(merge_each, merge=Sums.merge),
+            partial(merge_each, merge=Totals.merge),
         )
         return {
             label: (
                 replace(self, segments=(*self.segments, Segment(splitter, label))),
-                sums.valued(),
+                totals.valued(),
             )
-            for label, sums in splitter.in_order(parts).items()
+            for label, totals in splitter.in_order(parts).items()
         }
 
     def as_frame(self, keys: Sequence[str]) -> Frame:
@@ -135,10 +135,10 @@ class Population:
         schema = f"user {self.evaluation.user_type}{values}"
         return rows_of(self.inputs, partial(self._values, keys), schema).toDF("user", *keys)
 
-    def _split(self, splitter: Splitter, shard: Shard) -> dict[Any, Sums]:
+    def _split(self, splitter: Splitter, shard: Shard) -> dict[Any, Totals]:
         per_user = self.per_user(shard)
         return {
-            label: Sums.of(_cut(per_user, at))
+            label: _cut(per_user, at).totals
             for label, at in splitter.split(shard, per_user).items()
         }
 
@@ -157,37 +157,37 @@ class Population:
 class Outcome:
     """What the first pass over an evaluation gives."""
 
-    sums: Sums
+    totals: Totals
     checks: InputChecks
 
     @classmethod
     def merge(cls, parts: Sequence["Outcome"]) -> "Outcome":
         return cls(
-            Sums.merge([p.sums for p in parts]), InputChecks.merge([p.checks for p in parts])
+            Totals.merge([p.totals for p in parts]), InputChecks.merge([p.checks for p in parts])
         )
 
     def check(self, evaluation: Evaluation) -> None:
-        name, tallies = evaluation.rankings.name, self.sums.per_user.tallies
-        self.checks.check(evaluation.truth_inputs.plan, name, self.sums.n_users, tallies)
+        name, tallies = evaluation.rankings.name, self.totals.tallies
+        self.checks.check(evaluation.truth_inputs.plan, name, self.totals.n_users, tallies)
 
 
-def evaluated(evaluation: Evaluation) -> tuple[Population, Sums]:
+def evaluated(evaluation: Evaluation) -> tuple[Population, Totals]:
     check_once(evaluation.inputs)
     per_item = bool(evaluation.truth_inputs.plan.exposure_cutoffs)
     outcome = merged(evaluation.inputs, partial(_outcome, evaluation), Outcome.merge, per_item)
     outcome.check(evaluation)
     if evaluation.by_place:  # now that the partitions' sizes are known, rows become users 0, 1, ...
-        starts, examples = outcome.checks.starts, outcome.sums.per_user.tallies.examples
+        starts, examples = outcome.checks.starts, outcome.totals.tallies.examples
         for code, (user, *item) in examples.items():
             partition, place = divmod(int(user), 1 << ROW_BITS)
             examples[code] = (starts[partition] + place, *item)
         evaluation = evaluation.numbered(starts)
-    return Population(evaluation), outcome.sums
+    return Population(evaluation), outcome.totals
 
 
 def _outcome(evaluation: Evaluation, shard: Shard) -> Outcome:
     per_user, checks = evaluation.score(shard)
-    return Outcome(Sums.of(per_user), checks)
+    return Outcome(per_user.totals, checks)
 
 
 def _cut(per_user: PerUser, at: Ints) -> PerUser:

@@ -22,6 +22,7 @@ from rankgauge._score.per_user import PerUser
 from rankgauge._score.run import Argument
 from rankgauge._score.saving import is_saved
 from rankgauge._score.significance import Method
+from rankgauge._score.totals import Totals
 
 _RULE_OPTIONS = {"like", "grades", *(field.name for field in fields(Rules))}
 
@@ -232,7 +233,7 @@ def check_one_truth(truths: Mapping[str, int]) -> None:
 
 
 def check_one_catalog(
-    by_system: Mapping[str, PerUser], columns: Sequence[MetricDefinition]
+    by_system: Mapping[str, PerUser | Totals], columns: Sequence[MetricDefinition]
 ) -> None:
     for column in filter(is_of_catalog, columns):
         sizes = {

@@ -12,13 +12,13 @@ import numpy as np
 from rankgauge._api.compare.cautions import cautions
 from rankgauge._api.compare.gate import could_miss, fails, share_of
 from rankgauge._api.compare.panel import Panel, Summary
-from rankgauge._api.result import Segments
+from rankgauge._api.summed import Segments
 from rankgauge._api.table import Table
 from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.notes import Note
 from rankgauge._score.segments import label_prefix
-from rankgauge._score.significance import Difference, Method, judge
+from rankgauge._score.significance import Difference, Method, Sample, judge
 from rankgauge._show.comparison import comparison_document
 from rankgauge._show.document import Document, Findings, Gate, Scope
 from rankgauge._show.export import finite
@@ -166,7 +166,8 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         directions = {column.key: column.higher_is_better for column in self._panel.columns}
         pairs = self._summary.pairs
         order = [(system, key) for key in directions for system in self._panel.systems[1:]]
-        return judge({at: pairs[at] for at in order if at in pairs}, directions, self._method)
+        tested = {at: pairs[at] for at in order if at in pairs}
+        return judge(tested, directions, self._method, self._summary.p_values)
 
     @cached_property
     def _shared(self) -> "Comparison | None":
@@ -228,7 +229,7 @@ class Comparison(Mapping[tuple[str, str], Difference]):
 
     def _gate(self, share: float) -> Gate:
         pairs = self._summary.pairs
-        missed = [(one, could_miss(one, pairs[at].difference, share)) for at, one in self.items()]
+        missed = [(one, could_miss(one, Sample.of(pairs[at]), share)) for at, one in self.items()]
         return Gate(share, self.regressions(share), missed)
 
     def _report(self, by: Any, tolerance: float | None) -> "Report":

@@ -23,7 +23,8 @@ from rankgauge._score.notes import Note
 from rankgauge._score.per_user import PerUser
 from rankgauge._score.permutation import permutation_p, swap_effects
 from rankgauge._score.segments import split
-from rankgauge._score.significance import Method, Paired, changes
+from rankgauge._score.significance import Method
+from rankgauge._score.totals import Moments, changes
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,12 @@ class Summary:
     n_users: int
     n_shared: int  # of them, those whom every system has a list for
     # By (system, key), for each system but the baseline and each per-user key that anyone has.
-    pairs: Mapping[tuple[str, str], Paired]
+    pairs: Mapping[tuple[str, str], Moments]
     # By system. Only a whole panel has these three, since they are not true of a subset.
     wholes: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # such as coverage
     notes: Mapping[str, Mapping[str, Note]] = field(default_factory=dict)
     n_counted: Mapping[str, int] = field(default_factory=dict)  # users in its own result
+    p_values: Mapping[tuple[str, str], float] | None = None  # of a test other than "t"
 
 
 class Panel(Protocol):
@@ -113,34 +115,33 @@ class LocalPanel:
         return self._history is not None
 
     def summary(self, method: Method) -> Summary:
-        pairs = {}
-        for key in self._baseline.values:
-            at = self._valued(key)
-            for name in self.systems[1:] if at.any() else ():
-                both = self._baseline, self.aligned[name]
-                old, new = (per_user.values[key][at] for per_user in both)
-                was, now = (r.weights[key][at] if key in r.weights else None for r in both)
-                pair = Paired.of(old, new, was, now)
-                if method.test == "permutation":
-                    effects = swap_effects(old, new, was, now)
-                    pair = replace(
-                        pair, p_value=permutation_p(effects, method.resamples, method.seed)
-                    )
-                pairs[name, key] = pair
+        pairs, p_values = {at: pair for at, pair in self.pairs().items() if pair.n}, None
+        if method.test == "permutation":
+            p_values = {
+                at: permutation_p(swap_effects(*both), method.resamples, method.seed)
+                for at, both in self._sides().items()
+            }
         wholes = {
-            name: {key: mean for key, mean in per_user.means.items() if key not in per_user.values}
+            name: {
+                key: mean
+                for key, mean in per_user.totals.means.items()
+                if key not in per_user.values
+            }
             for name, per_user in self.aligned.items()
             if per_user.exposures
         }
-        n_users, n_shared = len(self._baseline.users), int(self._served.sum())
-        return Summary(n_users, n_shared, pairs, wholes, self.notes, self.n_counted)
+        n_users, n_shared = len(self._baseline.users), int(self.served.sum())
+        return Summary(n_users, n_shared, pairs, wholes, self.notes, self.n_counted, p_values)
+
+    def pairs(self) -> dict[tuple[str, str], Moments]:
+        return {at: Moments.of(*both) for at, both in self._sides().items()}
 
     def shared(self) -> "LocalPanel":
-        return self._take(np.flatnonzero(self._served))
+        return self.take(np.flatnonzero(self.served))
 
     def by(self, segments: Any) -> Mapping[Any, "LocalPanel"]:
         groups = split(self._baseline.users, self._history, segments)
-        return {label: self._take(at) for label, at in groups.items()}
+        return {label: self.take(at) for label, at in groups.items()}
 
     def worst(self, system: str, column: MetricDefinition, n: int) -> Table:
         old, new = self._baseline.values[column.key], self.aligned[system].values[column.key]
@@ -177,13 +178,24 @@ class LocalPanel:
         )
 
     @property
-    def _served(self) -> Bools:
+    def served(self) -> Bools:
         return np.asarray(np.all([r.facts["served"] for r in self.aligned.values()], axis=0))
+
+    def _sides(self) -> dict[tuple[str, str], tuple[Any, Any]]:
+        """Return the baseline's values beside each other system's, by system and key."""
+        sides: dict[tuple[str, str], tuple[Any, Any]] = {}
+        for key in self._baseline.values:
+            at = self._valued(key)
+            old, *others = (per_user.of_metric(key, at) for per_user in self.aligned.values())
+            sides |= {
+                (name, key): (old, new) for name, new in zip(self.systems[1:], others, strict=True)
+            }
+        return sides
 
     def _valued(self, key: str) -> Bools:
         return np.asarray(~np.any([np.isnan(r.values[key]) for r in self.aligned.values()], axis=0))
 
-    def _take(self, at: NDArray[Any]) -> "LocalPanel":
+    def take(self, at: NDArray[Any]) -> "LocalPanel":
         return LocalPanel(
             {name: replace(r.take(at), exposures={}) for name, r in self.aligned.items()}
         )

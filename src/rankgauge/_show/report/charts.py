@@ -80,7 +80,9 @@ def cutoff_charts(by_system: Mapping[str, PerUser]) -> Iterator[Lines]:
     drawn = set()
     for (name, _), family in families.items():
         ks = sorted(k for k in family if k is not None)
-        asked = {system: [r.means[family[k].key] for k in ks] for system, r in by_system.items()}
+        asked = {
+            system: [r.totals.means[family[k].key] for k in ks] for system, r in by_system.items()
+        }
         first, covered = next(iter(family.values())), False
         if name in NAMES and name not in drawn and depth > 1:
             drawn.add(name)
