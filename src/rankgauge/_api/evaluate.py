@@ -131,4 +131,8 @@ def announced(result: Result) -> Result:
 
 
 def _result_of(accumulation: Accumulation, name: str) -> Result:
-    return Result(accumulation.close(name), Fingerprint(accumulation.truth))
+    plan, checks = accumulation.plan, accumulation.checks()
+    checks.check_users(plan, name)
+    result = Result(accumulation.per_user(), Fingerprint(accumulation.truth))
+    checks.finish(plan, result._totals, is_shard=plan.only is not None)
+    return result

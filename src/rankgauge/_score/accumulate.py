@@ -1,5 +1,6 @@
 """The users scored so far. Nobody is scored twice, and those never seen are settled at the end."""
 
+import threading
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
@@ -11,17 +12,14 @@ from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.ids import Id, Ids, Lookup
 from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
-from rankgauge._core.types import Bools, Ints
+from rankgauge._core.types import Ints
 from rankgauge._match.lists import Matched, look_up, match
 from rankgauge._match.plan import Plan
-from rankgauge._match.truth import no_user_in_common, shares_a_user
 from rankgauge._score.apply import score
+from rankgauge._score.input_checks import InputChecks, Overlap
 from rankgauge._score.per_user import PerUser
 
-NOBODY_COUNTED = (
-    "There are no users to count: each one lacks a list or anything relevant, and is skipped. "
-    'With no_ranking="zero" or no_relevant="zero" they would score 0.'
-)
+_MEETING = threading.Lock()
 _SETTLED_AT_ONCE = 1 << 16
 _LOOSE_RECORDS = 64  # beyond these they are joined, since each holds its own counts of items
 
@@ -64,9 +62,9 @@ class Accumulation:
         self.remarks = Tallies()
         self.n_rows = 0  # given by position so far
         self.from_model = False
-        self.any_user: Ids | None = None  # a few of the rankings' users, `only` notwithstanding
-        self.any_in_common = False
-        self.any_in_train = False
+        # The rankings' users against the truth's and train's, `only` notwithstanding.
+        self.met = Overlap.of(Ids.of_range(0, 0), plan.truth.users)
+        self._met_train = False
         self._joined: list[PerUser] = []
         self._loose: list[PerUser] = []
         self._strangers: list[Lookup] = []  # each under half the size of the one before
@@ -104,30 +102,30 @@ class Accumulation:
         if len(self._loose) >= _LOOSE_RECORDS and per_user.exposures:
             self._joined, self._loose = [*self._joined, PerUser.concat(self._loose)], []
 
-    def close(self, name: str) -> PerUser:
-        """Check that the inputs belong together, and return the record. The accumulation stays open."""
-        truth = self.plan.truth
-        if self.any_user is None:
-            raise InputError(f"There are no users: {name} is empty.")
-        if not self.any_in_common:
-            raise no_user_in_common(name, self.any_user, truth.name, truth.users.ids)
-        train, only = self.plan.train, self.plan.only
-        if train is not None and not (self.any_in_train or shares_a_user(train, truth.users.ids)):
-            raise no_user_in_common(truth.name, truth.users.ids, train.name, train.users.ids)
-        per_user = self.per_user()
-        if only is not None:  # a shard may well have nobody to count
-            unmet = self.unmet(only)
-            if not len(only):
-                raise InputError("There are no users: only is empty.")
-            if unmet.all():
-                raise no_user_in_common("only", only.ids, truth.name, truth.users.ids)
-            per_user.tallies.per_user("unknown_only", only.ids, unmet)
-        elif not len(per_user.users):
-            raise InputError(NOBODY_COUNTED)
-        return per_user
+    def meet(self, users: Ids) -> None:
+        """Look at some users of the rankings, before `only` hides any. Any thread may call this."""
+        truth, train = self.plan.truth, self.plan.train
+        if not self.met.shared:
+            met = Overlap.of(users, truth.users)
+            with _MEETING:
+                self.met = met if met.shared else Overlap.merge([self.met, met])
+        if train is not None and not self._met_train and Overlap.of(users, train.users).shared:
+            self._met_train = True
+
+    def checks(self) -> InputChecks:
+        truth, train, only = self.plan.truth.users, self.plan.train, self.plan.only
+        overlaps, unmet = {"rankings": self.met}, None
+        if train is not None:
+            own = Overlap.of(train.users.ids[: None if len(train.lists.items) else 0], truth)
+            overlaps["train"] = own._replace(shared=own.shared or self._met_train)
+        if only is not None:
+            known = truth, *self._strangers
+            unmet = np.logical_and.reduce([users.find(only.ids) < 0 for users in known])
+            overlaps["only"] = Overlap.of(only.ids, truth)._replace(shared=not unmet.all())
+        return InputChecks(overlaps, unmet)
 
     def per_user(self) -> PerUser:
-        """Return everyone's values, in the truth's order."""
+        """Return everyone's values, in the truth's order. More users can still be added."""
         truth = self.plan.truth
         per_user = PerUser.concat([*self._joined, *self._loose, *self._settled()])
         rows = per_user.facts["row"]
@@ -145,12 +143,6 @@ class Accumulation:
         )
         users = replace(per_user.users, textual=textual)
         return replace(per_user, users=users, facts=facts, tallies=tallies)
-
-    def unmet(self, only: Lookup) -> Bools:
-        """Mark the ids in `only` that name nobody."""
-        known = self.plan.truth.users, *self._strangers
-        unmet: Bools = np.logical_and.reduce([users.find(only.ids) < 0 for users in known])
-        return unmet
 
     def _settled(self) -> Iterator[PerUser]:
         """Score the users who never came as having empty lists."""

@@ -1,9 +1,7 @@
-"""What no shard can judge alone: whether the inputs, as wholes, belong together."""
+"""What no batch or shard can judge alone: whether the inputs, as wholes, belong together."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +9,10 @@ import numpy as np
 from rankgauge._core.errors import InputError
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels.layout import ALMOST
-from rankgauge._core.lists import Lists
-from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools
-from rankgauge._match.plan import Plan, check_relevance
-from rankgauge._match.truth import indicator_error, indicator_width, no_user_in_common
-from rankgauge._score.accumulate import NOBODY_COUNTED
+from rankgauge._match.plan import Plan
+from rankgauge._match.truth import no_user_in_common
+from rankgauge._score.totals import Totals, merge_each
 
 _SHOWN = 4  # a message shows three ids, and that there are more
 
@@ -30,7 +26,8 @@ class Overlap(NamedTuple):
 
     @classmethod
     def of(cls, users: Ids, truth: Lookup) -> "Overlap":
-        rows = truth.find(users)
+        rows = truth.find(users[:1000])
+        rows = rows if (rows >= 0).any() else truth.find(users)
         shared, others = bool((rows >= 0).any()), truth.ids
         if not shared and (rows == ALMOST).any():  # these explain it
             users = users[rows == ALMOST][:_SHOWN]
@@ -41,81 +38,41 @@ class Overlap(NamedTuple):
     def merge(cls, parts: Sequence["Overlap"]) -> "Overlap":
         parts = sorted(parts, key=lambda part: not np.isin(part.ours.keys, part.truths.keys).any())
         ours = Ids.concat([part.ours for part in parts]).distinct()
-        truths = Ids.concat([part.truths for part in parts])
+        truths = Ids.concat([part.truths for part in parts]).distinct()
         return cls(any(part.shared for part in parts), ours[:_SHOWN], truths[:_SHOWN])
-
-    def check(self, name: str) -> None:
-        if not self.shared:
-            raise no_user_in_common(name, self.ours, "truth", self.truths)
 
 
 @dataclass(frozen=True, eq=False)
 class InputChecks:
+    """The evidence of one shard, or of all of them once merged."""
+
     overlaps: dict[str, Overlap]  # of "rankings", "train" and "only"
-    best: Lists  # a truth row with the highest grade: if that is not relevant, nothing is
-    # Where users are numbered by their place: the rows in each partition, and each shard's
-    # `indicator_width`.
-    partitions: Counter[int] = field(default_factory=Counter)
-    widths: frozenset[int] = frozenset()
-    unmet: Bools | None = None  # which ids of an `only` that all shards share are in none of them
-
-    @classmethod
-    def of(cls, users: Ids, plan: Plan) -> "InputChecks":
-        others = {"rankings": users}
-        if plan.train is not None:
-            others["train"] = plan.train.users.ids
-        if plan.only is not None:
-            others["only"] = plan.only.ids
-        overlaps = {name: Overlap.of(ids, plan.truth.users) for name, ids in others.items()}
-        if plan.train is not None and (plan.train.users.find(users) >= 0).any():
-            overlaps["train"] = overlaps["train"]._replace(shared=True)
-        return cls(overlaps, _best(plan.truth.lists))
-
-    def with_places(self, truth: Lists, row_bits: int) -> "InputChecks":
-        numbers, sizes = np.unique(truth.users.keys >> row_bits, return_counts=True)
-        partitions = Counter(dict(zip(numbers.tolist(), sizes.tolist(), strict=True)))
-        return replace(self, partitions=partitions, widths=frozenset([indicator_width(truth)]))
+    unmet: Bools | None = None  # which ids of the plan's `only` name nobody
 
     @classmethod
     def merge(cls, parts: Sequence["InputChecks"]) -> "InputChecks":
-        names, unmet = parts[0].overlaps, [x.unmet for x in parts if x.unmet is not None]
-        return cls(
-            {name: Overlap.merge([part.overlaps[name] for part in parts]) for name in names},
-            _best(Lists.concat([part.best for part in parts])),
-            sum((part.partitions for part in parts), Counter[int]()),
-            frozenset().union(*(part.widths for part in parts)),
-            np.logical_and.reduce(unmet) if unmet else None,
-        )
+        unmet = [part.unmet for part in parts if part.unmet is not None]
+        overlaps = merge_each([part.overlaps for part in parts], Overlap.merge)
+        return cls(overlaps, np.logical_and.reduce(unmet) if unmet else None)
 
-    def check(self, plan: Plan, name: str, n_users: int, tallies: Tallies) -> None:
-        """Raise what one machine would, and in the same order. Then finish the tallies."""
-        if len(self.widths) == 1 and (width := max(self.widths)):
-            raise indicator_error("truth", width)
-        train = self.overlaps.get("train")
-        if train is not None and len(train.ours) and len(self.best):
-            train.check("train")
-        truth = replace(plan.truth, lists=self.best, users=Lookup(self.best.users), remarks=tallies)
-        check_relevance(replace(plan, truth=truth))
-        if not len(self.overlaps["rankings"].ours):
-            raise InputError(f"There are no users: {name} is empty.")
-        self.overlaps["rankings"].check(name)
-        if not n_users:
-            if "only" in self.overlaps:
-                self.overlaps["only"].check("only")
-            raise InputError(NOBODY_COUNTED)
+    def check_users(self, plan: Plan, name: str) -> None:
+        """Refuse an input that is empty, or that has nobody in common with the truth."""
+        for role, (shared, ours, truths) in self.overlaps.items():
+            own = name if role == "rankings" else role
+            if not len(ours) and role != "train":
+                raise InputError(f"There are no users: {own} is empty.")
+            if len(ours) and not shared:
+                one, other = [(own, ours), (plan.truth.name, truths)][
+                    :: -1 if role == "train" else 1
+                ]
+                raise no_user_in_common(*one, *other)
+
+    def finish(self, plan: Plan, totals: Totals, is_shard: bool = False) -> None:
+        """Complete the tallies. Only a shard may have nobody to count."""
+        if not totals.n_users and not is_shard:
+            raise InputError(
+                "There are no users to count: each one lacks a list or anything relevant, and is "
+                'skipped. With no_ranking="zero" or no_relevant="zero" they would score 0.'
+            )
         if plan.only is not None and self.unmet is not None:
-            tallies.per_user("unknown_only", plan.only.ids, self.unmet)
-
-    @property
-    def starts(self) -> tuple[int, ...]:
-        """The number of each partition's first row."""
-        return (0, *accumulate(self.partitions[at] for at in range(max(self.partitions))))
-
-
-def _best(truth: Lists) -> Lists:
-    if not len(truth.items):
-        return Lists.empty(truth.users[:1].copy())
-    at = 0 if truth.values is None else int(truth.values.argmax())
-    row = int(np.searchsorted(truth.offsets, at, side="right")) - 1
-    grade = None if truth.values is None else truth.values[at : at + 1].copy()
-    return Lists(truth.users[row : row + 1].copy(), np.arange(2), Ids.of_range(0, 1), grade)
+            totals.tallies.per_user("unknown_only", plan.only.ids, self.unmet)

@@ -14,7 +14,7 @@ from rankgauge._match.models.ranking import model_jobs
 from rankgauge._match.models.recognise import as_model
 from rankgauge._match.models.scorer import Model
 from rankgauge._match.plan import Plan
-from rankgauge._match.truth import BY_ID, check_within, shares_a_user
+from rankgauge._match.truth import BY_ID, check_within
 from rankgauge._metrics.resolve import check_lists_suffice
 from rankgauge._read.context import Jobs, NotGrouped, ReadContext, RowUsers
 from rankgauge._read.recognise import opened, read_feed, read_ids
@@ -59,7 +59,7 @@ def run(
             raise InputError(fault)
         accumulation.remarks.remark("assumed", f"For {name}: {fault}")
     if rows.count is None:
-        if users is not None and accumulation.any_user is not None:
+        if users is not None and len(accumulation.met.ours):
             raise ConfigError(
                 f"users= names the rows of rankings given by position, but {name} names its own "
                 "users. To evaluate some of them, use only=."
@@ -128,15 +128,10 @@ def _score_matched(job: Job, plan: Plan) -> Scored:
 
 def _meet(accumulation: Accumulation, users: Ids, name: str) -> None:
     """Check users of the rankings against the truth, before `only` hides some of them."""
-    truth, train = accumulation.plan.truth, accumulation.plan.train
+    truth = accumulation.plan.truth
     if truth.positional:
         check_within(users, name, len(truth.users), truth.name, f"{BY_ID} See also users=.")
-    if accumulation.any_user is None and len(users):
-        accumulation.any_user = users[:4].copy()
-    if not accumulation.any_in_common and (truth.users.find(users) >= 0).any():
-        accumulation.any_in_common = True
-    if train is not None and not accumulation.any_in_train and shares_a_user(train, users):
-        accumulation.any_in_train = True
+    accumulation.meet(users)
 
 
 def _gather(

@@ -27,7 +27,8 @@ from rankgauge._score.significance import Method
 from rankgauge._score.totals import Moments, Totals, merge_each
 from rankgauge.spark._evaluate import TruthInputs, prepare
 from rankgauge.spark._inputs import Frame, Input
-from rankgauge.spark._population import Outcome, Population, Segment, Splitter
+from rankgauge.spark._outcome import Outcome
+from rankgauge.spark._population import Population, Segment, Splitter
 from rankgauge.spark._result import SparkResult
 from rankgauge.spark._shards import Shard
 from rankgauge.spark._shuffle import check_once
@@ -205,8 +206,7 @@ class _Pass:
             population.evaluation.truth_inputs.plan_for(shard)  # a bad truth is no system's fault
             with blamed_on(name):
                 if name in unscored:
-                    by_system[name], checks = population.evaluation.score(shard)
-                    outcomes[name] = Outcome(by_system[name].totals, checks)
+                    by_system[name], outcomes[name] = population.evaluation.score(shard)
                 else:
                     by_system[name] = population.per_user(shard)
         truths = {
@@ -269,7 +269,7 @@ def panel_of(
         inputs, partial(_Pass.of, compared, unscored, all_truth_inputs), _Pass.merge, per_item
     )
     for name, outcome in done.outcomes.items():
-        outcome.check(populations[name].evaluation)
+        populations[name].evaluation.check(outcome)
     check_one_truth({name: int(mark) for name, mark in done.truths.items()})
     totals = {n: ready[n]._totals if n in ready else done.outcomes[n].totals for n in systems}
     check_one_catalog(totals, columns)

@@ -17,11 +17,11 @@ from rankgauge._metrics.resolve import Metrics, ResolvedMetric, check_lists_suff
 from rankgauge._read.tables.columns import unfound
 from rankgauge._score.accumulate import Accumulation, Scored
 from rankgauge._score.fingerprint import Fingerprint
-from rankgauge._score.input_checks import InputChecks
 from rankgauge._score.per_user import PerUser
 from rankgauge.spark import _inputs
 from rankgauge.spark._inputs import Frame, Input
-from rankgauge.spark._shards import ROW_BITS, Shard, read_column
+from rankgauge.spark._outcome import Outcome, best_row
+from rankgauge.spark._shards import Shard, read_column
 from rankgauge.spark._tasks import merged
 
 _NOT_ON_SPARK = {
@@ -84,26 +84,28 @@ class Evaluation:
         )
         return Evaluation(rankings, replace(self.truth_inputs, truth=truth))
 
-    def score(self, shard: Shard) -> tuple[PerUser, InputChecks]:
+    def score(self, shard: Shard) -> tuple[PerUser, Outcome]:
         """A shard has all the rows of its users, so those without a list are settled here."""
         plan, lists = self.truth_inputs.plan_for(shard), shard.lists(self.rankings)
-        checks = InputChecks.of(lists.users, plan)
-        if self.by_place:
-            checks = checks.with_places(shard.lists(self.truth_inputs.truth), ROW_BITS)
         accumulation = Accumulation(plan)
+        accumulation.meet(lists.users)
         accumulation.add(Scored.of_lists(lists, plan))
         accumulation.remarks.remark("assumed", *self.rankings.picked.guesses)
-        if (
-            plan.only is not None and self.truth_inputs.only is None
-        ):  # every shard has all of these ids
-            checks = replace(checks, unmet=accumulation.unmet(plan.only))
-        elif plan.only is not None:
-            accumulation.remarks.per_user(
-                "unknown_only", plan.only.ids, accumulation.unmet(plan.only)
-            )
-        per_user = accumulation.per_user()
+        per_user, checks = accumulation.per_user(), accumulation.checks()
+        if self.truth_inputs.only is not None:  # no other shard has these ids
+            checks.finish(plan, per_user.totals, is_shard=True)
+            checks = replace(checks, unmet=None)
+        outcome = Outcome(per_user.totals, checks, best_row(plan.truth.lists))
+        if self.by_place:
+            outcome = outcome.with_places(shard.lists(self.truth_inputs.truth))
         users = replace(per_user.users, textual=self.user_type == "string")
-        return replace(per_user, users=users), checks
+        return replace(per_user, users=users), outcome
+
+    def outcome(self, shard: Shard) -> Outcome:
+        return self.score(shard)[1]
+
+    def check(self, outcome: Outcome) -> None:
+        outcome.check(self.truth_inputs.plan, self.rankings.name)
 
 
 def prepare(

@@ -11,7 +11,6 @@ import pyarrow as pa
 from rankgauge._core.errors import InputError
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.types import Ints
-from rankgauge._score.input_checks import InputChecks
 from rankgauge._score.per_user import PerUser
 from rankgauge._score.segments import (
     HISTORY,
@@ -27,6 +26,7 @@ from rankgauge._score.totals import Totals, merge_each
 from rankgauge.spark import _inputs
 from rankgauge.spark._evaluate import Evaluation, TruthInputs
 from rankgauge.spark._inputs import USER_TYPES, Frame, Input
+from rankgauge.spark._outcome import Outcome
 from rankgauge.spark._shards import ROW_BITS, Shard
 from rankgauge.spark._shuffle import check_once
 from rankgauge.spark._tasks import merged, rows_of
@@ -153,41 +153,18 @@ class Population:
         return pa.record_batch(columns)
 
 
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """What the first pass over an evaluation gives."""
-
-    totals: Totals
-    checks: InputChecks
-
-    @classmethod
-    def merge(cls, parts: Sequence["Outcome"]) -> "Outcome":
-        return cls(
-            Totals.merge([p.totals for p in parts]), InputChecks.merge([p.checks for p in parts])
-        )
-
-    def check(self, evaluation: Evaluation) -> None:
-        name, tallies = evaluation.rankings.name, self.totals.tallies
-        self.checks.check(evaluation.truth_inputs.plan, name, self.totals.n_users, tallies)
-
-
 def evaluated(evaluation: Evaluation) -> tuple[Population, Totals]:
     check_once(evaluation.inputs)
     per_item = bool(evaluation.truth_inputs.plan.exposure_cutoffs)
-    outcome = merged(evaluation.inputs, partial(_outcome, evaluation), Outcome.merge, per_item)
-    outcome.check(evaluation)
+    outcome = merged(evaluation.inputs, evaluation.outcome, Outcome.merge, per_item)
+    evaluation.check(outcome)
     if evaluation.by_place:  # now that the partitions' sizes are known, rows become users 0, 1, ...
-        starts, examples = outcome.checks.starts, outcome.totals.tallies.examples
+        starts, examples = outcome.starts, outcome.totals.tallies.examples
         for code, (user, *item) in examples.items():
             partition, place = divmod(int(user), 1 << ROW_BITS)
             examples[code] = (starts[partition] + place, *item)
         evaluation = evaluation.numbered(starts)
     return Population(evaluation), outcome.totals
-
-
-def _outcome(evaluation: Evaluation, shard: Shard) -> Outcome:
-    per_user, checks = evaluation.score(shard)
-    return Outcome(per_user.totals, checks)
 
 
 def _cut(per_user: PerUser, at: Ints) -> PerUser:
