@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_matrix
 
 import rankgauge as rg
-from rankgauge._match.models import blocks, rank_factors, top
+from rankgauge._match.backends import blocks, cpu
 
 ALL = {"exclude_seen": False}
 
@@ -25,8 +25,8 @@ ALL = {"exclude_seen": False}
 @contextmanager
 def small_tiles():
     with (
-        patch.multiple(top, TILE_USERS=2, TILE_ITEMS=4),
-        patch.multiple(rank_factors, TILE_USERS=1),
+        patch.multiple(cpu, TILE_USERS=2, TILE_ITEMS=4),
+        patch.object(cpu.Tiles, "most_rows", property(lambda _: 4, lambda *_: None), create=True),
         patch.multiple(blocks, _CELLS=50, _MOST_CELLS=50, _MANY=4),
     ):
         yield

@@ -6,13 +6,15 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
+
+from rankgauge._core.types import Ints
 
 T = TypeVar("T")
 _LONG_SECONDS = 1.0
@@ -75,6 +77,39 @@ class Workers:
                 yield _awaited(running.popleft())
         while running:
             yield _awaited(running.popleft())
+
+
+def in_parts(rows: Ints, size: int) -> Iterator[Ints]:
+    return (rows[start : start + size] for start in range(0, len(rows), size))
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread: ours divide the work, and its own would change the rounding.
+
+    The limit belongs to the process, so the last of several overlapping calls lifts it.
+    """
+    from threadpoolctl import ThreadpoolController
+
+    with _Blas.lock:
+        if not _Blas.holders:
+            _Blas.controller = _Blas.controller or ThreadpoolController()
+            _Blas.limit = _Blas.controller.limit(limits=1, user_api="blas")
+        _Blas.holders += 1
+    try:
+        yield
+    finally:
+        with _Blas.lock:
+            _Blas.holders -= 1
+            if not _Blas.holders:
+                _Blas.limit.restore_original_limits()
+
+
+class _Blas:
+    lock = threading.Lock()
+    holders = 0
+    controller: Any = None  # kept, because finding the libraries takes milliseconds
+    limit: Any = None
 
 
 def has_several(things: Iterable[T]) -> tuple[Iterator[T], bool]:

@@ -9,10 +9,10 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Progress, Workers
-from rankgauge._match.models.candidates import Job, RankingTask
-from rankgauge._match.models.ranking import model_jobs
+from rankgauge._match.models.candidates import RankingTask
+from rankgauge._match.models.model import Model
+from rankgauge._match.models.rank import Job, model_jobs
 from rankgauge._match.models.recognise import as_model
-from rankgauge._match.models.scorer import Model
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import BY_ID, check_within
 from rankgauge._metrics.resolve import check_lists_suffice

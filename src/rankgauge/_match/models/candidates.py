@@ -1,9 +1,6 @@
 """Whom a model must rank in one evaluation, and over which items, whichever way it scores."""
 
 import threading
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -12,22 +9,22 @@ from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import ALMOST, EMPTY, TieOrder
 from rankgauge._core.lists import Lists
+from rankgauge._core.rules import Order
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools, Ints
-from rankgauge._match.lists import Matched, Users, look_up, match, tally_items
-from rankgauge._match.models.scorer import Model
+from rankgauge._match.backends.scorer import Ties
+from rankgauge._match.lists import Users, look_up, tally_items
+from rankgauge._match.models.model import Model
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import UserItems, check_within
 from rankgauge._metrics.batch import relevant_entries
-from rankgauge._read.context import BATCH_ITEMS, ReadContext, RowUsers
+from rankgauge._read.context import ReadContext, RowUsers
 
 _WHERE = (
     "to rankgauge.Factors or Scores, as in Factors(model.user_factors, model.item_factors, "
     "user_ids=..., item_ids=...), or save arrays of those names in the .npz file."
 )
 _NAME_USERS = f"Pass user_ids= {_WHERE}"
-
-Job = Callable[[], Matched]
 
 
 class RankableItems:
@@ -37,7 +34,7 @@ class RankableItems:
         self.items = items  # all of the model's, by column
         self.columns = columns  # by place
         self.ids = items.ids[columns]
-        self._places = np.full(len(items) + 2, EMPTY)  # the last two are for ALMOST and ABSENT
+        self._places = np.full(len(items) + 2, EMPTY, np.int64)  # the last two: ALMOST and ABSENT
         self._places[columns] = np.arange(len(columns))
         self._orders: dict[TieOrder, tuple[Ints, Ints]] = {}
         self._lock = threading.Lock()
@@ -46,31 +43,21 @@ class RankableItems:
         return len(self.columns)
 
     def places(self, lists: Lists) -> Lists:
-        """Replace each item by its place, which is -1, an empty slot, for one not on the shelf."""
+        """Replace each item by its place, which is -1, an empty slot, for one that may not be ranked."""
         places = self._places[self.items.find(lists.items)]
         return Lists(lists.users, lists.offsets, Ids.of_keys(places))
 
-    def priority(self, ties: TieOrder) -> Ints:
-        """Return the rank, from 0, that each place has when all scores are equal."""
-        return self._tie_order(ties)[0]
-
-    def by_priority(self, ties: TieOrder) -> Ints:
-        """Return the places in that order."""
-        return self._tie_order(ties)[1]
-
-    def _tie_order(self, ties: TieOrder) -> tuple[Ints, Ints]:
+    def ties(self, order: Order) -> Ties:
         with self._lock:
-            if ties not in self._orders:
+            if order.ties not in self._orders:
                 # By falling column, since ids are mostly near their order then, and sort quickly.
-                whole, at = np.array([0, len(self)]), np.arange(len(self))
-                places = self._places[self._places != EMPTY]
-                places = places if ties == TieOrder.INPUT else places[::-1]
-                ids, scores = self.ids[places], np.zeros(len(self))
-                order = places[kernels.place(whole, ids, scores, ties, whole, at)[1]]
-                priority = np.empty(len(self), np.int64)
-                priority[order] = at
-                self._orders[ties] = priority, order
-            return self._orders[ties]
+                whole, at = np.array([0, len(self)], np.int64), np.arange(len(self), dtype=np.int64)
+                places = at if order.ties == TieOrder.INPUT else at[::-1]
+                ranked = whole, self.ids[places], np.zeros(len(self)), order.ties
+                by_priority, priority = places[kernels.place(*ranked, whole, at)[1]], at.copy()
+                priority[by_priority] = at
+                self._orders[order.ties] = priority, by_priority
+            return Ties(*self._orders[order.ties], order.float32)
 
 
 def model_users(model: Model, plan: Plan, rows: RowUsers) -> Ids:
@@ -185,33 +172,18 @@ class RankingTask:
             resolved.metric.kind != "relevance" for resolved in plan.metrics
         )
         has_work = self._has_work(self.users[self.rows])
-        self.busy, self._idle = self.rows[has_work], self.rows[~has_work]
+        self.busy, self.idle = self.rows[has_work], self.rows[~has_work]
 
-    def stock(self, n_items: int) -> tuple[Lookup, Ints]:
-        """Return the model's items, and the columns of those that may be ranked."""
+    def rankable(self, n_items: int) -> RankableItems:
         items, candidates = model_items(self.model, n_items, self.plan), self.plan.candidates
         if not isinstance(candidates, Ids):
-            return items, np.arange(n_items)
+            return RankableItems(items, np.arange(n_items))
         if not len(candidates):
             raise InputError("candidates is empty, so the model has nothing to rank.")
         check_overlap(items, candidates, "candidates", self.model)
         found = items.find(candidates)
         self.tallies.per_user("unknown_candidates", candidates, found < 0)
-        return items, np.sort(found[found >= 0])
-
-    def idle_jobs(self, rankable: RankableItems) -> Iterator[Job]:
-        """Account for the users with nothing to find, without scoring them."""
-
-        def idle(rows: Ints) -> Matched:
-            users, seen = self.look_up(rankable, rows)
-            n = (
-                self.pool(rankable, users, seen).lengths
-                if self.pools
-                else len(rankable) - seen.lengths
-            )
-            return replace(match(Lists.empty(users.ids), users, checks=False), n_listed=n)
-
-        return (partial(idle, rows) for rows in split(self._idle, BATCH_ITEMS // 16 + 1))
+        return RankableItems(items, np.sort(found[found >= 0]))
 
     def look_up(self, rankable: RankableItems, rows: Ints) -> tuple[Users, Lists]:
         """Return the users' truth and train, and the places of the items that they must not get."""
@@ -222,11 +194,11 @@ class RankingTask:
         if users.history is None or not self.exclude_seen:
             return users, Lists.empty(users.ids)
         seen = rankable.places(users.history)
-        on_shelf = seen.items.keys != EMPTY
-        if not on_shelf.all():
+        is_rankable = seen.items.keys != EMPTY
+        if not is_rankable.all():
             almost = rankable.items.find(users.history.items) == ALMOST
             tally_items(users.tallies, "ids_almost_match", users.history, almost)
-        return users, seen.where(on_shelf)
+        return users, seen.where(is_rankable)
 
     def pool(self, rankable: RankableItems, users: Users, seen: Lists) -> Lists:
         """Return the places of each user's own candidates, less the seen ones."""
@@ -235,17 +207,6 @@ class RankingTask:
         pools = rankable.places(wanted)
         tally_items(users.tallies, "unknown_candidates", wanted, pools.items.keys == EMPTY)
         return pools.where((pools.items.keys != EMPTY) & (seen.find(pools)[0] < 0))
-
-    def match_places(self, rankable: RankableItems, scored: Lists, users: Users) -> Matched:
-        """Match scored places like any other lists. Their input order is the model's columns'."""
-        assert scored.values is not None
-        at: Ints | slice = slice(None)
-        if any(resolved.rules.order.ties == TieOrder.INPUT for resolved in self.plan.metrics):
-            at = np.lexsort((rankable.columns[scored.items.keys], scored.rows))
-        lists = Lists(
-            users.ids, scored.offsets, rankable.ids[scored.items.keys[at]], scored.values[at]
-        )
-        return match(lists, users, checks=False)
 
     def shown_depth(self, rankable: RankableItems, truth: Lists) -> int:
         """Say how many of the best items to keep: one past the cutoff shows a tie across it."""
@@ -274,7 +235,3 @@ class RankingTask:
             counted = rules.counts(rules.classify(listed, has_truth, has(truth, rules.min_grade)))
             busy |= counted if self.reads_lists else counted & has(truth, min_grade)
         return busy
-
-
-def split(rows: Ints, size: int) -> Iterator[Ints]:
-    return (rows[start : start + size] for start in range(0, len(rows), size))

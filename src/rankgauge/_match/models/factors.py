@@ -1,12 +1,18 @@
 """A model whose score is the dot product of a user's and an item's vectors."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
 
+import numpy as np
+
 from rankgauge._core.errors import InputError, counted
-from rankgauge._match.models.scorer import Model, id_map, labels, precision_of, real_array
+from rankgauge._core.threads import one_blas_thread
+from rankgauge._core.types import Reals
+from rankgauge._match.backends.blocks import precision_of
+from rankgauge._match.backends.cpu import NotFinite, Tiles
+from rankgauge._match.backends.scorer import Scorer
+from rankgauge._match.models.candidates import RankableItems, RankingTask
+from rankgauge._match.models.model import Model, id_map, labels, real_array
 
 
 class Factors(Model):
@@ -32,25 +38,24 @@ class Factors(Model):
         user_ids: Any = None,
         item_ids: Any = None,
     ) -> None:
-        users = self._users = real_array(user_factors, "user_factors", 2)
-        items = self._items = real_array(item_factors, "item_factors", 2)
+        users = self._users = _kept(user_factors, "user_factors", 2)
+        items = self._items = _kept(item_factors, "item_factors", 2)
         if users.shape[1] != items.shape[1]:
             transposed = len(items) in users.shape or len(users) == items.shape[1]
             raise InputError(
-                f"user_factors has the shape {users.shape} and item_factors {items.shape}. They need "
+                f"user_factors has the shape {tuple(users.shape)} and item_factors {tuple(items.shape)}. They need "
                 "a row per user and per item, with equally many columns."
                 + (" Is one transposed?" if transposed else "")
             )
         self._bias = None
         if item_bias is not None:
             is_column = tuple(getattr(item_bias, "shape", ()))[1:] == (1,)
-            self._bias = real_array(item_bias, "item_bias", 1 + is_column).reshape(-1)
+            self._bias = _kept(item_bias, "item_bias", 1 + is_column).reshape(-1)
             if len(self._bias) != len(items):
                 raise InputError(
                     f"item_bias has {counted(len(self._bias), 'value')} for the {len(items):,} rows "
                     "of item_factors."
                 )
-        self._dtype = precision_of(users, items, *([] if self._bias is None else [self._bias]))
         user_ids = labels(user_factors, "index") if user_ids is None else user_ids
         item_ids = labels(item_factors, "index") if item_ids is None else item_ids
         self._user_ids = id_map(user_ids, "user_ids", len(users), "rows of user_factors")
@@ -58,36 +63,48 @@ class Factors(Model):
 
     def __repr__(self) -> str:
         users, items = self._shape
-        return f"Factors({counted(users, 'user')}, {counted(items, 'item')}, {self._dtype})"
+        dtype = precision_of(*(one for one in self._on_cpu(slice(0)) if one is not None))
+        return f"Factors({counted(users, 'user')}, {counted(items, 'item')}, {dtype})"
 
     @property
     def _shape(self) -> tuple[int, int]:
         return len(self._users), len(self._items)
 
-    @contextmanager
-    def _threading(self) -> Iterator[None]:
-        """Hold BLAS to one thread: ours divide the work, and its own would change the rounding.
+    def _threading(self) -> AbstractContextManager[object]:
+        return one_blas_thread()
 
-        The limit belongs to the process, so the last of several overlapping calls lifts it.
-        """
-        from threadpoolctl import ThreadpoolController
-
-        with _Blas.lock:
-            if not _Blas.holders:
-                _Blas.controller = _Blas.controller or ThreadpoolController()
-                _Blas.limit = _Blas.controller.limit(limits=1, user_api="blas")
-            _Blas.holders += 1
+    def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
+        rankable = task.rankable(self._shape[1])
+        rounds = any(resolved.rules.float32 for resolved in task.plan.metrics)
         try:
-            yield
-        finally:
-            with _Blas.lock:
-                _Blas.holders -= 1
-                if not _Blas.holders:
-                    _Blas.limit.restore_original_limits()
+            return rankable, Tiles(
+                self._on_cpu(), task.rows, rankable.columns, rounds, task.stopped
+            )
+        except NotFinite as error:
+            side, at = error.args
+            name, rows, ids = {
+                "user": ("user_factors", task.rows, task.users[task.rows]),
+                "item": ("item_factors or item_bias", rankable.columns, rankable.ids),
+            }[side]
+            fault = (
+                f"{name} has a NaN or infinite factor in row {rows[at]}, for the id "
+                f"{ids[at : at + 1].sample()}"
+            )
+        except OverflowError as error:
+            fault = f"The factors are so large that their products overflow {error}"
+        raise InputError(f"{fault}. Has the training diverged?")
+
+    def _on_cpu(self, rows: slice = slice(None)) -> tuple[Reals, Reals, Reals | None]:
+        return (
+            real_array(self._users[rows], "user_factors", 2),
+            real_array(self._items[rows], "item_factors", 2),
+            None if self._bias is None else real_array(self._bias[rows], "item_bias", 1),
+        )
 
 
-class _Blas:
-    lock = threading.Lock()
-    holders = 0
-    controller: Any = None  # kept, because finding the libraries takes milliseconds
-    limit: Any = None
+def _kept(source: Any, name: str, ndim: int) -> Any:
+    """Keep a tensor as it is, since only the back end knows where it wants the numbers."""
+    is_tensor = all(hasattr(source, one) for one in ("__dlpack__", "reshape", "__getitem__"))
+    if is_tensor and not isinstance(source, np.ndarray) and len(source.shape) == ndim:
+        return source
+    return real_array(source, name, ndim)

@@ -1,8 +1,6 @@
 """implicit's nearest-neighbour models, which have no factors and are asked to `recommend`."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,11 +9,11 @@ from rankgauge._core.errors import ConfigError
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.layout import EMPTY
 from rankgauge._core.lists import Lists
-from rankgauge._core.types import Ints
-from rankgauge._match.lists import Matched
-from rankgauge._match.models.blocks import rows_per_block
-from rankgauge._match.models.candidates import Job, RankableItems, RankingTask, split
-from rankgauge._match.models.scorer import Model
+from rankgauge._core.types import Floats, Ints
+from rankgauge._match.backends.blocks import rows_per_block
+from rankgauge._match.backends.scorer import Cells, Scorer, Ties
+from rankgauge._match.models.candidates import RankableItems, RankingTask
+from rankgauge._match.models.model import Model
 from rankgauge._metrics.resolve import check_lists_suffice
 
 _MASKED = -3e38  # implicit pads with the lowest float32
@@ -31,63 +29,75 @@ class Neighbours(Model):
     def _shape(self) -> tuple[None, int]:
         return None, self.model.similarity.shape[0]
 
-
-def jobs(model: Neighbours, task: RankingTask) -> Iterator[Job]:
-    if task.plan.train is None:
-        raise ConfigError(
-            "A nearest-neighbour model scores a user by their train items: pass train."
+    def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
+        if task.plan.train is None:
+            raise ConfigError(
+                "A nearest-neighbour model scores a user by their train items: pass train."
+            )
+        check_lists_suffice(
+            task.plan.metrics,
+            "A nearest-neighbour model gives such a list. To count the rest as 0, pass "
+            "rankgauge.Scores(lambda rows: train[rows] @ model.similarity).",
         )
-    check_lists_suffice(
-        task.plan.metrics,
-        "A nearest-neighbour model gives such a list. To count the rest as 0, pass "
-        "rankgauge.Scores(lambda rows: train[rows] @ model.similarity).",
-    )
-    rankable = RankableItems(*task.stock(model._shape[1]))
-    yield from task.idle_jobs(rankable)
-    size = min(rows_per_block(len(rankable.items)), 256)
-    yield from (
-        partial(_recommended, model, task, rankable, rows) for rows in split(task.busy, size)
-    )
+        rankable = task.rankable(self._shape[1])
+        return rankable, _Recommended(self.model, task, rankable)
 
 
-def _recommended(
-    model: Neighbours, task: RankingTask, rankable: RankableItems, rows: Ints
-) -> Matched:
-    users, seen = task.look_up(rankable, rows)
-    pools = None if task.pools is None else task.pool(rankable, users, seen)
-    assert users.history is not None
-    liked, n_items = _matrix(users.history, rankable), len(rankable.items)
-    depth = n_items if task.depth is None else task.depth
-    n, pending = min(depth + 1, n_items), np.arange(len(rows))
-    parts, done = [], []
-    # Ask for more until no item that was left out could reach the cutoff, even by a tie. Asking for
-    # no more than the catalogue holds avoids implicit's padding with item 0.
-    while len(pending):
-        columns, scores = model.model.recommend(
-            rows[pending], liked[pending], N=n, filter_already_liked_items=task.exclude_seen
-        )
-        real = (columns >= 0) & (scores > _MASKED)
-        ids = Ids.of_keys(np.where(real, columns, EMPTY).astype(np.int64).ravel())
-        lists = rankable.places(Lists(users.ids[pending], np.arange(len(pending) + 1) * n, ids))
-        allowed = (lists.items.keys != EMPTY) & (seen.take(pending).find(lists)[0] < 0)
-        if pools is not None:
-            allowed &= pools.take(pending).find(lists)[0] >= 0
-        sure = (allowed.reshape(-1, n) & (scores > scores.min(axis=1, keepdims=True))).sum(axis=1)
-        enough = (sure >= depth) | ~real.all(axis=1) | (n == n_items)
-        lists = replace(lists, values=scores.astype(np.float64).ravel()).where(allowed)
-        parts.append(lists.take(np.flatnonzero(enough)))
-        done.append(pending[enough])
-        n, pending = min(4 * n, n_items), pending[~enough]
-    scored = Lists.concat(parts).take(np.argsort(np.concatenate(done)))
-    return task.match_places(rankable, scored, users)
+class _Recommended(Scorer):
+    deepest_top, complete = 0, False
+
+    def __init__(self, model: Any, task: RankingTask, rankable: RankableItems) -> None:
+        self._model, self._task, self._rankable = model, task, rankable
+        self.most_rows = min(rows_per_block(len(rankable.items)), 256)
+
+    def fetched(self, rows: Ints) -> Scorer:
+        return self
+
+    def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties | None) -> tuple[Cells, Floats]:
+        liked, n_items, seen = self._liked(rows), len(self._rankable.items), _lists(hidden)
+        n, pending, parts = min(k + 1, n_items), np.arange(len(rows), dtype=np.int64), []
+        # Ask for more until no item that was left out could reach the cutoff, even by a tie. Asking
+        # for no more than the catalogue holds avoids implicit's padding with item 0.
+        while len(pending):
+            columns, scores = self._model.recommend(
+                rows[pending],
+                liked[pending],
+                N=n,
+                filter_already_liked_items=self._task.exclude_seen,
+            )
+            real = (columns >= 0) & (scores > _MASKED)
+            ids = Ids.of_keys(np.where(real, columns, EMPTY).astype(np.int64).ravel())
+            offsets = np.arange(len(pending) + 1, dtype=np.int64) * n
+            lists = self._rankable.places(Lists(Ids.of_keys(pending), offsets, ids))
+            allowed = (lists.items.keys != EMPTY) & (seen.take(pending).find(lists)[0] < 0)
+            sure = allowed.reshape(-1, n) & (scores > scores.min(axis=1, keepdims=True))
+            enough = (sure.sum(axis=1) >= k) | ~real.all(axis=1) | (n == n_items)
+            lists = replace(lists, values=scores.astype(np.float64).ravel()).where(allowed)
+            parts.append(lists.take(np.flatnonzero(enough)))
+            n, pending = min(4 * n, n_items), pending[~enough]
+        scored = Lists.concat(parts)
+        scored = scored.take(np.argsort(scored.users.keys))
+        return Cells(scored.offsets, scored.items.keys), np.asarray(scored.values)
+
+    def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
+        raise AssertionError("Only a complete scorer is asked for ranks.")
+
+    def pairs(self, rows: Ints, cells: Cells) -> Floats:
+        none = Cells(np.zeros_like(cells.offsets), cells.columns[:0])
+        scored, scores = self.top(rows, len(self._rankable.items), none, None)
+        return np.append(scores, np.nan)[np.maximum(_lists(scored).find(_lists(cells))[0], -1)]
+
+    def _liked(self, rows: Ints) -> Any:
+        """Return the users' train rows, with a matrix's own values, which the model weighs by."""
+        from scipy.sparse import csr_matrix
+
+        assert self._task.plan.train is not None
+        history, items = self._task.plan.train.of(self._task.users[rows])[1], self._rankable.items
+        columns = items.find(history.items)
+        known = history.where(columns >= 0)
+        values = np.ones(len(known.items)) if known.values is None else known.values
+        return csr_matrix((values, columns[columns >= 0], known.offsets), (len(rows), len(items)))
 
 
-def _matrix(history: Lists, rankable: RankableItems) -> Any:
-    """Return the users' train rows, with a matrix's own values, which the model weighs by."""
-    from scipy.sparse import csr_matrix
-
-    columns = rankable.items.find(history.items)
-    known = history.where(columns >= 0)
-    values = np.ones(len(known.items)) if known.values is None else known.values
-    shape = len(history), len(rankable.items)
-    return csr_matrix((values, columns[columns >= 0], known.offsets), shape)
+def _lists(cells: Cells) -> Lists:
+    return Lists(Ids.of_range(0, len(cells.offsets) - 1), cells.offsets, Ids.of_keys(cells.columns))

@@ -5,8 +5,8 @@ from typing import Any
 
 from rankgauge._core.errors import InputError
 from rankgauge._match.models.factors import Factors
+from rankgauge._match.models.model import Model
 from rankgauge._match.models.neighbours import Neighbours
-from rankgauge._match.models.scorer import Model
 from rankgauge._match.models.scores import Scores
 from rankgauge._read.arrays import SavedModel
 

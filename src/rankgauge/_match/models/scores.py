@@ -2,11 +2,15 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from rankgauge._core.errors import InputError
 from rankgauge._core.types import Ints
-from rankgauge._match.models.scorer import Model, id_map, labels, real_array, unmasked
+from rankgauge._match.backends.blocks import Given
+from rankgauge._match.backends.scorer import Scorer
+from rankgauge._match.models.candidates import RankableItems, RankingTask
+from rankgauge._match.models.model import Model, id_map, labels, real_array, unmasked
 from rankgauge._read.arrays import as_array, is_sparse
 
 
@@ -43,6 +47,21 @@ class Scores(Model):
             return self._scores.shape  # type: ignore[no-any-return]
         users, items = self._user_ids, self._item_ids
         return None if users is None else len(users), None if items is None else len(items)
+
+    def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
+        width, early = self._shape[1], []
+        if width is None:  # only the function knows, and it is asked for no user twice
+            early = [self._block(task.busy[:1] if len(task.busy) else np.zeros(1, np.int64), None)]
+            width = early[0].shape[1]
+
+        def fetch(rows: Ints) -> NDArray[Any]:
+            if not early:
+                return self._block(rows, width)
+            rest = [self._block(rows[1:], width)] if len(rows) > 1 else []
+            return np.concatenate([early.pop(), *rest])
+
+        rankable = task.rankable(width)
+        return rankable, Given(fetch, rankable.columns, width)
 
     def _block(self, rows: Ints, n_items: int | None) -> NDArray[Any]:
         """Return some users' scores in an array that is ours to write in."""

@@ -2,16 +2,21 @@
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rankgauge._core.errors import InputError, counted, quoted
 from rankgauge._core.ids import Ids
+from rankgauge._match.backends.blocks import precision_of
+from rankgauge._match.backends.scorer import Scorer
 from rankgauge._read.arrays import as_array
 from rankgauge._read.recognise import read_ids
 from rankgauge._read.tables.cells import library
+
+if TYPE_CHECKING:
+    from rankgauge._match.models.candidates import RankableItems, RankingTask
 
 
 class Model(ABC):
@@ -24,6 +29,10 @@ class Model(ABC):
     @abstractmethod
     def _shape(self) -> tuple[int | None, int | None]:
         """The numbers of users and items, where the model knows them."""
+
+    @abstractmethod
+    def _scorer(self, task: "RankingTask") -> "tuple[RankableItems, Scorer]":
+        """Return the items that may be ranked, and the back end that scores them."""
 
     def _threading(self) -> AbstractContextManager[object]:
         """Hold while the model is ranked."""
@@ -69,12 +78,6 @@ def unmasked(source: Any) -> Any:
     return (
         source.astype(precision_of(source)).filled(-np.inf) if hasattr(source, "filled") else source
     )
-
-
-def precision_of(*arrays: NDArray[Any]) -> np.dtype[Any]:
-    """Return the type that scores are computed in: the inputs' own, and float32 at least."""
-    needed = np.result_type(np.float32, *(array.dtype for array in arrays))
-    return np.dtype(np.float32 if needed.itemsize == 4 else np.float64)
 
 
 def _by_row(mapping: Any, name: str) -> list[Any]:

@@ -1,0 +1,116 @@
+"""Ranks from blocks of scores, a whole row for each user, without sorting the rows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels import kernels
+from rankgauge._core.kernels.layout import EMPTY, TieOrder
+from rankgauge._core.threads import lazy
+from rankgauge._core.types import Floats, Ints, Reals
+from rankgauge._match.backends.scorer import Cells, NoScore, Scorer, Ties
+
+_CELLS, _MOST_CELLS = 1 << 22, 1 << 25
+_MANY = 64  # from this many targets on, sorting a row beats counting for each
+_NO_ITEM = np.iinfo(np.int64).max
+
+
+def rows_per_block(n_items: int) -> int:
+    """Keep a block near the cache's size, but tall enough for a matrix product to be fast."""
+    return max(min(_CELLS // n_items, 1024), min(_MOST_CELLS // n_items, 32), 1)
+
+
+class Blocks(Scorer, ABC):
+    """What any scorer can do that gives whole rows."""
+
+    deepest_top, complete = 0, True
+
+    @abstractmethod
+    def block(self, rows: Ints, hidden: Cells) -> Reals:
+        """Return every score of these rows, with NaN in the hidden cells alone."""
+
+    def fetched(self, rows: Ints) -> Scorer:
+        return self
+
+    def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties) -> tuple[Cells, Floats]:
+        return Best.of(_rounded(self.block(rows, hidden), ties), k, ties.priority).in_order(ties)
+
+    def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
+        from rankgauge._core.kernels.fallback import count as by_sorting
+
+        block = _rounded(self.block(rows, hidden), ties)
+        counts, lengths = np.empty((3, len(targets.columns)), np.int64), np.diff(targets.offsets)
+        for count, chosen in (kernels.count, lengths < _MANY), (by_sorting, lengths >= _MANY):
+            if (at := np.repeat(chosen, lengths)).any():
+                offsets = np.append(0, np.cumsum(lengths * chosen))
+                counts[:, at] = count(block, offsets, targets.columns[at], ties.priority)
+        return counts
+
+
+class Given(Blocks):
+    """Scores that a model hands over, a block at a time, in arrays that are ours to write in."""
+
+    def __init__(self, fetch: Callable[[Ints], Reals], columns: Ints, width: int) -> None:
+        self._fetch, self._columns, self.most_rows = fetch, columns, rows_per_block(width)
+        self._scores: Reals = np.empty((0, width))
+        self._checked = False
+
+    def fetched(self, rows: Ints) -> Scorer:
+        batch = Given(self._fetch, self._columns, self._scores.shape[1])
+        batch._scores = self._fetch(rows)
+        return batch
+
+    def block(self, rows: Ints, hidden: Cells) -> Reals:
+        block = self._rankable
+        if not self._checked:
+            block[hidden.rows, hidden.columns] = 0  # what a model says of a seen item is never read
+            if np.isnan(block.max()):
+                raise NoScore(*np.argwhere(np.isnan(block))[0])
+            block[hidden.rows, hidden.columns], self._checked = np.nan, True
+        return block
+
+    def pairs(self, rows: Ints, cells: Cells) -> Floats:
+        return self._scores[cells.rows, self._columns[cells.columns]].astype(np.float64)
+
+    @lazy
+    def _rankable(self) -> Reals:
+        block = self._scores
+        block = block if len(self._columns) == block.shape[1] else block[:, self._columns]
+        return np.require(block, precision_of(block), ["C", "A", "W"])
+
+
+class Best:
+    """The best `k` scores of each of some users so far; see the `scan` kernel."""
+
+    def __init__(self, n_users: int, k: int, dtype: np.dtype[np.floating]) -> None:
+        self.scores = np.full((n_users, k), -np.inf, dtype)
+        self.priorities = np.full((n_users, k), _NO_ITEM, np.int64)
+
+    @classmethod
+    def of(cls, block: Reals, k: int, priority: Ints) -> "Best":
+        best, none = cls(len(block), k, block.dtype), np.empty(0, np.int64)
+        users = np.arange(len(block), dtype=np.int64)
+        kernels.scan(block, users, priority, none, none, 0, best.scores, best.priorities)
+        return best
+
+    def in_order(self, ties: Ties) -> tuple[Cells, Floats]:
+        offsets = np.arange(len(self.scores) + 1, dtype=np.int64) * self.scores.shape[1]
+        priorities, scores = self.priorities.ravel(), self.scores.ravel().astype(np.float64)
+        ranked = offsets, Ids.of_keys(priorities), scores, TieOrder.VALUE_ASCENDING
+        order = kernels.place(*ranked, offsets, np.arange(len(scores), dtype=np.int64))[1]
+        columns = ties.by_priority.take(priorities[order], mode="clip")
+        columns[priorities[order] == _NO_ITEM] = EMPTY
+        return Cells(offsets, columns), scores[order]
+
+
+def precision_of(*arrays: Reals) -> np.dtype[np.floating]:
+    """Return the type that scores are computed in: the inputs' own, and float32 at least."""
+    needed = np.result_type(np.float32, *(array.dtype for array in arrays))
+    return np.dtype(np.float32 if needed.itemsize == 4 else np.float64)
+
+
+def _rounded(block: Reals, ties: Ties) -> Reals:
+    with np.errstate(over="ignore"):
+        return block.astype(np.float32, copy=False) if ties.float32 else block

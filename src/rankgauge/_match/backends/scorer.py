@@ -1,0 +1,63 @@
+"""The seam that every model and back end passes.
+
+Rows and columns are positions, and NumPy goes in and out. The columns are those that may be ranked.
+"""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from rankgauge._core.types import Floats, Ints
+
+
+class Cells(NamedTuple):
+    """Some columns for each of the rows of a call."""
+
+    offsets: Ints
+    columns: Ints
+
+    @property
+    def rows(self) -> Ints:
+        """Each cell's row, counted within the call."""
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+    def take(self, rows: Ints) -> tuple["Cells", Ints]:
+        """Return the cells of some rows, and where they were."""
+        lengths = np.diff(self.offsets)[rows]
+        offsets = np.append(0, np.cumsum(lengths))
+        at = np.repeat(self.offsets[rows] - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return Cells(offsets, self.columns[at]), at
+
+
+class Ties(NamedTuple):
+    """Which scores are equal, and which of those goes first."""
+
+    priority: Ints  # each column's rank, from 0, when all scores are equal
+    by_priority: Ints  # the columns in that order
+    float32: bool  # scores are rounded before they are compared
+
+
+class NoScore(Exception):
+    """A score that was needed is NaN. The arguments are its row within the call, and its column."""
+
+
+class Scorer(Protocol):
+    """`hidden` cells, such as a user's seen items, are never ranked or counted."""
+
+    most_rows: int  # in one call
+    deepest_top: int  # up to this k, `top` is cheaper than `ranks`
+    # If not, only some columns have a score. `top` then gives all that can reach rank k, in any
+    # order, `pairs` gives NaN for the others, and `ranks` is never asked.
+    complete: bool
+
+    def fetched(self, rows: Ints) -> "Scorer":
+        """Return the scorer for one batch. This alone runs on the caller's thread."""
+
+    def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties) -> tuple[Cells, Floats]:
+        """Return each row's best `k` columns in order, and their scores. -1 fills a short row."""
+
+    def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
+        """Return three rows: each target's rank, and the better and the equal scores beside it."""
+
+    def pairs(self, rows: Ints, cells: Cells) -> Floats:
+        """Return the score of each cell."""

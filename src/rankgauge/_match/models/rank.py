@@ -1,0 +1,142 @@
+"""Any `Scorer` against the truth. A tie that crosses the cutoff is measured whole here, for all."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+
+from rankgauge._core.errors import InputError
+from rankgauge._core.ids import Ids
+from rankgauge._core.kernels import kernels
+from rankgauge._core.kernels.layout import EMPTY, TieOrder
+from rankgauge._core.lists import Lists
+from rankgauge._core.rules import Order
+from rankgauge._core.threads import in_parts
+from rankgauge._core.types import Ints
+from rankgauge._match.backends.blocks import rows_per_block
+from rankgauge._match.backends.scorer import Cells, NoScore, Scorer
+from rankgauge._match.lists import Matched, Users, match
+from rankgauge._match.models.candidates import RankableItems, RankingTask
+from rankgauge._metrics.batch import Found, Shown
+from rankgauge._read.context import BATCH_ITEMS
+
+Job = Callable[[], Matched]
+
+
+def model_jobs(task: RankingTask) -> Iterator[Job]:
+    rankable, scorer = task.model._scorer(task)
+    size = scorer.most_rows
+    if task.pools is not None:
+        size = min(size, max(BATCH_ITEMS // int(task.pools.lists.lengths.mean() + 1), 1))
+    elif not _by_top(task, scorer):
+        size = min(size, rows_per_block(len(rankable)))
+    for rows in in_parts(task.idle, BATCH_ITEMS // 16 + 1):
+        yield partial(_idle, task, rankable, rows)
+    for rows in in_parts(task.busy, size):
+        yield partial(_matched, task, rankable, scorer.fetched(rows), rows)
+
+
+def _by_top(task: RankingTask, scorer: Scorer) -> bool:
+    return task.depth is not None and task.depth <= scorer.deepest_top
+
+
+def _idle(task: RankingTask, rankable: RankableItems, rows: Ints) -> Matched:
+    """Account for users with nothing to find, without scoring them."""
+    users, seen = task.look_up(rankable, rows)
+    n = task.pool(rankable, users, seen).lengths if task.pools else len(rankable) - seen.lengths
+    return replace(match(Lists.empty(users.ids), users, checks=False), n_listed=n)
+
+
+def _matched(task: RankingTask, rankable: RankableItems, scorer: Scorer, rows: Ints) -> Matched:
+    users, seen = task.look_up(rankable, rows)
+    if task.pools is not None or not scorer.complete:
+        return _as_lists(task, rankable, scorer, rows, users, seen)
+    truth = rankable.places(users.truth)
+    k = task.shown_depth(rankable, truth)
+
+    @cache
+    def top(order: Order) -> Lists:
+        with _naming(users.ids, rankable):
+            cells, scores = scorer.top(rows, k, _cells(seen), rankable.ties(order))
+        return Lists(users.ids, cells.offsets, Ids.of_keys(cells.columns), scores)
+
+    def counted(order: Order, who: Ints) -> Found:
+        """Rank the truth's items of these users among all scores."""
+        entries = replace(truth, values=np.arange(len(truth.items), dtype=np.float64)).take(who)
+        hidden = seen.take(who)
+        targets = entries.where((entries.items.keys != EMPTY) & (hidden.find(entries)[0] < 0))
+        with _naming(users.ids[who], rankable):
+            counts = scorer.ranks(rows[who], _cells(targets), _cells(hidden), rankable.ties(order))
+        return Found(who[targets.rows], np.asarray(targets.values, np.int64), *counts)
+
+    def found(order: Order) -> Found:
+        if not _by_top(task, scorer):
+            return _in_order(counted(order, np.arange(len(rows), dtype=np.int64)))
+        best, depth = top(order), task.depth
+        assert depth is not None and best.values is not None
+        ranked = best.offsets, best.items, best.values, TieOrder.INPUT
+        first = Found(*kernels.place(*ranked, truth.offsets, best.find(truth)[0]))
+        if k <= depth:
+            return first
+        last, next_ = best.values[depth - 1 :: k], best.values[depth::k]
+        crosses = (last == next_) & (best.items.keys[depth::k] != EMPTY)
+        if not crosses.any():
+            return first
+        return _in_order(first.at(~crosses[first.user]), counted(order, np.flatnonzero(crosses)))
+
+    def shown(order: Order) -> Shown:
+        best = top(order)
+        at = np.flatnonzero(best.items.keys != EMPTY)
+        user, items = best.rows[at], rankable.ids[best.items.keys[at]]
+        return Shown(user, at - best.offsets[user] + 1, items, np.ones(len(at), bool))
+
+    return Matched(users, len(rankable) - seen.lengths, cache(found), cache(shown))
+
+
+def _as_lists(
+    task: RankingTask,
+    rankable: RankableItems,
+    scorer: Scorer,
+    rows: Ints,
+    users: Users,
+    seen: Lists,
+) -> Matched:
+    """Match a few scored items per user like any lists. Their input order is the model's columns'."""
+    if task.pools is None:
+        ties = rankable.ties(task.plan.rules.order)
+        cells, scores = scorer.top(rows, task.depth or len(rankable), _cells(seen), ties)
+    else:
+        cells = _cells(task.pool(rankable, users, seen))
+        scores = scorer.pairs(rows, cells)
+    with _naming(users.ids, rankable):
+        for bad in np.flatnonzero(np.isnan(scores) & scorer.complete):
+            raise NoScore(cells.rows[bad], cells.columns[bad])
+    at: Ints | slice = slice(None)
+    if any(resolved.rules.order.ties == TieOrder.INPUT for resolved in task.plan.metrics):
+        at = np.lexsort((cells.columns, cells.rows))
+    lists = Lists(users.ids, cells.offsets, rankable.ids[cells.columns[at]], scores[at])
+    return match(lists.where(~np.isnan(scores[at])), users, checks=False)
+
+
+def _cells(places: Lists) -> Cells:
+    return Cells(places.offsets, places.items.keys)
+
+
+def _in_order(*parts: Found) -> Found:
+    found = Found(*map(np.concatenate, zip(*parts, strict=True)))
+    return found.at(np.lexsort((found.rank, found.user)))
+
+
+@contextmanager
+def _naming(users: Ids, rankable: RankableItems) -> Iterator[None]:
+    try:
+        yield
+    except NoScore as error:
+        row, place = error.args
+        raise InputError(
+            f"The score is NaN for user {users[row : row + 1].sample()}, item "
+            f"{rankable.ids[place : place + 1].sample()}. A NaN has no rank: fix the model, or give "
+            "such items -inf to rank them last."
+        ) from None
