@@ -118,3 +118,19 @@ def test_the_mean_is_the_exact_sum_in_any_order():
     for order in (np.arange(5000), rng.permutation(5000)):
         result = rg.evaluate([[1]] * 5000, truth=[{1: g} for g in grades[order]], metrics="dcg")
         assert result["dcg"] == math.fsum(grades) / 5000
+
+
+@pytest.mark.parametrize("kind", [int, str, lambda n: f"d{n}"])
+def test_a_custom_metric_sees_the_ids_as_they_were_given(kind):
+    seen = {}
+
+    @rg.metric("looks")
+    def looks(batch, k):
+        for name in "hits", "ideal", "judged", "shown":
+            seen[name] = getattr(batch, name).top(k).items.tolist()
+        return batch.hits.sum()
+
+    truth = [{kind(7): 1, kind(8): 0, kind(9): 2}]
+    rg.evaluate([[*map(kind, (8, 3, 7, 9))]], truth=truth, metrics=looks.at(3))
+    expected = {"hits": [7], "ideal": [9, 7], "judged": [8, 7], "shown": [8, 3, 7]}
+    assert seen == {name: [*map(kind, ids)] for name, ids in expected.items()}

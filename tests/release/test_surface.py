@@ -27,7 +27,7 @@ GIVEN |= {"Batch", "SparkResult"}
 # Of these types, only the members named here are promised.
 PARTLY_PUBLIC = {
     rg.Batch: ["hits", "ideal", "judged", "shown", "n_relevant", "n_listed"],
-    View: ["rank", "grade", "top", "where", "sum"],
+    View: ["rank", "grade", "items", "top", "where", "sum"],
     Metric: ["at"],
 }
 

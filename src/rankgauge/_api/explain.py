@@ -105,13 +105,13 @@ def explain(
     given, asked = checked(options), parse(metric)
     if "like" in given:
         raise ConfigError("explain shows every tool's rules, so it takes no like=.")
-    if asked.metric.kind == "system":
+    if not asked.metric.needs.per_user:
         raise ConfigError(f"No other tool's rules are known for {asked.metric.name}.")
     ours = resolve(asked, given)
     paths = {
         tool: list(_steps(ours, resolve(asked, given | {"like": tool})))
         for tool, preset in PRESETS.items()
-        if asked.metric.name in preset.metrics and asked.metric.kind != "custom"
+        if asked.metric.name in preset.metrics and not asked.metric.custom
     }
     others = {step.resolved.key: step.resolved for path in paths.values() for step in path}
     plan = make_plan(truth, [ours, *others.values()], given)

@@ -150,7 +150,7 @@ class Result(Summed):
 
 def is_of_catalog(column: MetricDefinition) -> bool:
     """Whether this is a metric of the whole system that depends on the catalogue's size."""
-    return not column.per_user and "catalog" in BUILTIN[column.name].needs
+    return not column.per_user and "catalog" in BUILTIN[column.name].needs.data
 
 
 def _unpickled(content: bytes) -> Result:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,14 @@ from rankgauge._read.catalog import catalog_data
 from rankgauge._read.context import ReadContext
 from rankgauge._read.recognise import is_flat, opened, read_ids
 
-_SETTINGS = ("columns", "exclude_seen", "threads", "progress")
+
+class Settings(NamedTuple):
+    """The options that reading and ranking go by."""
+
+    columns: Mapping[str, str] = {}
+    exclude_seen: bool = True
+    threads: int | None = None
+    progress: bool | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +47,7 @@ class Plan:
     only: Lookup | None = None
     candidates: Ids | UserItems | None = None
     item_facts: ItemFacts = ItemFacts()  # noqa: RUF009 (it is frozen)
-    settings: Mapping[str, Any] | None = None
+    settings: Settings = Settings()  # noqa: RUF009
     exposure_cutoffs: frozenset[int | None] = frozenset()
     sought: tuple[Mapping[str, str], ...] = ()  # `ReadContext.sought` of each held input
 
@@ -51,9 +58,6 @@ class Plan:
     @cached_property
     def largest_cutoff(self) -> int:
         return max(resolved.k or 0 for resolved in self.metrics)
-
-    def setting(self, name: str, default: Any = None) -> Any:
-        return (self.settings or {}).get(name, default)
 
     def graded(self, truth: Lists, rules: Rules) -> Lists:
         """Turn a matrix's values into grades: themselves on request, and otherwise their sign."""
@@ -120,8 +124,10 @@ def plan_around(
         only,
         candidates,
         item_facts,
-        {name: options[name] for name in _SETTINGS if name in options},
-        frozenset(resolved.k for resolved in resolved_metrics if resolved.metric.kind == "system"),
+        Settings(**{name: options[name] for name in Settings._fields if name in options}),
+        frozenset(
+            resolved.k for resolved in resolved_metrics if not resolved.metric.needs.per_user
+        ),
     )
 
 
@@ -168,6 +174,6 @@ def _check_needs(resolved: ResolvedMetric, item_facts: ItemFacts) -> None:
         "categories": catalog is not None and catalog.categories is not None,
         "features": catalog is not None and not (catalog.vectors is catalog.categories is None),
     }
-    for need in resolved.metric.needs:
-        if not has.get(need, True):
+    for need in resolved.metric.needs.data:
+        if not has[need]:
             raise ConfigError(f"{quoted(resolved.key)} needs {NEEDS[need]}.")

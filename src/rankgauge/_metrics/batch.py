@@ -84,6 +84,7 @@ class Batch:
         columns: dict[str, Callable[[], Any]] = {
             "user": lambda: user,
             "rank": lambda: rank,
+            "item": lambda: truth.items[entry],
             "grade": lambda: grades[entry],
         }
         return View(len(truth), columns)

@@ -8,12 +8,12 @@ from rankgauge._core.errors import ConfigError
 from rankgauge._core.items import CatalogData, Popularity
 from rankgauge._core.types import Floats, Ints
 from rankgauge._metrics.batch import Batch
-from rankgauge._metrics.metric import builtin, ratio
+from rankgauge._metrics.metric import Needs, builtin, of_lists, ratio
 from rankgauge._metrics.parts import size
 from rankgauge._metrics.view import View
 
 
-@builtin("novelty", kind="list", needs=("train",))
+@builtin("novelty", needs=of_lists("train"))
 def novelty(batch: Batch, k: int | None) -> Floats:
     """How rare the listed items are, in bits.
 
@@ -26,7 +26,7 @@ def novelty(batch: Batch, k: int | None) -> Floats:
     return _mean(top, np.log2(train.n_users / np.maximum(train.count(top.item), 1)))
 
 
-@builtin("popularity", kind="list", needs=("train",), higher_is_better=False)
+@builtin("popularity", needs=of_lists("train"), higher_is_better=False)
 def popularity(batch: Batch, k: int | None) -> Floats:
     """How much the list leans on popular items.
 
@@ -38,7 +38,7 @@ def popularity(batch: Batch, k: int | None) -> Floats:
     return _mean(top, _popularity(batch).count(top.item))
 
 
-@builtin("serendipity", needs=("train", "catalog"))
+@builtin("serendipity", needs=Needs(("train", "catalog")))
 def serendipity(batch: Batch, k: int | None) -> Floats:
     """Hits that a ranking by popularity would have placed lower.
 
@@ -57,7 +57,7 @@ def serendipity(batch: Batch, k: int | None) -> Floats:
     return ratio(hits.sum(surprise), size(batch, k, "listed"))
 
 
-@builtin("diversity", kind="list", needs=("features",))
+@builtin("diversity", needs=of_lists("features"))
 def diversity(
     batch: Batch, k: int | None, *, using: Literal["auto", "vectors", "categories"] = "auto"
 ) -> Floats:
@@ -83,7 +83,7 @@ def diversity(
     return np.where(n > 1, np.maximum(1 - ratio(square - n, n * (n - 1)), 0), 0)
 
 
-@builtin("calibration", kind="list", needs=("train", "categories"), higher_is_better=False)
+@builtin("calibration", needs=of_lists("train", "categories"), higher_is_better=False)
 def calibration(batch: Batch, k: int | None) -> Floats:
     """How far the list's mix of categories is from that of the user's history, in bits.
 

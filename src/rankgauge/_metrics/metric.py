@@ -16,10 +16,24 @@ from rankgauge._core.types import Floats
 
 MAX_CUTOFF = 2**62
 
-# "relevance" reads hits. "list" describes a list, so a user without one has no value. "system" is
-# a function of an Exposure, without per-user values. "custom" may read anything.
-Kind = Literal["relevance", "list", "system", "custom"]
-Need = Literal["train", "catalog", "features", "categories", "every score"]
+Data = Literal["train", "catalog", "features", "categories"]
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a formula must be given. Whatever none of them needs is never worked out."""
+
+    data: tuple[Data, ...] = ()
+    depth: Literal["cutoff", "every score"] = "cutoff"
+    reads_lists: bool = False  # every listed item, and not only where the truth's items stand
+    reads_judged: bool = False  # it may be above 0 for a user with nothing relevant
+    per_user: bool = True  # if not, it is a function of an Exposure
+    # It describes a list: a user without truth has a value, and one without a list has none.
+    scores_users_without_truth: bool = False
+
+
+def of_lists(*data: Data, per_user: bool = True) -> Needs:
+    return Needs(data, reads_lists=True, per_user=per_user, scores_users_without_truth=True)
 
 
 class Share(NamedTuple):
@@ -42,9 +56,9 @@ class Metric:
     name: str
     formula: Callable[..., Any] = field(repr=False)
     higher_is_better: bool = True
-    kind: Kind = field(default="relevance", repr=False)
+    custom: bool = field(default=False, repr=False)
     averages_ties: bool = field(default=False, repr=False)
-    needs: tuple[Need, ...] = field(default=(), repr=False)
+    needs: Needs = field(default=Needs(), repr=False)
     k: int | None = None
 
     def at(self, k: int) -> "Metric":
@@ -56,14 +70,14 @@ class Metric:
 
     @cached_property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
-        if self.kind == "custom":
+        if self.custom:
             return {}
         found = inspect.signature(self.formula).parameters
         return {name: p for name, p in found.items() if p.kind is p.KEYWORD_ONLY}
 
     @property
     def poolable(self) -> bool:
-        return self.kind == "relevance" and self.formula.__annotations__["return"] is Share
+        return not self.custom and self.formula.__annotations__["return"] is Share
 
 
 def builtin(name: str, **traits: Any) -> Callable[[Callable[..., Any]], Metric]:
@@ -77,7 +91,7 @@ def metric(
     """Make a metric of a function `f(batch, k)` that returns one float per user.
 
     The function may rely on `batch.hits`, `.ideal`, `.judged`, `.shown`, `.n_relevant` and
-    `.n_listed`, and on each view's `.rank`, `.grade`, `.top(k)`, `.where(mask)` and
+    `.n_listed`, and on each view's `.rank`, `.grade`, `.items`, `.top(k)`, `.where(mask)` and
     `.sum(values=None)`. `k` is None when the metric is uncut. Nothing is registered: pass the
     metric itself in `metrics`.
 
@@ -93,7 +107,8 @@ def metric(
         raise ConfigError(
             f'A metric needs a name without "@" or ":", as in @rg.metric("mine"): {quoted(name)}.'
         )
-    return lambda formula: Metric(name, _picklable(formula), bool(higher_is_better), "custom")
+    traits: dict[str, Any] = {"custom": True, "needs": Needs(reads_lists=True)}
+    return lambda formula: Metric(name, _picklable(formula), bool(higher_is_better), **traits)
 
 
 def cutoff(k: Any) -> int:

@@ -4,7 +4,7 @@ import numpy as np
 
 from rankgauge._core.types import Floats
 from rankgauge._metrics.batch import Batch
-from rankgauge._metrics.metric import Share, builtin, ratio
+from rankgauge._metrics.metric import Needs, Share, builtin, ratio
 from rankgauge._metrics.parts import Over, first_hit, precision_sum, reciprocal, size
 from rankgauge._metrics.view import earlier
 
@@ -49,7 +49,7 @@ def bpref(batch: Batch, k: int | None) -> Share:
     return Share(hits.sum(1 - ratio(np.minimum(above, relevant), worst)), batch.n_relevant)
 
 
-@builtin("auc", averages_ties=True, needs=("every score",))
+@builtin("auc", averages_ties=True, needs=Needs(depth="every score"))
 def auc(batch: Batch, k: None) -> Floats:
     """The chance that a relevant item outranks another item, over all that a model may rank.
 

@@ -33,9 +33,11 @@ def entry(metric: Metric) -> Entry:
     ] + ["mean=users (users|pooled)"] * metric.poolable
     facts = {
         "Parameters": ", ".join(parameters),
-        "Needs": "; ".join(NEEDS[need] for need in metric.needs),
+        "Needs": "; ".join(
+            NEEDS[need] for need in (*metric.needs.data, metric.needs.depth) if need in NEEDS
+        ),
         "Better": "higher" if metric.higher_is_better else "lower",
-        "Per user": "no" if metric.kind == "system" else "",
+        "Per user": "" if metric.needs.per_user else "no",
         "Averages ties": "yes" if metric.averages_ties else "no",
         "Source": source.removeprefix("Source: "),
     }

@@ -54,7 +54,7 @@ class ResolvedMetric:
         if self.metric.poolable:
             values["mean"] = "pooled" if self.pooled else "users"
         values |= {"min_grade": self.min_grade, "judged_only": self.judged_only}
-        if self.metric.kind == "custom":  # it may share a name with one of ours, now or later
+        if self.metric.custom:  # it may share a name with one of ours, now or later
             values["custom"] = True
         written = ",".join(f"{name}={value_text(name, value)}" for name, value in values.items())
         return f"{replace(self.metric, k=self.k)}:{written}"
@@ -69,7 +69,7 @@ class ResolvedMetric:
             self.definition,
             self.rules,
             metric.higher_is_better,
-            per_user=metric.kind != "system",
+            per_user=metric.needs.per_user,
         )
 
 
@@ -107,7 +107,7 @@ def resolve(asked: Asked, options: Mapping[str, Any]) -> ResolvedMetric:
             f'{quoted(asked.key)} has no closed form for ties="average". These have: {able}. '
             'For the others, ties="worst" and ties="best" give the range.'
         )
-    if "every score" in metric.needs and asked.k is not None:
+    if metric.needs.depth == "every score" and asked.k is not None:
         raise ConfigError(
             f"{quoted(asked.key)}: {metric.name} compares each relevant item with every other "
             f'item, so it has no meaning for a cut-off list. Ask for "{metric.name}".'
@@ -130,7 +130,7 @@ def resolve(asked: Asked, options: Mapping[str, Any]) -> ResolvedMetric:
 def check_lists_suffice(resolved_metrics: Iterable[ResolvedMetric], fix: str) -> None:
     """Refuse a metric that needs a score for every item, where there are only lists."""
     for resolved in resolved_metrics:
-        if "every score" in resolved.metric.needs:
+        if resolved.metric.needs.depth == "every score":
             raise ConfigError(
                 f"{quoted(resolved.key)} compares each relevant item with every other item, and a "
                 f"cut-off list does not say where the unlisted ones stand. {fix}"
@@ -138,7 +138,7 @@ def check_lists_suffice(resolved_metrics: Iterable[ResolvedMetric], fix: str) ->
 
 
 def _overrides(asked: Asked, like: str | None) -> Mapping[str, Any]:
-    if like is None or asked.metric.kind == "custom":
+    if like is None or asked.metric.custom:
         return {}
     offered = PRESETS[like].metrics
     if asked.metric.name not in offered:

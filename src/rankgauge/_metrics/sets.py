@@ -4,7 +4,7 @@ import numpy as np
 
 from rankgauge._core.types import Floats
 from rankgauge._metrics.batch import Batch
-from rankgauge._metrics.metric import Share, builtin
+from rankgauge._metrics.metric import Needs, Share, builtin
 from rankgauge._metrics.parts import Over, count, first_hit, size
 
 
@@ -74,7 +74,7 @@ def r_precision(batch: Batch, k: int | None) -> Share:
     return Share(count(batch.hits, size(batch, k, "capped")), batch.n_relevant)
 
 
-@builtin("judged", averages_ties=True)
+@builtin("judged", averages_ties=True, needs=Needs(reads_judged=True))
 def judged(batch: Batch, k: int | None, *, over: Over = "listed") -> Share:
     """The share of the top k that has a judgment, relevant or not.
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from rankgauge._metrics.exposure import Exposure
-from rankgauge._metrics.metric import builtin
+from rankgauge._metrics.metric import builtin, of_lists
 
 
-@builtin("coverage", kind="system", needs=("catalog",))
+@builtin("coverage", needs=of_lists("catalog", per_user=False))
 def coverage(exposure: Exposure) -> float:
     """The share of the catalogue that is shown to anyone.
 
@@ -17,7 +17,7 @@ def coverage(exposure: Exposure) -> float:
     return int(exposure.in_catalog.sum()) / exposure.catalog_size
 
 
-@builtin("gini", kind="system", needs=("catalog",), higher_is_better=False)
+@builtin("gini", needs=of_lists("catalog", per_user=False), higher_is_better=False)
 def gini(exposure: Exposure) -> float:
     """How unequally the catalogue's items are shown: 0 for all alike, near 1 for a single item.
 
@@ -32,7 +32,7 @@ def gini(exposure: Exposure) -> float:
     return float(((2 * i - n - 1) * counts).sum() / (n * total)) if total else 0.0
 
 
-@builtin("entropy", kind="system")
+@builtin("entropy", needs=of_lists(per_user=False))
 def entropy(exposure: Exposure) -> float:
     """How widely the top-k slots are spread over items, in bits.
 
@@ -44,7 +44,7 @@ def entropy(exposure: Exposure) -> float:
     return float((shares * np.log2(1 / shares)).sum())
 
 
-@builtin("personalization", kind="system")
+@builtin("personalization", needs=of_lists(per_user=False))
 def personalization(exposure: Exposure) -> float:
     """How much two users' lists differ: 0 when everyone gets the same items.
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from rankgauge._core.errors import ConfigError
 from rankgauge._core.ids import Ids
@@ -15,7 +15,7 @@ from rankgauge._core.types import Floats, Ints
 class View:
     """Some items of a batch's users, as flat arrays with one entry per item.
 
-    Custom metrics may rely on `rank`, `grade`, `top`, `where` and `sum`. Each column is made when
+    Custom metrics may rely on `rank`, `grade`, `items`, `top`, `where` and `sum`. Each column is made when
     it is first read, so a formula pays only for what it uses.
     """
 
@@ -39,6 +39,11 @@ class View:
     def user(self) -> Ints:
         """Each item's user, as a position in the batch."""
         return self.column("user")  # type: ignore[no-any-return]
+
+    @property
+    def items(self) -> NDArray[Any]:
+        """Each item's id as it was given: integers, or else strings in an object array."""
+        return self.item.to_numpy()
 
     @property
     def item(self) -> Ids:

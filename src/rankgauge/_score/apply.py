@@ -46,11 +46,11 @@ class _Scoring:
         for resolved in plan.metrics:
             counted = self.counted(resolved.rules)
             kept |= counted
-            if resolved.metric.kind == "system":
+            if not resolved.metric.needs.per_user:
                 continue
             value, weight = self.apply(resolved, resolved.rules.ties)
             depends_on_ties |= self.tie_range(resolved, value, weight, counted)
-            if resolved.metric.kind == "list":
+            if resolved.metric.needs.scores_users_without_truth:
                 counted = counted & self.served
             values[resolved.key] = value if counted.all() else np.where(counted, value, np.nan)
             if weight is not None:
@@ -113,7 +113,7 @@ class _Scoring:
     def apply(self, resolved: ResolvedMetric, ties: str) -> tuple[Floats, Floats | None]:
         """Return each user's value, and their weight if the mean is pooled."""
         batch = self.batch(resolved.rules, resolved.min_grade, resolved.judged_only, ties)
-        if resolved.metric.kind == "custom":
+        if resolved.metric.custom:
             return self.apply_custom(resolved, batch), None
         value = resolved.metric.formula(batch, resolved.k, **resolved.parameters)
         if not isinstance(value, Share):
@@ -143,7 +143,7 @@ class _Scoring:
         self, resolved: ResolvedMetric, value: Floats, weight: Floats | None, counted: Bools
     ) -> Bools | bool:
         """Tally how far the order of ties can move a metric, and say for whom it can."""
-        if resolved.metric.kind != "relevance" or "train" in resolved.metric.needs:
+        if resolved.metric.needs.reads_lists or "train" in resolved.metric.needs.data:
             return False  # only for these is "relevant items first" the best order
         found = self.matched.found(resolved.rules.order)
         if found.tied.max(initial=1) == 1:
@@ -193,7 +193,7 @@ class _Scoring:
         cutoffs = [
             resolved.k
             for resolved in self.plan.metrics
-            if resolved.metric.kind != "relevance" and set(resolved.metric.needs) - {"train"}
+            if resolved.metric.needs.reads_lists and set(resolved.metric.needs.data) - {"train"}
         ]
         if catalog is None or not cutoffs:
             return

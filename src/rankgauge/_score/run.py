@@ -44,8 +44,8 @@ def run(
         )
     else:
         rows = RowUsers(name, read_ids(users, "users"))
-    with Workers(plan.setting("threads")) as workers:
-        context = ReadContext("rankings", plan.setting("columns", {}), rows=rows, workers=workers)
+    with Workers(plan.settings.threads) as workers:
+        context = ReadContext("rankings", plan.settings.columns, rows=rows, workers=workers)
         source = opened(rankings, context)
         model = as_model(source)
         if model is not None:
@@ -137,7 +137,7 @@ def _meet(accumulation: Accumulation, users: Ids, name: str) -> None:
 def _gather(
     accumulation: Accumulation, jobs: Iterable[Callable[[], Scored]], workers: Workers
 ) -> None:
-    with Progress(accumulation.n_due, accumulation.plan.setting("progress")) as progress:
+    with Progress(accumulation.n_due, accumulation.plan.settings.progress) as progress:
         for scored in workers.run(jobs):
             accumulation.add(scored)
             progress.advance(len(scored.rows))

@@ -293,7 +293,7 @@ class _Reader:
 
     def column(self, one: Any) -> MetricDefinition:
         per_user = one["values"] is not None
-        _require(per_user or BUILTIN[one["name"]].kind == "system")
+        _require(per_user or not BUILTIN[one["name"]].needs.per_user)
         return MetricDefinition(
             key=_a(str, one["key"]),
             name=_a(str, one["name"]),

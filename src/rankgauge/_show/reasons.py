@@ -40,7 +40,7 @@ def reason(rule: str, value: Any, metric: str, n_users: int) -> str:
         return (
             f"leaves out {who}"
             if value == "skip"
-            else f"counts {who}" + " as 0" * (BUILTIN[metric].kind != "list")
+            else f"counts {who}" + " as 0" * (not BUILTIN[metric].needs.scores_users_without_truth)
         )
     if (rule, value) in _FIXED:
         return _FIXED[rule, value]

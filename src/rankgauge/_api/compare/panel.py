@@ -204,7 +204,7 @@ class LocalPanel:
 def _other_train(name: str, aligned: Mapping[str, PerUser]) -> dict[str, Note]:
     """Saved results keep no fingerprint of train, but the lengths of histories give a change away."""
     baseline, per_user = next(iter(aligned.values())), aligned[name]
-    keys = [c.key for c in per_user.columns if c.builtin and "train" in c.builtin.needs]
+    keys = [c.key for c in per_user.columns if c.builtin and "train" in c.builtin.needs.data]
     if not keys or "history" not in baseline.facts.keys() & per_user.facts.keys():
         return {}
     n = int(np.count_nonzero(baseline.facts["history"] != per_user.facts["history"]))

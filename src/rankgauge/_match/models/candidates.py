@@ -153,7 +153,7 @@ def _rows_implied(held: list[UserItems]) -> int:
 class RankingTask:
     def __init__(self, model: Model, plan: Plan, context: ReadContext) -> None:
         self.model, self.plan, self.stopped = model, plan, context.workers.stopped
-        self.exclude_seen = plan.setting("exclude_seen", True)
+        self.exclude_seen = plan.settings.exclude_seen
         if plan.train is None and self.exclude_seen:
             raise ConfigError(
                 "A model must not rank what a user has already seen: pass train (--train FILE), or "
@@ -169,7 +169,7 @@ class RankingTask:
         # The lowest rank that matters, or None if all do.
         self.depth = None if None in cutoffs else max(k or 0 for k in cutoffs)
         self.reads_lists = bool(plan.exposure_cutoffs) or any(
-            resolved.metric.kind != "relevance" for resolved in plan.metrics
+            resolved.metric.needs.reads_lists for resolved in plan.metrics
         )
         has_work = self._has_work(self.users[self.rows])
         self.busy, self.idle = self.rows[has_work], self.rows[~has_work]
@@ -228,7 +228,7 @@ class RankingTask:
 
         busy = np.zeros(len(users), bool)
         for rules, min_grade in {
-            (m.rules, 0 if m.metric.name == "judged" else m.min_grade) for m in plan.metrics
+            (m.rules, 0 if m.metric.needs.reads_judged else m.min_grade) for m in plan.metrics
         }:
             truth = plan.graded(plan.truth.lists, rules)
             listed, has_truth = np.ones_like(busy), has(truth, -np.inf)
