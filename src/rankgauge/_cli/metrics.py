@@ -20,7 +20,7 @@ def metrics(name: str | None) -> None:
     """
     described = reference.metrics()
     if name is None:
-        lines = aligned([(one, text.split("\n")[0]) for one, text in described.items()], left=2)
+        lines = aligned([(one, text.split("\n")[0]) for one, text in described.items()], "ll")
         lines += ["", "Write name[@k][:key=value,...]. For one metric: rankgauge metrics NAME."]
     else:
         name = parse(name).metric.name

@@ -3,7 +3,6 @@
 import os
 import sys
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,7 +16,6 @@ import numpy as np
 from rankgauge._core.types import Ints
 
 T = TypeVar("T")
-_LONG_SECONDS = 1.0
 
 
 @cache
@@ -38,6 +36,19 @@ def _keep_freed_memory() -> None:
     32 MiB. This one is never touched, so it costs nothing.
     """
     np.empty(31 << 20, np.uint8)
+
+
+class lazy(Generic[T]):
+    """A cached property. That of Python 3.11 locks all instances at once, so batches would queue."""
+
+    def __init__(self, make: Callable[[Any], T]) -> None:
+        self._make, self.__doc__ = make, make.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = instance.__dict__[self._make.__name__] = self._make(instance)
+        return value
 
 
 class Workers:
@@ -128,47 +139,16 @@ def _awaited(future: Any) -> Any:
     return future.result()
 
 
-class Progress:
-    """A bar on stderr with the time remaining. Unasked, it shows only when someone is waiting."""
+@contextmanager
+def progress(total: int, show: bool | None) -> Iterator[Callable[[int], object]]:
+    """Give what advances a bar on stderr. Unasked, it shows only when someone is waiting."""
+    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    if not (watched if show is None else show):  # and tqdm is not imported
+        yield lambda _: None
+        return
+    from tqdm import tqdm
 
-    def __init__(self, total: int, show: bool | None) -> None:
-        self._total, self._done = total, 0
-        self._bar: Any = None
-        self._due = time.monotonic() + (0 if show else _LONG_SECONDS)
-        self._asked = bool(show)
-        self._wanted = _is_watched() if show is None else show
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._bar is not None:
-            self._bar.close()
-
-    def advance(self, users: int) -> None:
-        self._done += users
-        if self._bar is not None:
-            self._bar.update(users)
-        elif self._wanted and time.monotonic() >= self._due:
-            from tqdm import tqdm
-
-            self._bar = tqdm(
-                total=self._total, initial=self._done, unit=" users", leave=self._asked, miniters=1
-            )
-
-
-def _is_watched() -> bool:
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-
-
-class lazy(Generic[T]):
-    """`functools.cached_property` there locks all instances at once, so batches would queue."""
-
-    def __init__(self, make: Callable[[Any], T]) -> None:
-        self._make, self.__doc__ = make, make.__doc__
-
-    def __get__(self, instance: Any, owner: type | None = None) -> T:
-        if instance is None:
-            return self  # type: ignore[return-value]
-        value = instance.__dict__[self._make.__name__] = self._make(instance)
-        return value
+    with tqdm(
+        total=total, unit=" users", delay=0 if show else 1, leave=bool(show), miniters=1
+    ) as bar:
+        yield bar.update

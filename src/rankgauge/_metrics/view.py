@@ -15,8 +15,8 @@ from rankgauge._core.types import Floats, Ints
 class View:
     """Some items of a batch's users, as flat arrays with one entry per item.
 
-    Custom metrics may rely on `rank`, `grade`, `items`, `top`, `where` and `sum`. Each column is made when
-    it is first read, so a formula pays only for what it uses.
+    Custom metrics may rely on `rank`, `grade`, `items`, `top`, `where` and `sum`. Each column is
+    made when it is first read, so a formula pays only for what it uses.
     """
 
     def __init__(self, n_users: int, columns: Mapping[str, Callable[[], Any]]) -> None:

@@ -136,7 +136,7 @@ def _text(source: Source, format: str | None, named: list[str]) -> Cells:
     if separator == SPACES and top.header is None and len(set(map(len, top.sample))) > 1:
         separator = NOTHING  # one id to a line, and some hold spaces
         top = text_top(head, separator, named, source.name)
-    content = stream.decode(b"".join(stream.blocks(source, stream.BLOCK_BYTES)))
+    content = b"".join(stream.blocks(source, stream.BLOCK_BYTES)).decode()
     return _below(top, list(records(content, separator)), source)
 
 

@@ -8,7 +8,7 @@ from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._core.ids import Ids
 from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
-from rankgauge._core.threads import Progress, Workers
+from rankgauge._core.threads import Workers, progress
 from rankgauge._match.models.candidates import RankingTask
 from rankgauge._match.models.model import Model
 from rankgauge._match.models.rank import Job, model_jobs
@@ -137,7 +137,7 @@ def _meet(accumulation: Accumulation, users: Ids, name: str) -> None:
 def _gather(
     accumulation: Accumulation, jobs: Iterable[Callable[[], Scored]], workers: Workers
 ) -> None:
-    with Progress(accumulation.n_due, accumulation.plan.settings.progress) as progress:
+    with progress(accumulation.n_due, accumulation.plan.settings.progress) as advance:
         for scored in workers.run(jobs):
             accumulation.add(scored)
-            progress.advance(len(scored.rows))
+            advance(len(scored.rows))

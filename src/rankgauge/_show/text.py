@@ -1,7 +1,6 @@
 """Results for a terminal. Users' text is shown with its control codes written out."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from unicodedata import combining, east_asian_width
 
 from rankgauge._core.errors import counted, printable
 from rankgauge._score.notes import Note
@@ -22,24 +21,16 @@ def percent(share: float) -> str:
     return f"{share * 100:.10g}%"
 
 
-def width(text: str) -> int:
-    """Return how many cells of a terminal the text fills."""
-    if text.isascii():
-        return len(text)
-    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
+def aligned(rows: Sequence[Sequence[str]], align: str) -> list[str]:
+    """Lay out cells in columns, flush right where `align` has an "r"."""
+    from tabulate import tabulate
 
-
-def padded(cell: str, size: int, flush_left: bool) -> str:
-    gap = " " * (size - width(cell))
-    return cell + gap if flush_left else gap + cell
-
-
-def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
-    """Lay out cells in columns: the first `left` of them flush left, and the others flush right."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
-    flush_left = [at < left for at in range(len(widths))]
-    return ["  ".join(map(padded, row, widths, flush_left)).rstrip() for row in cells]
+    cells = [[*map(printable, row)] for row in rows]
+    sides = ["right" if side == "r" else "left" for side in align]
+    text = tabulate(
+        cells, tablefmt="plain", colalign=sides, disable_numparse=True, preserve_whitespace=True
+    )
+    return list(text.split("\n"))
 
 
 def users_line(n_users: int, notes: Mapping[str, Note], policies: Mapping[str, str]) -> str:
@@ -62,6 +53,11 @@ def note_lines(notes: Iterable[Note]) -> list[str]:
 
 
 def result_text(means: Mapping[str, float], users: str, notes: Iterable[Note]) -> str:
-    table = aligned([(key, number(value)) for key, value in means.items()])
+    rows = {printable(key): number(value) for key, value in means.items()}
+    if all(map(str.isascii, rows)):  # importing tabulate would add a fifth to the whole command
+        left, right = (max(map(len, cells), default=0) for cells in (rows, rows.values()))
+        table = [f"{key:{left}}  {value:>{right}}" for key, value in rows.items()]
+    else:
+        table = aligned([*rows.items()], "lr")
     lines = note_lines(notes)
     return "\n".join([*table, users, *([""] if lines else []), *lines])

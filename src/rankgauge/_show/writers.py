@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from html import escape
-from itertools import groupby
+from itertools import groupby, islice
+
+from wcwidth import wcswidth
 
 from rankgauge._core.errors import printable
 from rankgauge._show.document import MARKS, Document, Grid
-from rankgauge._show.text import note_lines, padded, warnings_first, width
+from rankgauge._show.text import aligned, note_lines, warnings_first
 
 # Markup, and what GitHub would make a link or a formula of. An underscore inside a word does
 # nothing, so most names stay as they are.
@@ -119,14 +121,10 @@ def html_table(grid: Grid) -> str:
 
 def _lined_up(grids: list[Grid]) -> list[list[str]]:
     """Lay out tables of one kind with the same widths."""
-    tables = [[[*map(printable, row)] for row in (grid.header, *grid.rows)] for grid in grids]
-    columns = zip(*(row for table in tables for row in table), strict=True)
-    widths = [max(map(width, column)) for column in columns]
-    flush_left = [side != "r" for side in grids[0].align]
-    return [
-        ["  ".join(map(padded, row, widths, flush_left)).rstrip() for row in table]
-        for table in tables
-    ]
+    lines = iter(
+        aligned([row for grid in grids for row in (grid.header, *grid.rows)], grids[0].align)
+    )
+    return [list(islice(lines, 1 + len(grid.rows))) for grid in grids]
 
 
 def _html(text: str) -> str:
@@ -147,7 +145,7 @@ def _latex(text: str) -> str:
 def _pieces(grid: Grid) -> Iterator[tuple[range, list[int]]]:
     """Cut a table into rows and columns that fit a page. Each piece repeats the first column."""
     first, *sizes = (
-        _GAP + _LETTER * max(width(_MARK.sub("", cell)) for cell in cells)
+        _GAP + _LETTER * max(wcswidth(_MARK.sub("", cell)) for cell in cells)
         for cells in zip(grid.header, *grid.rows, strict=True)
     )
     groups, used = [[0]], first

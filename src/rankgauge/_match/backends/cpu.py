@@ -19,7 +19,7 @@ _ROWS_AT_ONCE = 1 << 12
 
 
 class NotFinite(Exception):
-    """A vector has NaN or infinity. The arguments are "user" or "item", and its place among those given."""
+    """A vector has NaN or infinity. The arguments: "user" or "item", and which of those asked for."""
 
 
 class Tiles(Blocks):
@@ -61,7 +61,7 @@ class Tiles(Blocks):
         return block
 
     def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties) -> tuple[Cells, Floats]:
-        if k > self.deepest_top + 1:
+        if k > self.deepest_top + 1 and len(rows) <= rows_per_block(len(self._order)):
             return super().top(rows, k, hidden, self._by_place(ties))
         users = self._of_users(rows)
         best, is_blank = Best(len(rows), k, self._dtype), ~users.any(axis=1)
@@ -156,4 +156,5 @@ def _norms(gather: Callable[[Ints], Reals], at: Ints, side: str) -> Floats:
     squares = np.concatenate([[], *(np.einsum("ij,ij->i", x, x, dtype=np.float64) for x in parts)])
     for bad in np.flatnonzero(~np.isfinite(squares)):
         raise NotFinite(side, bad)
-    return np.sqrt(squares + 1e-300)  # which covers squares too small for a float64
+    norms: Floats = np.sqrt(squares + 1e-300)  # which covers squares too small for a float64
+    return norms

@@ -43,9 +43,9 @@ class Factors(Model):
         if users.shape[1] != items.shape[1]:
             transposed = len(items) in users.shape or len(users) == items.shape[1]
             raise InputError(
-                f"user_factors has the shape {tuple(users.shape)} and item_factors {tuple(items.shape)}. They need "
-                "a row per user and per item, with equally many columns."
-                + (" Is one transposed?" if transposed else "")
+                f"user_factors has the shape {tuple(users.shape)} and item_factors "
+                f"{tuple(items.shape)}. They need a row per user and per item, with equally many "
+                "columns." + (" Is one transposed?" if transposed else "")
             )
         self._bias = None
         if item_bias is not None:

@@ -117,7 +117,7 @@ def _table(name: str, reader: RowReader, rows: list[Row]) -> ChunkedTable:
 
 def _check_size(source: Source) -> None:
     """A sheet is held as a full rectangle, so one stray cell far out could exhaust memory."""
-    with archive_faults("xlsx", source.name), zipfile.ZipFile(source.path) as book:
+    with archive_faults(source.name), zipfile.ZipFile(source.path) as book:
         if sum(member.file_size for member in book.infolist()) > limits.HELD_BYTES:
             raise InputError(
                 f"{source.name} holds more than {limits.size(limits.HELD_BYTES)}, the limit for a "

@@ -137,7 +137,7 @@ def read_parts(file: File, read: Callable[[Source], T]) -> list[T]:
 
 def format_of(source: Source, told: str | None) -> str | None:
     """The format that was told or that the content shows. None is text with cells."""
-    if source.archive == "zip":
+    if source.is_zip:
         from rankgauge._read.files.source import zip_members
 
         if told == "xlsx" or "xl/workbook.xml" in zip_members(source.path, source.name):

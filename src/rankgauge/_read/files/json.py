@@ -52,7 +52,7 @@ def read_document(source: Source) -> Any:
         return f"{source.name}, line {line + 1}"
 
     check_depth(data, place)
-    content = stream.decode(data)
+    content = data.decode()
     del data
     values = [value for _, value in parsed(content, place)]
     document = values[0] if len(values) == 1 else values
@@ -192,7 +192,7 @@ class _Lines:
         rows = [value for _, value in self._values(0, top)]
         self.keys, self.layout = _layout(rows, context, source.name)
         self.sample = rows[:100]
-        size = os.path.getsize(source.path) * (5 if source.archive else 1)
+        size = os.path.getsize(source.path) * (5 if source.packed else 1)
         self.n_rows = max(len(rows), len(rows) * size // len(head))
 
     def table(self) -> ChunkedTable:
@@ -204,7 +204,7 @@ class _Lines:
 
     def _values(self, index: int, block: bytes) -> list[tuple[int, Any]]:
         place = partial(self.places.line, index)
-        return parsed(stream.decode(block), place, last=not block.endswith(b"\n"))
+        return parsed(block.decode(), place, last=not block.endswith(b"\n"))
 
     def _chunk(self, index: int, block: bytes) -> Chunk:
         where = partial(self.places.row, index, partial(self._line_of, index))
@@ -222,7 +222,7 @@ class _Lines:
             raise error.at(where(error.row)) from None
 
     def _line_of(self, index: int, block: bytes, row: int) -> int:
-        return stream.decode(block).count("\n", 0, self._values(index, block)[row][0])
+        return block.decode().count("\n", 0, self._values(index, block)[row][0])
 
 
 class _Repeated(ValueError):

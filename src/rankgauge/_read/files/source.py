@@ -6,20 +6,15 @@ import re
 import sys
 import weakref
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from rankgauge._core.errors import Error, InputError, printable, quoted
 from rankgauge._read.files import limits
 
-_ARCHIVES = {
-    "gzip": rb"\x1f\x8b",
-    "zstd": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
-    "bzip2": rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)",
-    "xz": rb"\xfd7zXZ",
-    "zip": rb"PK\x03\x04|PK\x05\x06",
-}
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_SKIPPABLE = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")  # how pzstd starts, which xopen does not know
 
 
 class Source:
@@ -28,18 +23,24 @@ class Source:
     def __init__(self, name: str, path: str) -> None:
         self.name, self.path = name, path
         with self._readable(), open(path, "rb") as stream:
-            magic = stream.read(10)
-        self.archive = next((kind for kind, m in _ARCHIVES.items() if re.match(m, magic)), None)
+            start = stream.peek(512)
+            self.is_zip = self.packed = start.startswith(_ZIP)
+            if not (self.is_zip or start.isascii()):  # plain text is spared the import
+                with archive_faults(name):
+                    self.packed = _unpacking(stream) is not stream
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """The content from its start."""
-        if self.archive is None:
-            with self._readable(), open(self.path, "rb") as stream:
-                yield stream
-        else:
-            with unpacked(self.path, self.archive, self.name) as content:
-                yield content
+        """The content from its start. An archive's faults are an InputError whenever they are met."""
+        with self._readable(), open(self.path, "rb") as file:
+            if not self.packed:
+                yield file
+                return
+            with (
+                archive_faults(self.name),
+                _only_member(file, self.name) if self.is_zip else _unpacking(file) as content,
+            ):
+                yield io.BufferedReader(_Bounded(content, file, self.name))
 
     def head(self, n_bytes: int) -> bytes:
         """The first bytes of the content."""
@@ -48,7 +49,7 @@ class Source:
 
     def on_disk(self) -> "Source":
         """The same content in a file of its own, for formats that are not read front to back."""
-        if self.archive is None:
+        if not self.packed:
             return self
         with self.open() as stream:
             return _spooled(self.name, stream)
@@ -56,7 +57,7 @@ class Source:
     def check_fits_memory(self, what: str, instead: str) -> None:
         """Refuse content that is too large to be held whole, without holding it to find out."""
         size = os.path.getsize(self.path)
-        if self.archive is not None:
+        if self.packed:
             size = 0
             with self.open() as stream:
                 while size <= limits.HELD_BYTES and (piece := stream.read(limits.MIB)):
@@ -141,26 +142,16 @@ def _unreadable(name: str, error: OSError) -> InputError:
 
 
 @contextmanager
-def unpacked(path: str, archive: str, name: str) -> Iterator[IO[bytes]]:
-    """The content of an archive, whose faults surface as InputError whenever they are met."""
-    with archive_faults(archive, name), ExitStack() as stack:
-        packed = stack.enter_context(open(path, "rb"))
-        content = stack.enter_context(_unpacking(packed, archive, name))
-        yield io.BufferedReader(_Bounded(content, packed, name))
-
-
-@contextmanager
-def archive_faults(archive: str, name: str) -> Iterator[None]:
+def archive_faults(name: str) -> Iterator[None]:
     """Name what a decompressor raised. Each has its own errors, and zipfile a dozen kinds."""
     try:
         yield
     except (Error, MemoryError, UnicodeError):
         raise
     except Exception as error:
-        if isinstance(error, EOFError) or "not a zip file" in str(error):
-            fault = f"a truncated {archive} archive: it ends before its data does"
-        else:
-            fault = f"a damaged or truncated {archive} archive ({printable(str(error)[:100])})"
+        fault = f"a damaged or truncated archive ({printable(str(error)[:100])})"
+        if isinstance(error, EOFError):
+            fault = "a truncated archive: it ends before its data does"
         raise InputError(f"{name} is {fault}. Download or write it again.") from None
 
 
@@ -168,7 +159,7 @@ def zip_members(path: str, name: str) -> list[str]:
     """The files in a zip archive, without those that macOS adds."""
     import zipfile
 
-    with archive_faults("zip", name), zipfile.ZipFile(path) as archive:
+    with archive_faults(name), zipfile.ZipFile(path) as archive:
         return _members(archive.namelist())
 
 
@@ -176,21 +167,14 @@ def _members(names: list[str]) -> list[str]:
     return [n for n in names if not n.endswith(("/", ".DS_Store")) and "__MACOSX/" not in n]
 
 
-def _unpacking(packed: IO[bytes], archive: str, name: str) -> IO[bytes]:
-    if archive == "gzip":
-        import gzip
+def _unpacking(file: io.BufferedReader) -> IO[bytes]:
+    from xopen import xopen
 
-        return cast(IO[bytes], gzip.GzipFile(fileobj=packed))
-    if archive == "zstd":
-        return io.BufferedReader(_Zstd(packed))
-    if archive == "bzip2":
-        import bz2
+    file.raw.name = ""  # type: ignore[attr-defined]  # so that the content decides, not the extension
+    return xopen(file, "rb", threads=0, format="zst" if _SKIPPABLE.match(file.peek(4)) else None)
 
-        return bz2.BZ2File(packed)
-    if archive == "xz":
-        import lzma
 
-        return lzma.LZMAFile(packed)
+def _only_member(packed: IO[bytes], name: str) -> IO[bytes]:
     import zipfile
 
     folder = zipfile.ZipFile(packed)
@@ -224,36 +208,3 @@ class _Bounded(io.RawIOBase):
             )
         buffer[: len(piece)] = piece
         return len(piece)
-
-
-class _Zstd(io.RawIOBase):
-    """zstandard's own reader takes a truncated frame for the end of the file; this one does not."""
-
-    _STEP = 1024  # of packed bytes, which zstd can expand some 30,000 times
-
-    def __init__(self, packed: IO[bytes]) -> None:
-        import zstandard
-
-        self._packed = packed
-        self._decompressor = zstandard.ZstdDecompressor()
-        self._frame = self._decompressor.decompressobj()
-        self._ready = memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        while not self._ready:
-            ended = self._frame.eof
-            piece = (self._frame.unused_data if ended else b"") or self._packed.read(self._STEP)
-            if not piece:
-                if ended:
-                    return 0
-                raise EOFError
-            if ended:
-                self._frame = self._decompressor.decompressobj()
-            self._ready = memoryview(self._frame.decompress(piece))
-        count = min(len(buffer), len(self._ready))
-        buffer[:count] = self._ready[:count]
-        self._ready = self._ready[count:]
-        return count

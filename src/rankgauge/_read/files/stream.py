@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from json import detect_encoding
 from typing import IO
 
 from rankgauge._core.errors import InputError
@@ -19,12 +20,8 @@ HEAD_BYTES = 1 << 16
 POLARS_BYTES = limits.MIB  # plain Python reads less than this before Polars is imported
 POLARS_LOADED_BYTES = 1 << 15
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_NARROW = ("utf-8", "windows-1252", "latin-1")  # the last has a letter for every byte
+_BEYOND_ASCII = re.compile(rb"(?m)^[\x00-\x09\x0b-\x7f]*+[\x80-\xff].*")
 
 
 class Empty(InputError):
@@ -62,10 +59,7 @@ class Places:
 
 
 def blocks(source: Source, size: int, *, long_lines: bool = False) -> Iterator[bytes]:
-    """Yield the file in blocks whose lines end in "\\n". Only the file's last line may lack one.
-
-    UTF-16 and UTF-32 come out as UTF-8. Other bytes pass as they are, for `decode` to read.
-    """
+    """Yield the file in blocks of UTF-8 lines that end in "\\n". Only its last line may lack one."""
     top = source.head(HEAD_BYTES)
     wide = _wide_encoding(top)
     limit = limits.HELD_BYTES if long_lines else limits.LINE_BYTES
@@ -74,7 +68,7 @@ def blocks(source: Source, size: int, *, long_lines: bool = False) -> Iterator[b
         if wide or (b"\r" in top and b"\n" not in top):
             pieces = _recoded(stream, wide, size, limit, source.name)
         else:
-            pieces = (_pieces if source.archive else _pieces_on_disk)(stream, size, limit)
+            pieces = (_pieces if source.packed else _pieces_on_disk)(stream, size, limit)
         for index, (block, too_long) in enumerate(pieces):
             if b"\0" in block:
                 place = places.line(index, block.count(b"\n", 0, block.index(b"\0")))
@@ -91,20 +85,12 @@ def blocks(source: Source, size: int, *, long_lines: bool = False) -> Iterator[b
             if b"\r" in block:
                 block = _without_returns(block)
             # Files that were joined with cat have a byte-order mark wherever one of them began.
-            yield block.replace(codecs.BOM_UTF8, b"") if b"\xef" in block else block
+            yield block if block.isascii() else _as_utf_8(block.replace(codecs.BOM_UTF8, b""))
 
 
 def is_worth_polars(block: bytes) -> bool:
     """Whether the block is large enough for the fast path to pay."""
     return len(block) >= (POLARS_LOADED_BYTES if "polars" in sys.modules else POLARS_BYTES)
-
-
-def decode(block: bytes) -> str:
-    """Read UTF-8, and as Windows-1252 each line that is not."""
-    try:
-        return block.decode()
-    except UnicodeDecodeError:
-        return "\n".join(map(_decode_line, block.split(b"\n")))
 
 
 def head(source: Source) -> tuple[str, bool]:
@@ -113,7 +99,7 @@ def head(source: Source) -> tuple[str, bool]:
     lines = size = 0
     for block in blocks(source, HEAD_BYTES):
         if (lines >= 20 or size > limits.MIB) and lines:
-            return decode(b"".join(taken)), False
+            return b"".join(taken).decode(), False
         taken.append(block)
         size += len(block)
         lines += len(re.findall(rb"(?m)^[ \t]*+[^#\n]", block))
@@ -122,7 +108,7 @@ def head(source: Source) -> tuple[str, bool]:
                 f"{source.name} is empty but for blank lines and comments, as far as its first "
                 f"{limits.size(limits.LINE_BYTES)}. Check the step that wrote it."
             )
-    return decode(b"".join(taken)), True
+    return b"".join(taken).decode(), True
 
 
 def start(source: Source) -> str:
@@ -154,23 +140,20 @@ def _without_returns(block: bytes) -> bytes:
     return block.replace(b"\r", b"")  # several times faster than replacing the pair
 
 
-def _decode_line(line: bytes) -> str:
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("cp1252", "backslashreplace")  # "replace" would make distinct ids equal
+def _as_utf_8(block: bytes) -> bytes:
+    """Files of two encodings get joined, so a block that is not all UTF-8 is read line by line."""
+    from bs4.dammit import UnicodeDammit
+
+    if UnicodeDammit(block, _NARROW).original_encoding == "utf-8":
+        return block
+    return _BEYOND_ASCII.sub(
+        lambda line: str(UnicodeDammit(line[0], _NARROW).unicode_markup).encode(), block
+    )
 
 
 def _wide_encoding(start: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows in the zero half of each Latin letter.
-    even, odd = start[0:16:2], start[1:16:2]
-    for letters, zeros, encoding in ((even, odd, "utf-16-le"), (odd, even, "utf-16-be")):
-        if len(zeros) > 1 and all(letters) and not any(zeros):
-            return encoding
-    return None
+    encoding = detect_encoding(start)
+    return None if encoding.startswith("utf-8") else encoding
 
 
 def _pieces(stream: IO[bytes], size: int, limit: int) -> Iterator[tuple[bytes, bool]]:

@@ -7,10 +7,11 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
+from wcwidth import wcswidth
+
 from rankgauge._core.errors import missing_extra, printable
 from rankgauge._show.report.charts import Chart, Intervals, Lines
 from rankgauge._show.report.sections import Report
-from rankgauge._show.text import width
 
 try:
     from matplotlib import rc_context
@@ -51,10 +52,10 @@ def figures(report: Report) -> Figures:
 def figure(chart: Chart, systems: Sequence[str]) -> Figure:
     """Margins are worked out from the text, since Matplotlib's own layout triples the time."""
     names = [_short(name, 40) for name in chart.series] if len(systems) > 1 else []
-    per_line = max(1, int((_WIDTH - 0.2) / (0.5 + _LETTER * max(map(width, names), default=0))))
+    per_line = max(1, int((_WIDTH - 0.2) / (0.5 + _LETTER * max(map(wcswidth, names), default=0))))
     top, bottom = 0.4 + _LINE * math.ceil(len(names) / per_line), 0.5
     if isinstance(chart, Intervals):
-        left = 0.2 + _LETTER * max(width(_short(row, 24)) for row in chart.rows)
+        left = 0.2 + _LETTER * max(wcswidth(_short(row, 24)) for row in chart.rows)
         height = len(chart.rows) * (0.18 + 0.13 * len(chart.series))
     else:
         left, height = 0.6 + _LINE * bool(chart.y_label), 1.7
@@ -176,9 +177,9 @@ def _legend(
 def _short(text: str, size: int) -> str:
     """Cut the middle out of a long name, since names tend to differ at their ends."""
     text = printable(text)
-    if width(text) <= size:
+    if wcswidth(text) <= size:
         return text
-    half = (size - 1) * len(text) // width(text) // 2
+    half = (size - 1) * len(text) // wcswidth(text) // 2
     return f"{text[:half]}…{text[-half:]}"
 
 

@@ -33,7 +33,7 @@ class _Text:
         self.first = top.first
         self.reader = row_reader(top, context, source.name, self.separator, format)
         # Ids and numbers pack to about a third of their size.
-        size = os.path.getsize(source.path) * (3 if source.archive else 1)
+        size = os.path.getsize(source.path) * (3 if source.packed else 1)
         lines = head.count("\n") + 1
         self.n_rows = lines if whole else max(lines, lines * size // len(head))
 
@@ -71,7 +71,7 @@ class _Text:
         return Chunk(columns, partial(self._places.row, index, self._line_of))
 
     def _rows(self, block: bytes) -> list[Row]:
-        return self.reader.keep(records(stream.decode(block), self.separator))
+        return self.reader.keep(records(block.decode(), self.separator))
 
     def _line_of(self, block: bytes, row: int) -> int:
         return self._rows(block)[row][0]

@@ -12,7 +12,6 @@ import numpy as np
 from rankgauge._core.errors import ConfigError
 from rankgauge._read.files.layout.dialect import NOTHING, PADDING, SPACES
 from rankgauge._read.files.layout.layout import NUMBERS
-from rankgauge._read.files.stream import decode
 from rankgauge._read.files.text.lists import BRACKETS, PADDING_ID
 from rankgauge._read.files.text.values import ROUNDED_ID
 from rankgauge._read.files.text.with_python import RowReader
@@ -94,9 +93,7 @@ def _polars(name: str) -> Any:
 
 
 def _tidied(block: bytes, quoted: bool, reader: RowReader) -> bytes:
-    """The block in UTF-8, without what `records` would skip, so that its rows stay the same."""
-    if not block.isascii():
-        block = decode(block).encode()
+    """The block without what `records` would skip, so that its rows stay the same."""
     if quoted:
         return block.rstrip(b"\n")  # any other line may be part of a cell
     if reader.separator == SPACES:
