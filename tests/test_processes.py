@@ -94,7 +94,7 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, Polars' threads cannot be seen")
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 @pytest.mark.parametrize(("before", "outcome"), [("used", "refused"), ("imported", "1.0")])
 def test_a_forked_child_is_refused_polars_just_where_it_would_hang(before, outcome):
     printed = subprocess.check_output([sys.executable, "-c", LATE, before], text=True, timeout=60)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rankgauge._core.errors import quoted
 from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import ABSENT, EMPTY, MAX_ID_BYTES, SPAN_BITS
-from rankgauge._core.kernels.objects import Unreadable, exact_below, written
+from rankgauge._core.kernels.objects import BadId, Unreadable, exact_below, written
 from rankgauge._core.types import Bytes, Ints
 
 Id = int | str
@@ -53,7 +53,7 @@ class Ids:
         if offsets[0] < 0 or offsets[-1] > len(data) or longest > len(data):
             raise Unreadable("the column's text offsets are damaged.")
         if longest > MAX_ID_BYTES:
-            error = Unreadable(f"the id is longer than {MAX_ID_BYTES:,} bytes.")
+            error = BadId(f"is longer than {MAX_ID_BYTES:,} bytes.")
             error.at = int(lengths.argmax())
             raise error
         return cls(*kernels.parse(offsets[:-1], offsets[1:], data), data, textual=True)

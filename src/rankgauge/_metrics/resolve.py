@@ -27,11 +27,12 @@ class MetricDefinition:
     rules: Rules
     higher_is_better: bool
     per_user: bool
+    custom: bool
 
     @property
     def builtin(self) -> Metric | None:
         """Our metric behind the key, unless it is a custom one."""
-        return None if self.definition.endswith("custom=true") else BUILTIN.get(self.name)
+        return None if self.custom else BUILTIN.get(self.name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +71,7 @@ class ResolvedMetric:
             self.rules,
             metric.higher_is_better,
             per_user=metric.needs.per_user,
+            custom=metric.custom,
         )
 
 

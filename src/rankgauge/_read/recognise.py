@@ -12,7 +12,7 @@ import numpy as np
 
 from rankgauge._core.errors import InputError, printable, quoted
 from rankgauge._core.ids import Ids
-from rankgauge._core.kernels.objects import INDICATOR, Unreadable
+from rankgauge._core.kernels.objects import Boolean, Unreadable
 from rankgauge._core.lists import Lists
 from rankgauge._read.arrays import (
     as_array,
@@ -112,9 +112,9 @@ def read_ids(source: Any, name: str) -> Ids:
     try:
         return ids_of(source).copy()
     except Unreadable as error:
-        reason = str(error).removesuffix(INDICATOR)
-        hint = "For a mask, pass np.flatnonzero(mask)." if reason != str(error) else ""
-        raise InputError(f"{name}, position {error.at}: {reason}{hint}") from None
+        mask = "For a mask, pass np.flatnonzero(mask)."
+        reason = Boolean(error.value, mask) if isinstance(error, Boolean) else error
+        raise InputError(f"{name}, position {error.at}: {reason}") from None
 
 
 def is_flat(source: Any) -> bool:

@@ -119,6 +119,11 @@ def from_bytes(content: bytes, name: str) -> Saved:
         ) from None
 
 
+def is_custom(definition: str) -> bool:
+    """What is saved has no field for this but the definition's last parameter."""
+    return definition.endswith("custom=true")
+
+
 def _path(source: str | os.PathLike[str] | File) -> str:
     return os.path.expanduser(source.path if isinstance(source, File) else os.fsdecode(source))
 
@@ -302,6 +307,7 @@ class _Reader:
             rules=self.rules(one["rules"]),
             higher_is_better=_a(bool, one["higher_is_better"]),
             per_user=per_user,
+            custom=is_custom(one["definition"]),
         )
 
     def exposure(self, one: Any) -> Exposure:

@@ -63,11 +63,19 @@ def check_once(inputs: Sequence[Input]) -> None:
         )
 
 
+def setting(session: Any, name: str) -> str:
+    """Return a setting, or "" if it is unset or, as on some hosted sessions, may not be read."""
+    try:
+        return str(session.conf.get(name, None) or "")
+    except Exception:
+        return ""
+
+
 def _shuffled(frame: Frame, key: str) -> Frame:
     """On one machine, Spark's default of 200 files per task can cost more than the scoring."""
-    conf = frame.sparkSession.conf
-    local = re.fullmatch(r"local(?:\[(\d+|\*).*)?", conf.get("spark.master", ""))
-    if local is None or conf.get("spark.sql.shuffle.partitions", None):
+    session = frame.sparkSession
+    local = re.fullmatch(r"local(?:\[(\d+|\*).*)?", setting(session, "spark.master"))
+    if local is None or setting(session, "spark.sql.shuffle.partitions"):
         return frame.repartition(key)
     return frame.repartition(usable_cores() if local[1] == "*" else int(local[1] or 1), key)
 

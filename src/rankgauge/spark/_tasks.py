@@ -8,6 +8,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -19,7 +20,7 @@ from rankgauge._core.errors import ConfigError, Error, InputError
 from rankgauge._version import __version__
 from rankgauge.spark._inputs import Frame, Input
 from rankgauge.spark._shards import Shard, shards
-from rankgauge.spark._shuffle import branches_of, dealt
+from rankgauge.spark._shuffle import branches_of, dealt, setting
 
 T = TypeVar("T")
 Merge = Callable[[Sequence[T]], T]
@@ -27,7 +28,6 @@ Task = Callable[[Iterable[Any]], Iterator[Any]]
 
 _LOOSE_PARTS = 16  # beyond these they are merged, since each may hold counts of items
 _WORKER_PYTHON = "spark.sql.execution.pyspark.python"
-_SPARK_ARCHIVE = re.compile(r"\b(?:pyspark\.zip|py4j-[\w.-]+\.zip|spark-core_[\w.-]+\.jar)\b")
 _INSTALL = (
     f'Install "rankgauge[spark]=={__version__}" for the Python that the executors run, or ship an '
     "environment with spark.archives. PYSPARK_PYTHON, set before the session starts, names that Python."
@@ -54,11 +54,13 @@ def merged(
     `per_item` says that the parts hold counts of items. An executor then merges them for the driver.
     """
     branches = branches_of(inputs)
-    parts = _mapped(dealt(branches), partial(_work, branches, work, merge), "part binary")
-    if per_item:
-        parts = _mapped(parts.repartition(1), partial(_merge, merge), "part binary")
+    frame = dealt(branches)
     try:
-        rows = parts.collect()
+        with _our_python(frame.sparkSession):
+            parts = _mapped(frame, partial(_work, branches, work, merge), "part binary")
+            if per_item:
+                parts = _mapped(parts.repartition(1), partial(_merge, merge), "part binary")
+            rows = parts.collect()
     except Exception as error:
         if (fault := _setup_fault(str(error))) is None:
             raise
@@ -72,7 +74,10 @@ def merged(
 def rows_of(inputs: Sequence[Input], work: Callable[[Shard], Any], schema: str) -> Frame:
     """Return the lazy DataFrame of the Arrow batches that `work` gives for each shard."""
     branches = branches_of(inputs)
-    return _mapped(dealt(branches), lambda rows: map(work, shards(rows, branches)), schema)
+    frame = dealt(branches)
+    with _our_python(frame.sparkSession) as must_run:
+        rows = _mapped(frame, lambda rows: map(work, shards(rows, branches)), schema)
+        return rows.localCheckpoint() if must_run else rows
 
 
 def _work(
@@ -108,7 +113,6 @@ def _packed(part: Any) -> Iterator[Any]:
 
 
 def _mapped(frame: Frame, task: Task, schema: str) -> Frame:
-    _share_python(frame.sparkSession)
     try:
         version, payload = __version__, cloudpickle.dumps(task)  # type: ignore[no-untyped-call, unused-ignore]
     except (TypeError, pickle.PicklingError, RuntimeError) as error:
@@ -127,7 +131,6 @@ def _mapped(frame: Frame, task: Task, schema: str) -> Frame:
             raise ImportError(f"The executors have rankgauge {theirs}")
 
         yield from pickle.loads(payload)(batches)
-        spare_next_task()
         for _ in batches:  # after a failure; Spark logs an error of its own if input is left
             pass
 
@@ -137,29 +140,32 @@ def _mapped(frame: Frame, task: Task, schema: str) -> Frame:
         return frame.mapInArrow(start, schema)
 
 
-def spare_next_task() -> None:
-    """Forget the importers of Spark's own archives, which Python makes again when it needs them.
+@contextmanager
+def _our_python(session: Any) -> Iterator[bool]:
+    """Let executors on this machine run our Python, where Spark would take any python3 on the PATH.
 
-    PySpark invalidates import caches before each task. Up to Python 3.12, that reads an archive's
-    whole index again for every package imported from it, which can take as long as the scoring.
+    The session is left as it was. Says whether a plan that is made meanwhile must run meanwhile too.
     """
-    for path in list(sys.path_importer_cache):
-        if _SPARK_ARCHIVE.search(str(path)):
-            del sys.path_importer_cache[path]
-
-
-def _share_python(session: Any) -> None:
-    """Let executors on this machine run our Python, where Spark would take any python3 on the PATH."""
-    here = not type(session).__module__.startswith("pyspark.sql.connect")
-    if "PYSPARK_PYTHON" in os.environ or not (here or "SPARK_LOCAL_REMOTE" in os.environ):
-        return
-    if Path(shutil.which("python3") or "").parent == Path(sys.executable).parent:
-        return
-    conf = session.conf
-    if conf.get("spark.master", "").startswith("local") and not (
-        conf.get(_WORKER_PYTHON, None) or conf.get("spark.pyspark.python", None)
+    classic = not type(session).__module__.startswith("pyspark.sql.connect")
+    if (
+        "PYSPARK_PYTHON" in os.environ
+        or not (classic or "SPARK_LOCAL_REMOTE" in os.environ)
+        or Path(shutil.which("python3") or "").parent == Path(sys.executable).parent
+        or not setting(session, "spark.master").startswith("local")
+        or setting(session, _WORKER_PYTHON)
+        or setting(session, "spark.pyspark.python")
     ):
-        conf.set(_WORKER_PYTHON, sys.executable)  # for good, since per_user() runs later
+        yield False
+        return
+    with ExitStack() as stack:
+        if classic:  # a plan keeps the Python that it was made with
+            context = session.sparkContext
+            stack.callback(setattr, context, "pythonExec", context.pythonExec)
+            context.pythonExec = sys.executable
+        else:
+            stack.callback(session.conf.unset, _WORKER_PYTHON)
+            session.conf.set(_WORKER_PYTHON, sys.executable)
+        yield not classic
 
 
 def _setup_fault(text: str) -> str | None:

@@ -63,7 +63,6 @@ cdef class Buffers:
     cdef uint8_t[::1] data
     cdef int64_t n, n_spans, n_values, n_bytes
     cdef bint textual
-    cdef PyObject** last_entries  # of the dict before, to guess where the next one lies
 
     def __cinit__(self, int64_t size):
         self.keys, self.spans = np.empty(size, np.int64), np.empty(size, np.int64)

@@ -47,29 +47,6 @@ static inline int read_number(PyObject *object, double *out) {
     return 1;
 }
 
-/* PyDict_Next waits for each text key to arrive from memory, and gives no way to fetch keys ahead.
-   This returns a dict's (key, value) pairs, if its keys are text, none was deleted, and they are
-   where CPython is known to keep them. Otherwise it returns NULL. */
-static inline PyObject **text_entries(PyObject *dict) {
-#if PY_VERSION_HEX < 0x030F0000 && !defined(Py_GIL_DISABLED) && !defined(PYPY_VERSION) && SIZEOF_VOID_P == 8
-    enum { LOG2_INDEX_BYTES = 9, KIND = 10, N_ENTRIES = 24, HEADER = 32, ALL_TEXT = 1 };
-    uint8_t *table = (uint8_t *)((PyDictObject *)dict)->ma_keys;
-    Py_ssize_t at = 0;
-    PyObject *key, *value, **entries;
-    if (table[KIND] != ALL_TEXT || *(Py_ssize_t *)(table + N_ENTRIES) != PyDict_GET_SIZE(dict)) return NULL;
-    entries = (PyObject **)(table + HEADER + (1ULL << table[LOG2_INDEX_BYTES]));
-    if (PyDict_Next(dict, &at, &key, &value) && entries[0] == key && entries[1] == value) return entries;
-#endif
-    return NULL;
-}
-
-/* `stride` is how far the entries lie from those of the dict before, and so from the next one's. */
-static inline void prefetch_entry(PyObject **entry, intptr_t stride) {
-    prefetch(entry[0]);
-    prefetch((char *)entry[0] + sizeof(PyASCIIObject) + 7);
-    prefetch((void *)((uintptr_t)entry + (uintptr_t)stride));
-}
-
 static inline const uint8_t *read_ascii(PyObject *object, int64_t *length) {
     if (!PyUnicode_CheckExact(object) || !PyUnicode_IS_COMPACT_ASCII(object)) return NULL;
     *length = PyUnicode_GET_LENGTH(object);

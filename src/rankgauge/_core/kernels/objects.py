@@ -25,6 +25,22 @@ class Unreadable(Exception):
     at = 0
 
 
+class BadId(Unreadable):
+    """An id that cannot be one. A reader that knows whose id it is may say so, before `fault`."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"the id {fault}")
+        self.fault = fault
+
+
+class Boolean(Unreadable):
+    """A boolean stands where an id should. What to do about it depends on the input."""
+
+    def __init__(self, value: object, advice: str = INDICATOR) -> None:
+        super().__init__(f"{value} is a boolean, not an id. {advice}")
+        self.value = value
+
+
 class Fraction(Unreadable):
     """A number with a fraction stands where an id should."""
 
@@ -49,13 +65,13 @@ def written(value: Any, slots: bool) -> int | str | None:
     if isinstance(value, str):
         return value
     if isinstance(value, bool | np.bool_):
-        raise Unreadable(f"{value} is a boolean, not an id. {INDICATOR}")
+        raise Boolean(value)
     if isinstance(value, float | np.floating) and not math.isnan(value):
         value = _whole(value)
     if _is_null(value):
         if slots:
             return None
-        raise Unreadable("the id is null. Drop such rows, or fill them in.")
+        raise BadId("is null. Drop such rows, or fill them in.")
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     if _is(value, "uuid", "UUID"):
@@ -77,7 +93,7 @@ def encoded(value: int | str) -> bytes:
     """Return the bytes of an id's written form."""
     text = str(value).encode(errors="surrogatepass")
     if len(text) > MAX_ID_BYTES:
-        raise Unreadable(f"the id {quoted(value)} is longer than {MAX_ID_BYTES:,} bytes.")
+        raise BadId(f"{quoted(value)} is longer than {MAX_ID_BYTES:,} bytes.")
     return text
 
 
@@ -146,8 +162,8 @@ def _elements(row: Any) -> list[Any]:
 
 def _whole(value: Any) -> int:
     if abs(float(value)) >= exact_below(value.dtype if isinstance(value, np.floating) else float):
-        raise Unreadable(
-            f"the id {value} is a float, and a float this large is not exact. "
+        raise BadId(
+            f"{value} is a float, and a float this large is not exact. "
             "Keep ids as integers or text from the start."
         )
     if value != int(value):

@@ -7,11 +7,7 @@ from collections.abc import Mapping
 from rankgauge._core.kernels.objects import Unreadable, Walked, plain_row
 
 cdef extern from "objects.h":
-    ctypedef struct PyDictObject:
-        void* ma_keys
     int64_t read_small_ints(PyObject** values, int64_t n, int64_t* out)
-    PyObject** text_entries(PyObject* row)
-    void prefetch_entry(PyObject** entry, Py_ssize_t stride)
 
 cdef object ndarray = np.ndarray, INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64)
 cdef frozenset DICTS = frozenset([defaultdict, Counter])  # which iterate as a dict does
@@ -36,26 +32,19 @@ cdef int put_sequence(Buffers out, row, bint slots) except -1:
 cdef bint put_plain_dict(Buffers out, row) except -1:
     """Append a dict of plain ids and numbers, or else leave all as it was and say so."""
     cdef Py_ssize_t at = 0
-    cdef PyObject* key
-    cdef PyObject* value
-    cdef int64_t i, n = PyDict_Size(row), start = out.n
-    cdef PyObject** entries = text_entries(<PyObject*>row)
-    cdef int64_t known = n if entries else 0
-    cdef Py_ssize_t stride = <Py_ssize_t>(<size_t>entries - <size_t>out.last_entries)
-    out.last_entries = entries
-    out.reserve(n)
-    prefetch(<void*>(<size_t>(<PyDictObject*>row).ma_keys + <size_t>stride))
-    for i in range(min(known, AHEAD)):
-        prefetch_entry(entries + 2 * i, stride)
-    for i in range(n):
-        if i + AHEAD < known:
-            prefetch_entry(entries + 2 * (i + AHEAD), stride)
-        if entries:
-            key, value = entries[2 * i], entries[2 * i + 1]
-        elif not PyDict_Next(row, &at, &key, &value):
-            return out.undo(start)
-        if not (out.set_plain_value(out.n, value) and out.put_plain(key, False)):
-            return out.undo(start)
+    cdef PyObject* keys[64]
+    cdef PyObject* values[64]
+    cdef int64_t i, n = 64, start = out.n
+    out.reserve(PyDict_Size(row))
+    while n == 64:  # entries are drawn a few at a time, so that their objects can be fetched ahead
+        n = 0
+        while n < 64 and PyDict_Next(row, &at, &keys[n], &values[n]):
+            prefetch(<char*>keys[n] + 48)
+            prefetch(values[n])
+            n += 1
+        for i in range(n):
+            if not (out.set_plain_value(out.n, values[i]) and out.put_plain(keys[i], False)):
+                return out.undo(start)
     out.n_values = out.n
     return True
 

@@ -9,7 +9,7 @@ import numpy as np
 from rankgauge._core.errors import InputError
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.layout import EMPTY
-from rankgauge._core.kernels.objects import Unreadable
+from rankgauge._core.kernels.objects import BadId, Unreadable
 from rankgauge._core.lists import Lists
 from rankgauge._read.context import ReadContext
 from rankgauge._read.objects import lists_of, walk
@@ -145,7 +145,7 @@ def _holds_lists(cells: list[Any]) -> bool:
 def _read(convert: Callable[[Any], T], column: Any, field: str, where: Callable[[int], str]) -> T:
     try:
         return convert(column)
+    except BadId as error:
+        raise InputError(f"{where(error.at)}: the {field} {error.fault}") from None
     except Unreadable as error:
-        reason = str(error).replace("the id ", f"the {field} ", 1)
-        place = where(error.at) if reason != str(error) else f"{where(error.at)}, {field}"
-        raise InputError(f"{place}: {reason}") from None
+        raise InputError(f"{where(error.at)}, {field}: {error}") from None

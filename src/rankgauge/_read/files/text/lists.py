@@ -35,6 +35,10 @@ _IS_DICT = re.compile(rf"\{{{_PLAIN}: ?{_PLAIN}(?:, ?{_PLAIN}: ?{_PLAIN})*+\}}")
 _PLAIN_VALUES = re.compile(r"""[-0-9][-+.e0-9]*+|'[^']*+'|"[^"]*+\"""").findall
 
 
+class Unfinished(ValueError):
+    """A list whose end is missing."""
+
+
 class Unordered(list[Any]):
     """The members of a set."""
 
@@ -110,7 +114,7 @@ def _parse(cell: str) -> list[Any] | dict[Any, Any]:
             stack[-1][1].append(_COLON if token == ":" else _value(token))
     values = stack[0][1]
     if len(stack) > 1:
-        raise ValueError("whose bracket never closes")
+        raise Unfinished("whose bracket never closes")
     if len(values) != 1 or not isinstance(values[0], list | dict):
         raise ValueError("which is not a list like the other cells of its column")
     return values[0]

@@ -83,17 +83,11 @@ class _Text:
         except CellError as error:
             line, cells = rows[error.row]
             open_end = not block.endswith(b"\n") and error.row == len(rows) - 1
-            if open_end and self._may_be_cut(cells, error):
+            if open_end and (error.unfinished or len(cells) < self.reader.width):
                 raise stream.cut_off(self._places.line(index, line), error.fault) from None
             raise error.at(self._places.line(index, line)) from None
         self._check_end(index, block)
         return columns
-
-    def _may_be_cut(self, cells: list[str], error: CellError) -> bool:
-        """Whether the fault is one that losing the end of a good row would cause."""
-        ends = ("never closes", "is empty")
-        short = len(cells) < self.reader.width or any(end in error.fault for end in ends)
-        return short or ("not a number" in error.fault and cells[-1][-1:] in "-+.eE")
 
     def _check_end(self, index: int, block: bytes) -> None:
         """Refuse a short last row even where its missing cells, as a run's tag, are not needed."""

@@ -8,7 +8,7 @@ from typing import Any
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files.layout.layout import NUMBERS, FileLayout
-from rankgauge._read.files.text.lists import BRACKETS, Unordered, is_literal, split
+from rankgauge._read.files.text.lists import BRACKETS, Unfinished, Unordered, is_literal, split
 from rankgauge._read.files.text.numbers import YES_NO, number
 from rankgauge._read.records import FLATTEN, names_item, pick_fields
 from rankgauge._read.tables.columns import flag
@@ -24,8 +24,9 @@ _ADVICE = {
 class CellError(Exception):
     """A faulty cell. Its reader knows the place of the row, and raises the InputError."""
 
-    def __init__(self, row: int, fault: str, advice: str) -> None:
+    def __init__(self, row: int, fault: str, advice: str, unfinished: bool = False) -> None:
         super().__init__(fault)
+        self.unfinished = unfinished  # as a good cell would be that had lost its end
         self.row, self.fault, self.advice = row, fault, advice
 
     def at(self, place: str) -> InputError:
@@ -91,7 +92,9 @@ def with_numbers(cell: Any, context: ReadContext) -> Any:
 def _ids(cells: Sequence[Any], field: str) -> list[Any]:
     values = list(cells)
     if "" in values:
-        raise CellError(values.index(""), f"the {field} is empty", "Fill it in, or remove the row.")
+        raise CellError(
+            values.index(""), f"the {field} is empty", "Fill it in, or remove the row.", True
+        )
     try:
         suspect = "+" in "".join(values)
     except TypeError:
@@ -130,7 +133,7 @@ def _numbers(cells: Sequence[Any], field: str, mark: str | None) -> Any:
 
 def _number(cell: Any, field: str, mark: str | None, row: int) -> float:
     if cell is None or cell == "":
-        raise CellError(row, f"the {field} is empty", _ADVICE["number"])
+        raise CellError(row, f"the {field} is empty", _ADVICE["number"], True)
     try:
         if not isinstance(cell, str):
             return float(cell)
@@ -139,7 +142,8 @@ def _number(cell: Any, field: str, mark: str | None, row: int) -> float:
         return number(cell.strip(), mark)
     except (ValueError, TypeError, OverflowError) as error:
         why = error if isinstance(cell, str) else "which is not a number"
-        raise CellError(row, f"the {field} is {quoted(cell)}, {why}", _ADVICE["number"]) from None
+        fault, unfinished = f"the {field} is {quoted(cell)}, {why}", str(cell)[-1] in "-+.eE"
+        raise CellError(row, fault, _ADVICE["number"], unfinished) from None
 
 
 def _ranks_beside_scores(cells: Sequence[str]) -> Any:
@@ -161,7 +165,8 @@ def _lists(cells: Sequence[Any], field: str, layout: FileLayout, context: ReadCo
         try:
             value = _list(cell, layout.lists[field])
         except ValueError as error:
-            raise CellError(row, f"found {quoted(cell)}, {error}", _ADVICE["list"]) from None
+            fault = f"found {quoted(cell)}, {error}"
+            raise CellError(row, fault, _ADVICE["list"], isinstance(error, Unfinished)) from None
         if isinstance(value, Unordered):
             if context.role == "rankings":
                 fault = f"found {quoted(cell)}, a set, which has no order"

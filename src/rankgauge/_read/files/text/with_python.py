@@ -69,7 +69,9 @@ class RowReader:
     def _mended(self, cells: list[str], index: int) -> list[str]:
         if type(cells) is Unclosed:
             fault = f"a quote opens and never closes in {self.shown(cells)}"
-            raise CellError(index, fault, 'Close it, or write a quote in a quoted cell as "".')
+            raise CellError(
+                index, fault, 'Close it, or write a quote in a quoted cell as "".', True
+            )
         if self.layout.trec and self.separator == "\t" and len(cells) < self.least:
             cells = " ".join(cells).split()  # trec_eval takes tabs and spaces alike
         if len(cells) >= self.least and (filled(cells) <= self.width or self._is_remark(cells)):
