@@ -4,18 +4,21 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 KERNELS := $(wildcard $(addprefix src/rankgauge/_core/kernels/*.,pyx pxi h))
+HEAVY := slow or spark or torch or browser
+# The tests start many processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-spark test-installs test-asan lint docs clean
+.PHONY: demo test test-all test-installs test-asan lint docs clean
 
 demo: $(VENV)/.package
 	$(BIN)/python examples/demo.py demo
 
 test: $(VENV)/.tools
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=auto --dist=worksteal -m "not ($(HEAVY))" $(ARGS)
 
-# PySpark is large, so `make test` runs the Spark tests only once this has installed it.
-test-spark: $(VENV)/.spark
-	$(BIN)/python -m pytest tests/spark $(ARGS)
+# The Spark tests share one session, which has threads of its own, so they run in one process.
+test-all: test $(VENV)/.spark
+	$(BIN)/python -m pytest --numprocesses=auto --dist=loadgroup -m "$(HEAVY)" $(ARGS)
 
 test-installs: $(VENV)/.tools
 	bash tests/installs.sh $(BIN)/python

@@ -39,6 +39,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "last"), [("spawn", "0.5"), ("fork", "'refused'")])
 def test_worker_processes(method, last, tmp_path):
     if method == "fork" and not hasattr(os, "fork"):
@@ -94,6 +95,7 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 @pytest.mark.parametrize(("before", "outcome"), [("used", "refused"), ("imported", "1.0")])
 def test_a_forked_child_is_refused_polars_just_where_it_would_hang(before, outcome):

@@ -35,6 +35,7 @@ def options_for(scored, truth):
     return {"train": train, "metrics": METRICS, "no_relevant": "zero", "no_truth": "zero"}
 
 
+@pytest.mark.slow
 @given(data_sets(), st.randoms())
 def test_an_accumulator_equals_one_call(data, rng):
     scored, truth = data

@@ -104,6 +104,7 @@ def test_comments_for_a_caption_quote_as_tex_does():
     assert "ties=``average''" in tied.to_latex()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on PATH")
 @pytest.mark.parametrize("n_systems", [2, 8, 50])
 def test_latex_fits_the_pages_of_an_article(scored, tmp_path, n_systems):
@@ -139,6 +140,7 @@ def test_the_report_is_in_order_and_stands_alone(report):
     assert links <= {"data:,", *(f"#{one}" for one in ids)}
 
 
+@pytest.mark.browser
 def test_the_report_in_a_browser(report, tmp_path):
     chromium = shutil.which("chromium")
     require(chromium, "needs chromium on PATH")

@@ -11,12 +11,12 @@ IDS = {"user": [1, 1, 1], "item": ["a", "b", "c"]}
 
 
 @pytest.fixture(params=["pandas", "polars", "arrow", "csv", "parquet"])
-def table(context, tmp_path):
+def table(request, tmp_path):
     def make(**columns):
         frames = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "arrow": pa.table}
-        if context.param in frames:
-            return frames[context.param](IDS | columns)
-        getattr(pl.DataFrame(IDS | columns), f"write_{context.param}")(tmp_path / "table")
+        if request.param in frames:
+            return frames[request.param](IDS | columns)
+        getattr(pl.DataFrame(IDS | columns), f"write_{request.param}")(tmp_path / "table")
         return tmp_path / "table"
 
     return make

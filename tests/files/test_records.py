@@ -12,7 +12,7 @@ import rankgauge as rg
 def given(context, read):
     def make(*records):
         lists = {"q": list(records)}
-        return lists if context.param == "memory" else read.write(json.dumps(lists))
+        return lists if request.param == "memory" else read.write(json.dumps(lists))
 
     return make
 

@@ -7,11 +7,13 @@ That of Spark is pinned in this file.
 import dataclasses
 import inspect
 import json
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
 import pytest
 from command import rankgauge
+from support import require
 
 import rankgauge as rg
 from rankgauge._api.options import CHOICES, Options
@@ -138,8 +140,9 @@ def test_every_public_name_has_a_docstring():
     assert not list(undocumented(rg))
 
 
+@pytest.mark.spark
 def test_the_surface_of_spark():
-    pytest.importorskip("pyspark")
+    require(find_spec("pyspark"), "needs PySpark: make test-all")
     from rankgauge import spark
 
     assert not list(undocumented(spark))

@@ -17,7 +17,7 @@ BEYOND = ["novelty@3", "popularity@3", "serendipity@5", "coverage@3", "gini@3", 
 
 
 def require_spark():
-    require(find_spec("pyspark"), "needs PySpark: make test-spark")
+    require(find_spec("pyspark"), "needs PySpark: make test-all")
     require(shutil.which("java") or os.environ.get("JAVA_HOME"), "needs Java 17 or later")
 
 

@@ -22,6 +22,8 @@ from support import real
 
 import rankgauge as rg
 
+pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
+
 
 def test_movietweetings(spark, rs):
     def read(name, rest):

@@ -13,6 +13,8 @@ from support import real
 
 import rankgauge as rg
 
+pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
+
 
 def compared(spark, rs, data, names, **options):
     frames = {name: on_spark(spark, table) for name, table in data.items()}

@@ -4,6 +4,8 @@ import pytest
 
 import rankgauge as rg
 
+pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
+
 RANKINGS = "(1, 1, 0.5), (2, 2, 0.5) t(user, item, score)"
 TRUTH = "(1, 1), (2, 1) t(user, item)"
 NO_ROWS = " where false"
@@ -49,7 +51,7 @@ def test_found_on_an_executor(run, given, message):
     [
         ({"truth": "('a', 1) t(user, item)"}, 'no user in common: .* truth has "a". Check'),
         ({"truth": "('x', 1), ('02', 1) t(user, item)"}, "differ only in leading zeros"),
-        ({"train": "(9, 1) t(user, item)"}, "no user in common: train has 9"),
+        ({"train": "(9, 1) t(user, item)"}, "no user in common: truth has 1, 2, and train has 9"),
         ({"columns": {"user": "shopper"}}, 'No table has the column "shopper"'),
         ({"only": [9]}, "no user in common: only has 9"),
         ({"truth": "(1, 1, 1), (2, 1, 2) t(user, item, grade)", "min_grade": 3}, "grade is 2"),

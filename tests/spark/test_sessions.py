@@ -13,6 +13,8 @@ from support import ROOT, require
 
 import rankgauge as rg
 
+pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
+
 WORKER_PYTHON = "spark.sql.execution.pyspark.python"
 
 
@@ -52,7 +54,7 @@ def workers_with(spark, folder, files):
 def test_spark_connect(spark, connect_port, tmp_path):
     from importlib.util import find_spec
 
-    require(find_spec("grpc"), "needs pyspark[connect]: make test-spark")
+    require(find_spec("grpc"), "needs pyspark[connect]: make test-all")
     said = python("-m", "spark.tour", f"sc://127.0.0.1:{connect_port}", tmp_path)
     assert "toured pyspark.sql.connect" in said
 

@@ -16,6 +16,8 @@ from spark.helpers import (
 
 import rankgauge as rg
 
+pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
+
 PAIRS = [
     ([1.0, 2.0, None, 3.0], [3.0, 3.0]),
     (None, [1.0]),
