@@ -3,11 +3,13 @@
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import rankgauge as rg
 
@@ -59,6 +61,39 @@ def test_threads_share_an_evaluator_and_leave_blas_as_it_was():
         together = list(pool.map(evaluator.evaluate, models))
     assert together == [evaluator.evaluate(model) for model in models]
     assert threadpool_info() == before
+
+
+def test_overlapping_calls_give_up_the_blas_limit_to_any_other_thread():
+    inside, others_done = threading.Event(), threading.Event()
+    model = rg.Factors(np.ones((1, 2)), np.ones((3, 2)))
+
+    @rg.metric("waits")
+    def waits(batch, k):
+        inside.set()
+        assert others_done.wait(60)
+        return batch.hits.sum()
+
+    @rg.metric("outlasts")
+    def outlasts(batch, k):
+        others_done.set()
+        first.result()
+        return batch.hits.sum()
+
+    def limits():
+        return {one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas"}
+
+    def own_limit():
+        with threadpool_limits(3, "blas"):
+            return limits()
+
+    before, call = limits(), partial(rg.evaluate, model, truth=[[1]], exclude_seen=False)
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(call, metrics=waits)
+        assert inside.wait(60)
+        assert limits() == {1}
+        call(metrics=outlasts)
+        assert limits() == before
+        assert own_limit() == pool.submit(own_limit).result() == {3}
 
 
 def test_threads_share_an_accumulator():

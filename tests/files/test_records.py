@@ -9,7 +9,7 @@ import rankgauge as rg
 
 
 @pytest.fixture(params=["memory", "file"])
-def given(context, read):
+def given(request, read):
     def make(*records):
         lists = {"q": list(records)}
         return lists if request.param == "memory" else read.write(json.dumps(lists))

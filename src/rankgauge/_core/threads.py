@@ -5,7 +5,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
@@ -16,6 +16,8 @@ import numpy as np
 from rankgauge._core.types import Ints
 
 T = TypeVar("T")
+Limited = Callable[[Callable[[], Any]], Callable[[], Any]]
+_BLAS_HOLDER = threading.Lock()
 
 
 @cache
@@ -95,32 +97,36 @@ def in_parts(rows: Ints, size: int) -> Iterator[Ints]:
 
 
 @contextmanager
-def one_blas_thread() -> Iterator[None]:
+def one_blas_thread() -> Iterator[Limited]:
     """Hold BLAS to one thread: ours divide the work, and its own would change the rounding.
 
-    The limit belongs to the process, so the last of several overlapping calls lifts it.
+    It gives a wrapper for each job, to be called on this thread. OpenBLAS has one limit for the
+    process, which only the thread that set it can lift. So of several overlapping calls one holds
+    it, and when that ends, another takes over with its next job. MKL and OpenMP have one per thread.
     """
+    libraries = _blas_libraries()
+    per_thread = libraries.select(internal_api=["mkl", "openmp"])
+
+    def limited(job: Callable[[], Any]) -> Callable[[], Any]:
+        if _BLAS_HOLDER.acquire(blocking=False):
+            stack.callback(_BLAS_HOLDER.release)
+            stack.enter_context(libraries.limit(limits=1, user_api="blas"))
+
+        def run() -> Any:
+            with per_thread.limit(limits=1):
+                return job()
+
+        return run if len(per_thread) else job
+
+    with ExitStack() as stack:
+        yield limited
+
+
+@cache  # finding them takes milliseconds
+def _blas_libraries() -> Any:
     from threadpoolctl import ThreadpoolController
 
-    with _Blas.lock:
-        if not _Blas.holders:
-            _Blas.controller = _Blas.controller or ThreadpoolController()
-            _Blas.limit = _Blas.controller.limit(limits=1, user_api="blas")
-        _Blas.holders += 1
-    try:
-        yield
-    finally:
-        with _Blas.lock:
-            _Blas.holders -= 1
-            if not _Blas.holders:
-                _Blas.limit.restore_original_limits()
-
-
-class _Blas:
-    lock = threading.Lock()
-    holders = 0
-    controller: Any = None  # kept, because finding the libraries takes milliseconds
-    limit: Any = None
+    return ThreadpoolController()
 
 
 def has_several(things: Iterable[T]) -> tuple[Iterator[T], bool]:

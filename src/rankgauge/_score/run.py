@@ -113,8 +113,8 @@ def _run_model(before: Accumulation, model: Model, context: ReadContext) -> Accu
     accumulation, plan = before.copy(), before.plan
     task = RankingTask(model, plan, context)
     _meet(accumulation, task.users, "the model")
-    with model._threading():
-        jobs = (partial(_score_matched, job, plan) for job in model_jobs(task))
+    with model._threading() as limited:
+        jobs = (limited(partial(_score_matched, job, plan)) for job in model_jobs(task))
         _gather(accumulation, jobs, context.workers)
     accumulation.from_model = True
     if not before.from_model:  # these are about the candidates, which every update shares

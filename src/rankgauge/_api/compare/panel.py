@@ -62,7 +62,7 @@ class Panel(Protocol):
         """Keep the users whom every system has a list for. It is asked only if there are some."""
 
     def by(self, segments: Any) -> Mapping[Any, "Panel"]:
-        """Split by "history" or labels, without empty segments. See `_segments` for the labels."""
+        """Split by "history" or labels, without empty segments. The labels are `Result.by`'s."""
 
     def worst(self, system: str, column: MetricDefinition, n: int) -> Table:
         """Return up to `n` users who lost, the largest loss first and equal losses by id.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rankgauge._core.errors import InputError, counted
-from rankgauge._core.threads import one_blas_thread
+from rankgauge._core.threads import Limited, one_blas_thread
 from rankgauge._core.types import Reals
 from rankgauge._match.backends.blocks import precision_of
 from rankgauge._match.backends.cpu import NotFinite, Tiles
@@ -70,7 +70,7 @@ class Factors(Model):
     def _shape(self) -> tuple[int, int]:
         return len(self._users), len(self._items)
 
-    def _threading(self) -> AbstractContextManager[object]:
+    def _threading(self) -> AbstractContextManager[Limited]:
         return one_blas_thread()
 
     def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rankgauge._core.errors import InputError, counted, quoted
 from rankgauge._core.ids import Ids
+from rankgauge._core.threads import Limited
 from rankgauge._match.backends.blocks import precision_of
 from rankgauge._match.backends.scorer import Scorer
 from rankgauge._read.arrays import as_array
@@ -34,9 +35,9 @@ class Model(ABC):
     def _scorer(self, task: "RankingTask") -> "tuple[RankableItems, Scorer]":
         """Return the items that may be ranked, and the back end that scores them."""
 
-    def _threading(self) -> AbstractContextManager[object]:
-        """Hold while the model is ranked."""
-        return nullcontext()
+    def _threading(self) -> AbstractContextManager[Limited]:
+        """Hold while the model is ranked. It gives a wrapper for each job."""
+        return nullcontext(lambda job: job)
 
 
 def id_map(ids: Any, name: str, n: int | None, rows: str) -> Ids | None:
