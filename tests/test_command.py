@@ -39,8 +39,10 @@ def test_the_table_leads_with_the_answer_and_warnings_go_to_stderr():
         "recall@1  0.1667",
         "3 users (1 without a list scored 0)",
     ]
-    assert ran.err.startswith("! 1 of 3 users (33%) has no list")
-    assert (ran.code, ran.err.count("\n")) == (0, 1)
+    rankings, truth, warning = ran.err.splitlines()
+    assert rankings.startswith("Read rankings from recs.csv: CSV, ")
+    assert truth.startswith("Read truth from test.csv: CSV, ")
+    assert (ran.code, warning[:33]) == (0, "! 1 of 3 users (33%) has no list;")
 
 
 def test_the_main_job_on_real_files():
@@ -224,7 +226,7 @@ def test_a_full_disk_behind_stdout_is_no_bug():
         run = subprocess.run(
             [sys.executable, "-m", "rankgauge", *MAIN], stdout=full, stderr=subprocess.PIPE
         )
-    assert (run.returncode, run.stderr) == (
+    assert (run.returncode, run.stderr.splitlines(True)[-1]) == (
         2,
         b"Error: Cannot write to stdout: No space left on device.\n",
     )

@@ -31,7 +31,12 @@ def test_the_table_accounts_for_every_user(shop):
     )
     assert everyone.startswith("all 300 users")
     assert shared.startswith(f"{len(shop['train'])} served by both")
-    assert err.startswith("! cold: ")
+    assert [line[:8] for line in err.splitlines()[:4]] == [
+        "Read old",
+        "Read col",
+        "Read tru",
+        "! cold: ",
+    ]
     assert run("compare old.csv cold.csv --truth truth.csv --strict")[:2] == (2, "")
 
 

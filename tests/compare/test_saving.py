@@ -29,8 +29,8 @@ def framed(body, version=1, size=None):
     return content + hashlib.sha256(content).digest()
 
 
-def same(one, other):
-    assert one.to_dict() == other.to_dict()
+def same(one, other, but=()):
+    assert one.to_dict() | dict.fromkeys(but) == other.to_dict() | dict.fromkeys(but)
     assert repr(one) == repr(other)
     assert one.users.dtype == other.users.dtype
     np.testing.assert_equal(dict(one.per_user()), dict(other.per_user()))
@@ -76,7 +76,7 @@ def test_loaded_shards_join(shop, scored, tmp_path, options):
     for name, only in ("a", users[:100]), ("b", users[100:]):
         scored("cold", only=only, **options).save(tmp_path / name)
     joined = rg.Result.concat(rg.Result.load(tmp_path / name) for name in "ab")
-    same(joined, whole := scored("cold", **options))
+    same(joined, whole := scored("cold", **options), but=["inputs"])
     assert not rg.compare({"joined": joined, "whole": whole}).regressions()
 
 
@@ -101,7 +101,7 @@ def test_every_flipped_byte_and_every_cut_is_an_input_error(tmp_path):
 def test_other_files_get_a_clear_error(tmp_path):
     body = zlib.decompress(VERSION_1.read_bytes()[21:-32])
     for content, message in [
-        (framed(body, version=2), "version 2.*Upgrade"),
+        (framed(body, version=3), "version 3.*Upgrade"),
         (framed(body, size=2**40), "would expand"),
         (framed(bytes(10**6), size=100), "damaged"),
         (framed(b"[" * 10**5 + b"\n"), "damaged"),

@@ -54,7 +54,7 @@ def test_one_test_set_serves_both_roles():
 @pytest.mark.parametrize(
     ("names", "message"),
     [
-        ("user_id,customer_id,item", "--column user=user_id"),
+        ("user_id,customer_id,item", '"user_id" and "customer_id" fit alike.*--column user=NAME'),
         ("user,query,item", "holds the user"),
         ("user,item_id,product_id", '"item_id" and "product_id" fit alike'),
         ("user,item,score,prediction", "holds the score"),

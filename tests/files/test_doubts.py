@@ -107,8 +107,11 @@ def test_a_wide_table_that_is_cut_off(read):
 def test_two_systems_in_one_file_are_mentioned(read):
     table = "model,user,item,score\nx,u,a,0.9\ny,{},b,0.5\n"
     for content in (table, "u Q0 a 1 2 x\n{} Q0 b 1 3 y\n"):
-        assert "two systems" in read.open(content.format("u")).guesses[0]
-        assert read.open(content.format("v")).guesses == ()
+        one, two = (
+            rg.evaluate(read.write(content.format(user)), truth={"u": ["a"]}).notes for user in "uv"
+        )
+        assert "two systems" in one["unused_column"].message
+        assert "unused_column" not in two
 
 
 @pytest.mark.parametrize(

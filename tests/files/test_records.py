@@ -98,9 +98,9 @@ def test_a_query_that_is_an_object_must_be_flattened(read, lines):
     ],
 )
 def test_a_list_of_rows_is_a_table(row):
-    for rankings, truth in ([row], [row]), (iter([row]), [["d2"]]):
-        with pytest.raises(rg.InputError, match=r"is a table: pass pandas\.DataFrame\(rows\)"):
-            rg.evaluate(rankings, truth=truth)
+    for given in list, iter:
+        result = rg.evaluate(given([row]), truth=given([row]), metrics="mrr")
+        assert result["mrr"] == (0.5 if "question" in row else 1)
 
 
 def test_items_may_be_words_that_name_columns():

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from rankgauge import evaluate
 from rankgauge._core.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("every_route")
@@ -145,7 +146,7 @@ RUN = [("1", "a,b", 2.5, 1), ("1", "c#1", 1.5, 2)]
 )
 def test_trec_runs(read, content):
     assert read.rows(content)[:2] == RUN
-    assert read.open(content).by_score
+    assert read.open(content).shape.by_score
 
 
 def test_junk_in_a_run_s_rank_column(read):
@@ -278,4 +279,5 @@ def test_a_cut_off_row_does_not_turn_a_table_into_lists(read):
 
 
 def test_grades_under_an_unknown_name_are_pointed_out(read):
-    assert read.open("user,item,Relevanz\n1,a,0\n1,b,2\n", "truth").unused == "Relevanz"
+    result = evaluate({1: ["a"]}, truth=read.write("user,item,Relevanz\n1,a,0\n1,b,2\n"))
+    assert 'grades="Relevanz"' in result.notes["unused_column"].message

@@ -11,6 +11,7 @@ from release import problem
 import rankgauge as rg
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/numbers.json"))
+ADDED = re.compile(r"(?m)^% Read .*\n|\n^Read .*\n")  # how the inputs were read
 NUMBER = re.compile(r"\d+\.\d{7,}(?:e-\d+)?")
 
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -39,6 +40,7 @@ def test_outputs(release):
     now = dict(problem.outputs())
     for command, then in pinned(release, "outputs").items():
         code, out = now[command].values()
+        out = ADDED.sub("", out)
         assert code == then["code"], command
         if command.endswith("json"):
             assert holds(json.loads(out), json.loads(then["out"])), command

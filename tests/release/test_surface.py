@@ -150,6 +150,7 @@ def test_the_surface_of_spark():
         "SparkResult",
         "SparkResult.n_users",
         "SparkResult.notes",
+        "SparkResult.inputs",
         "SparkResult.definitions",
         "SparkResult.per_user(self)",
         "SparkResult.interval(self, metric, *, confidence=0.95)",
@@ -214,12 +215,13 @@ def test_the_json_of_evaluate(files):
         "users": "int",
         "notes": {"no_hits": NOTE},
         "definitions": {"mrr": "str"},
+        "inputs": {"rankings": "str", "truth": "str"},
     }
 
 
 def test_the_json_of_explain(files):
     data = printed("explain bad.json -m mrr")
-    assert list(data) == ["schema", "metric", "values", "groups", "lacking", "notes"]
+    assert list(data) == ["schema", "metric", "values", "groups", "lacking", "notes", "inputs"]
     assert list(data["groups"][0]) == ["tools", "value", "reasons"]
 
 
@@ -227,7 +229,7 @@ def test_the_json_of_compare(files):
     data = printed("compare good.json bad.json -m mrr --gate")
     assert " ".join(data) == (
         "schema baseline systems test correction confidence resamples seed users means "
-        "differences shared_users notes definitions gate"
+        "differences shared_users notes definitions inputs gate"
     )
     assert list(data["differences"][0]) == [one.name for one in dataclasses.fields(rg.Difference)]
     assert data["notes"] == [NOTE]

@@ -16,6 +16,7 @@ from rankgauge._read.tables.cells import library
 from rankgauge._score.run import Argument
 
 _HABITS = {"grades": False, "no_relevant": "zero", "no_truth": "zero", "progress": False}
+_DOUBTS = ("repeated_item", "doubtful_ids", "doubtful_order", "looks_padded", "unused_column")
 
 
 def precision_at(predictions: Any, labels: Any, k: int = 10, assume_unique: bool = True) -> float:
@@ -65,8 +66,8 @@ def _classic(metric: str, predictions: Any, labels: Any) -> float:
     notes = result.notes
     if "no_truth" in notes or "no_relevant" in notes:
         warnings.warn("Empty ground truth set! Check input data", stacklevel=3)
-    if "repeated_item" in notes:
-        warnings.warn(notes["repeated_item"].message, DataWarning, stacklevel=3)
+    if doubts := [note.message for code, note in notes.items() if note.warns and code in _DOUBTS]:
+        warnings.warn("\n".join(doubts), DataWarning, stacklevel=3)
     return result[metric]
 
 

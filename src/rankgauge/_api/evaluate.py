@@ -2,15 +2,18 @@
 
 import threading
 import warnings
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Unpack
 
 from rankgauge._api.options import Options, checked
 from rankgauge._api.result import Result
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import backend
-from rankgauge._match.plan import Plan, check_relevance, make_plan
+from rankgauge._match.plan import Plan, check_relevance, encoded, ids_read, make_plan
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, resolve_all
 from rankgauge._read.recognise import read_ids
+from rankgauge._read.tables.frames import column_names
 from rankgauge._score.accumulate import Accumulation
 from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.notes import warn_of
@@ -33,7 +36,11 @@ def evaluate(
         columns: `{"user": ..., "item": ..., "score": ..., "rank": ...}` for tables.
         users: the user of each row, for rankings given by position.
         only: evaluate these users alone.
-        grades: a column's name, True for a matrix's values, or False for grade 1 throughout.
+        grades: a column's name, True for a matrix's values, False for grade 1 throughout, or a dict
+            from the words in the grade column to their grades.
+        blank_grades: "error" (the default), or "unjudged" to leave out rows without a grade.
+        padding: an id that marks an empty slot in every input. A model never ranks it.
+        encoding: that of text files that are not Unicode, such as "cp1251".
         min_grade: the lowest grade that is relevant. By default, any above 0.
         ties: "id" (as text, descending), "input", "average", "best" or "worst".
         no_ranking: "zero" (the default), "skip" or "error" for a user with truth and no list.
@@ -53,8 +60,8 @@ def evaluate(
     >>> result["recall@2"]
     0.5
     """
-    evaluator = Evaluator(truth=truth, metrics=metrics, **options)
-    return announced(evaluate_plan(evaluator._plan, rankings, evaluator._users))
+    plan, users = prepared(truth, metrics, checked(options), column_names(rankings))
+    return announced(evaluate_plan(plan, rankings, users))
 
 
 class Evaluator:
@@ -66,10 +73,7 @@ class Evaluator:
     def __init__(
         self, *, truth: Any, metrics: Metrics = DEFAULT_METRICS, **options: Unpack[Options]
     ) -> None:
-        given = checked(options)
-        self._plan = make_plan(truth, resolve_all(metrics, given), given)
-        check_relevance(self._plan)
-        self._users = read_ids(given["users"], "users") if "users" in given else None
+        self._plan, self._users = prepared(truth, metrics, checked(options))
 
     def evaluate(self, rankings: Any, /, *, users: Any = None) -> Result:
         """Score rankings. `users` names the rows of rankings given by position."""
@@ -106,6 +110,18 @@ class Accumulator:
     def result(self) -> Result:
         """Return the result so far, in which users who have not come have no list."""
         return announced(_result_of(self._accumulation, RANKINGS.name))
+
+
+def prepared(
+    truth: Any, metrics: Metrics, given: Mapping[str, Any], others: frozenset[str] = frozenset()
+) -> tuple[Plan, Ids | None]:
+    """Read all but the rankings. Return the plan, and the users of rankings given by position."""
+    plan = make_plan(truth, resolve_all(metrics, given), given, others=others)
+    check_relevance(plan)
+    if "users" not in given:
+        return plan, None
+    users = read_ids(encoded(given["users"], given), "users")
+    return replace(plan, read=plan.read + ids_read("users", given["users"], len(users))), users
 
 
 def evaluate_plan(

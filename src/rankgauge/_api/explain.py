@@ -15,6 +15,7 @@ from rankgauge._match.plan import check_relevance, make_plan
 from rankgauge._metrics.grammar import parse
 from rankgauge._metrics.presets import PRESETS
 from rankgauge._metrics.resolve import ResolvedMetric, resolve
+from rankgauge._read.tables.frames import column_names
 from rankgauge._score.notes import NO_USERS
 from rankgauge._show.document import Document, Grid
 from rankgauge._show.reasons import reason
@@ -87,6 +88,7 @@ class Explanation(Mapping[str, float]):
             "groups": groups,
             "lacking": list(self._lacking),
             "notes": self._ours.to_dict()["notes"],
+            "inputs": dict(self._ours.inputs),
         }
 
 
@@ -114,7 +116,7 @@ def explain(
         if asked.metric.name in preset.metrics and not asked.metric.custom
     }
     others = {step.resolved.key: step.resolved for path in paths.values() for step in path}
-    plan = make_plan(truth, [ours, *others.values()], given)
+    plan = make_plan(truth, [ours, *others.values()], given, others=column_names(rankings))
     check_relevance(plan)
     result = evaluate_plan(plan, rankings, given.get("users"))
     if not len(result._per_user.users):

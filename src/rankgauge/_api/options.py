@@ -3,12 +3,17 @@
 import math
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any, TypedDict, get_args
+from typing import Any, Literal, TypedDict, get_args
 
 from rankgauge._core.errors import ConfigError, quoted, suggestion
+from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.rules import Policy, Ties
 from rankgauge._metrics.presets import PRESETS
 from rankgauge._read.context import checked_columns
+from rankgauge._read.files.file import checked_encoding
+from rankgauge._read.tables.cells import word
+
+Blanks = Literal["error", "unjudged"]
 
 
 class Options(TypedDict, total=False):
@@ -17,7 +22,10 @@ class Options(TypedDict, total=False):
     columns: Mapping[str, str] | None
     users: Any
     only: Any
-    grades: str | bool | None
+    grades: str | bool | Mapping[Any, float] | None
+    blank_grades: Blanks | None
+    padding: int | str | None
+    encoding: str | None
     min_grade: float | None
     ties: Ties | None
     no_ranking: Policy | None
@@ -37,6 +45,7 @@ CHOICES = {
     "no_ranking": get_args(Policy),
     "no_relevant": get_args(Policy),
     "no_truth": get_args(Policy),
+    "blank_grades": get_args(Blanks),
     "like": tuple(PRESETS),
 }
 
@@ -59,6 +68,12 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
             raise ConfigError(f"{name} is {quoted(value)}, and must be {expected}.")
     if "columns" in given:
         given["columns"] = checked_columns(given["columns"])
+    if isinstance(given.get("grades"), Mapping):
+        given["grades"] = {word(key): float(grade) for key, grade in given["grades"].items()}
+    if "padding" in given:
+        given["padding"] = Lookup(Ids.of_objects([given["padding"]]))
+    if "encoding" in given:
+        given["encoding"] = checked_encoding(given["encoding"])
     return given
 
 
@@ -73,6 +88,15 @@ def _expected(name: str, value: Any) -> str | None:
         is_flag or not isinstance(value, Real) or not 0 <= float(value) < math.inf
     ):
         return "a number from 0 up"
+    if name == "grades" and isinstance(value, Mapping):
+        numbers = all(isinstance(x, Real) and math.isfinite(x) for x in value.values())
+        return (
+            None
+            if value and numbers
+            else 'words with their grades, as {"Exact": 2, "Irrelevant": 0}'
+        )
     if name == "grades" and not (is_flag or isinstance(value, str)):
-        return "a column's name, True or False"
+        return "a column's name, True, False, or a dict from words to grades"
+    if name == "padding" and (is_flag or not isinstance(value, Integral | str)):
+        return "one id: an integer or text"
     return None

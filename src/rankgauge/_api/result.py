@@ -14,7 +14,7 @@ from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._read.files.file import File
 from rankgauge._score.fingerprint import Fingerprint
-from rankgauge._score.notes import NO_USERS, Note, of_joined_shards
+from rankgauge._score.notes import NO_USERS, Note, of_joined_shards, worth_saying
 from rankgauge._score.per_user import PerUser
 from rankgauge._score.saving import as_bytes, from_bytes, load, save
 from rankgauge._score.segments import label_prefix, split, subset
@@ -137,7 +137,7 @@ class Result(Summed):
         if not len(self._per_user.users):
             raise InputError(NO_USERS.message)
         by = "history" if by is None and "history" in self._per_user.facts else by
-        notes = list(self.notes.values())
+        notes = worth_saying(self.notes)
         return result_report(
             self._means(name), self._users_line, notes, self._segments(by), self._per_user
         )

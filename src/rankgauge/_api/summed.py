@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
-from rankgauge._score.notes import NO_USERS, Note
+from rankgauge._score.notes import NO_USERS, Note, worth_saying
 from rankgauge._score.totals import Totals
 from rankgauge._show.text import result_text, users_line
 
@@ -40,7 +40,7 @@ class Summed(Mapping[str, float]):
         return len(self._totals.means)
 
     def __repr__(self) -> str:
-        return self._text(self.notes.values())
+        return self._text(worth_saying(self.notes))
 
     def _repr_html_(self) -> str:
         from rankgauge._show.writers import as_html
@@ -51,6 +51,11 @@ class Summed(Mapping[str, float]):
     def notes(self) -> Mapping[str, Note]:
         """What was counted in the data, by code."""
         return self._totals.notes()
+
+    @property
+    def inputs(self) -> Mapping[str, str]:
+        """How each input was read, in one line, by role: "rankings", "truth", "train" and so on."""
+        return dict(self._totals.inputs)
 
     @property
     def definitions(self) -> Mapping[str, str]:
@@ -77,6 +82,7 @@ class Summed(Mapping[str, float]):
             "users": self._totals.n_users,
             "notes": {code: dict(vars(note)) for code, note in self.notes.items()},
             "definitions": dict(self.definitions),
+            "inputs": dict(self.inputs),
         }
 
     @property
@@ -95,7 +101,9 @@ class Summed(Mapping[str, float]):
     def _document(self, segments: Iterable["Means"] = ()) -> "Document":
         from rankgauge._show.result import result_document
 
-        return result_document(self._means(), self._users_line, self.notes.values(), [*segments])
+        return result_document(
+            self._means(), self._users_line, worth_saying(self.notes), [*segments], self.inputs
+        )
 
 
 class Segments(Mapping[Any, T]):

@@ -6,7 +6,7 @@ import click
 
 from rankgauge._cli.flags import Inputs, by_flag, format_flag, metric_flag, shared_flags
 from rankgauge._cli.naming import named_paths
-from rankgauge._cli.output import check_outputs, chosen_format, emit, warn
+from rankgauge._cli.output import check_outputs, chosen_format, emit, say_how_read, warn
 from rankgauge._core.errors import ConfigError, printable
 
 _FORMATS = ("table", "json", "csv", "markdown", "latex", "html")
@@ -93,6 +93,7 @@ def compare(
         **method,
         **inputs.options,
     )
+    say_how_read(comparison.inputs)
     if strict:
         warn(comparison.notes, strict)
     emit(shown(comparison, form, inputs.by, share), output)

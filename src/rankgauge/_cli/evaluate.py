@@ -18,10 +18,19 @@ from rankgauge._cli.flags import (
     shared_flags,
 )
 from rankgauge._cli.naming import system_name
-from rankgauge._cli.output import check_outputs, chosen_format, emit, table_file, table_suffix, warn
+from rankgauge._cli.output import (
+    check_outputs,
+    chosen_format,
+    emit,
+    say_how_read,
+    table_file,
+    table_suffix,
+    warn,
+)
 from rankgauge._core.errors import ConfigError, printable, quoted
 from rankgauge._metrics.grammar import parse_all
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, resolve_all
+from rankgauge._score.notes import worth_saying
 from rankgauge._score.saving import is_saved
 from rankgauge._show.export import csv_text, json_text, trec_text
 
@@ -87,6 +96,7 @@ def evaluate(
     if form == "html" or save is not None:
         plan = plan.with_exposure()
     result = announced(evaluate_plan(plan, inputs.rankings[0], evaluator._users))
+    say_how_read(result.inputs)
     if strict:
         warn(result.notes.values(), strict)
 
@@ -130,7 +140,7 @@ def _shown(result: Result, form: str, by: str | None, name: str) -> str:
         return csv_text(["metric", "value", "segment", "users"], rows)
     if form == "csv":
         return csv_text(["metric", "value"], result.items())
-    text = result._text(note for note in result.notes.values() if not note.warns)
+    text = result._text(note for note in worth_saying(result.notes) if not note.warns)
     return f"{text}\n\n{parts!r}" if parts else text
 
 

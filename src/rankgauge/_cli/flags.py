@@ -1,6 +1,7 @@
 """The flags that the commands share, and how they become the options of `evaluate`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import click
@@ -10,6 +11,7 @@ from rankgauge._core.errors import ConfigError, quoted
 from rankgauge._read.files.file import FORMATS, File
 
 F = TypeVar("F", bound=Callable[..., Any])
+_OWN_COLUMNS = ("rankings", "truth", "train")
 _FILES = ("train", "candidates", "catalog", "users", "only")
 
 
@@ -21,6 +23,11 @@ def _choice(name: str, text: str) -> Callable[[F], F]:
 
 def _file(name: str, text: str) -> Callable[[F], F]:
     return click.option(f"--{name}", metavar="FILE", help=text)
+
+
+def _column(name: str) -> Callable[[F], F]:
+    text = f"As --column, for the {name} alone."
+    return click.option(f"--{name}-column", multiple=True, metavar="FIELD=NAME", help=text)
 
 
 def _format(name: str) -> Callable[[F], F]:
@@ -37,11 +44,16 @@ _SHARED: list[Callable[[Any], Any]] = [
         metavar="FIELD=NAME",
         help="Name the column of user, item, score, rank or grade.",
     ),
+    *map(_column, _OWN_COLUMNS),
     click.option(
         "--grades",
         metavar="COLUMN",
-        help='The truth\'s column of grades; "true" for a matrix\'s values, "false" for none.',
+        help='The truth\'s column of grades; "true" for a matrix\'s values, "false" for none; or '
+        "its words' grades, as Exact=2,Irrelevant=0.",
     ),
+    _choice("blank_grades", "Rows of the truth without a grade.  [default: error]"),
+    click.option("--padding", metavar="ID", help="An id that marks an empty slot in every input."),
+    click.option("--encoding", metavar="NAME", help="Of text that is not Unicode, such as cp1251."),
     click.option("--min-grade", type=float, help="The lowest relevant grade.  [default: above 0]"),
     _choice("ties", "The order of equal scores.  [default: id]"),
     _choice("no_ranking", "Users with truth and no list.  [default: zero]"),
@@ -108,20 +120,43 @@ class Inputs:
             options.pop(f"{x}_format", None) for x in ("rankings", "truth")
         )
         self.by: str | None = options.pop("by", None)
-        self.rankings = [File(path, format=rankings_format) for path in rankings]
-        self.truth = None if truth is None else File(truth, format=truth_format)
-        options |= {name: File(options[name]) for name in _FILES if name in options}
-        if columns := options.pop("columns"):
-            options["columns"] = dict(pair("--column", text, "user=uid") for text in columns)
+        own = {
+            role: _columns(f"--{role}-column", options.pop(f"{role}_column"))
+            for role in _OWN_COLUMNS
+        }
+        for role, path in ("truth", truth), ("train", options.get("train")):
+            if own[role] and path is None:
+                raise ConfigError(
+                    f"--{role}-column belongs to --{role}. Add that, or leave it out."
+                )
+        self.rankings = [File(x, format=rankings_format, columns=own["rankings"]) for x in rankings]
+        self.truth = (
+            None if truth is None else File(truth, format=truth_format, columns=own["truth"])
+        )
+        options |= {
+            name: File(options[name], columns=own.get(name)) for name in _FILES if name in options
+        }
+        options["columns"] = _columns("--column", options["columns"])
         if "grades" in options:
-            words = {"true": True, "false": False}
-            options["grades"] = words.get(options["grades"].lower(), options["grades"])
+            options["grades"] = _grades(options["grades"])
         self.options = options
         labels = None if self.by is None or self.by == "history" else File(self.by)
         named = *self.rankings, self.truth, labels, *options.values()
         self.files = [one for one in named if isinstance(one, File)]
         if sum(file.path == "-" for file in self.files) > 1:
             raise ConfigError('Only one input can be standard input ("-").')
+
+
+def _columns(flag: str, texts: Sequence[str]) -> dict[str, str] | None:
+    return dict(pair(flag, text, "user=uid") for text in texts) or None
+
+
+def _grades(text: str) -> str | bool | dict[str, float]:
+    """Read a column's name, true or false, or words with their grades."""
+    with suppress(ValueError, ConfigError):
+        pairs = [pair("--grades", part, "", last=True) for part in text.split(",")]
+        return {word.strip(): float(grade) for word, grade in pairs}
+    return {"true": True, "false": False}.get(text.lower(), text)
 
 
 def pair(flag: str, text: str, example: str, last: bool = False) -> tuple[str, str]:

@@ -4,7 +4,7 @@ import io
 import json
 import os
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from rankgauge._core.errors import ConfigError, InputError, counted, printable
 from rankgauge._read.files.file import File, paths_of
 from rankgauge._score.notes import Note
 from rankgauge._show.export import csv_text, json_text, records
-from rankgauge._show.text import note_lines
+from rankgauge._show.text import input_lines, note_lines
 
 _BY_SUFFIX = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "html"}
 _TABLE_SUFFIXES = (".csv", ".json", ".tsv", ".jsonl", ".parquet")
@@ -80,6 +80,11 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[File]) -> None
             )
         if any(target.resolve() == other.resolve() for other in targets[:at]):
             raise ConfigError(f"{name} is named for two outputs.")
+
+
+def say_how_read(inputs: Mapping[str, str]) -> None:
+    for line in input_lines(inputs):
+        click.echo(line, err=True)
 
 
 def warn(notes: Iterable[Note], strict: bool) -> None:

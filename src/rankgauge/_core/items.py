@@ -20,6 +20,16 @@ class CatalogData:
     vectors: Floats | None = None  # of unit length, or zero
     categories: Any = None  # a CSR matrix of ones
 
+    def without(self, padding: Lookup | None) -> "CatalogData":
+        """Leave out the padding, which has a row in most tables of embeddings."""
+        if padding is None or (kept := padding.find(self.items.ids) < 0).all():
+            return self
+        rows = np.flatnonzero(np.append(kept, True))
+        vectors, categories = (
+            None if x is None else x[rows] for x in (self.vectors, self.categories)
+        )
+        return CatalogData(Lookup(self.items.ids[kept]), vectors, categories)
+
     def rows(self, ids: Ids) -> Ints:
         at = self.items.find(ids)
         return np.where(at < 0, len(self.items), at)

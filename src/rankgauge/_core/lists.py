@@ -1,15 +1,16 @@
 """Ragged data: a list of items for each user. Every input is read into this shape."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rankgauge._core.errors import InputError
-from rankgauge._core.ids import Ids
+from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels import kernels
+from rankgauge._core.kernels.layout import EMPTY
 from rankgauge._core.threads import lazy
 from rankgauge._core.types import Bools, Floats, Ints
 
@@ -24,6 +25,7 @@ class Lists:
     values: Floats | None = None  # scores or grades
     ranks: Floats | None = None
     by_score: bool = False  # the scores give the order, even beside ranks
+    extras: Mapping[str, Floats] = field(default_factory=dict)  # unused columns, as marks
 
     def __post_init__(self) -> None:
         # The kernels check no bounds, so nothing may reach them without passing here.
@@ -50,6 +52,7 @@ class Lists:
             joined([part.values for part in parts]),
             joined([part.ranks for part in parts]),
             parts[0].by_score,
+            joined_extras([part.extras for part in parts]),
         )
 
     def __len__(self) -> int:
@@ -94,6 +97,14 @@ class Lists:
         at = np.flatnonzero(keep)
         return self._at(self.users, np.searchsorted(at, self.offsets), at)
 
+    def emptied(self, padding: Lookup | None) -> "Lists":
+        """Return the same lists, with an empty slot wherever the padding stood."""
+        if padding is None or not (pads := padding.find(self.items) >= 0).any():
+            return self
+        spans = None if self.items.spans is None else np.where(pads, -1, self.items.spans)
+        items = replace(self.items, keys=np.where(pads, EMPTY, self.items.keys), spans=spans)
+        return replace(self, items=items)
+
     def count(self, marked: Bools) -> Ints:
         """Count each user's marked items."""
         return np.diff(np.searchsorted(np.flatnonzero(marked), self.offsets))
@@ -120,7 +131,8 @@ class Lists:
     def _at(self, users: Ids, offsets: Ints, at: slice | Ints) -> "Lists":
         values = None if self.values is None else self.values[at]
         ranks = None if self.ranks is None else self.ranks[at]
-        return Lists(users, offsets, self.items[at], values, ranks, self.by_score)
+        extras = {name: marks[at] for name, marks in self.extras.items()}
+        return Lists(users, offsets, self.items[at], values, ranks, self.by_score, extras)
 
 
 def offsets_of(lengths: NDArray[Any]) -> Ints:
@@ -134,3 +146,9 @@ def joined(columns: Sequence[Floats | None]) -> Floats | None:
     """Join a column that either all parts have, or none."""
     present = [column for column in columns if column is not None]
     return np.concatenate(present) if present else None
+
+
+def joined_extras(parts: Sequence[Mapping[str, Floats]]) -> dict[str, Floats]:
+    """Join the columns that all parts have. A part without one has shown it to be harmless."""
+    names = [name for name in parts[0] if all(name in part for part in parts)]
+    return {name: np.concatenate([part[name] for part in parts]) for name in names}

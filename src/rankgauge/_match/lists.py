@@ -13,6 +13,7 @@ from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Order
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools, Floats, Ints
+from rankgauge._match import signs
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import UserItems
 from rankgauge._metrics.batch import Found, Shown
@@ -135,6 +136,7 @@ def _check(lists: Lists, users: Users, position: Ints, surplus: Ints) -> None:
         own = lists.cut(row, row + 1)
         return own.items[~own.is_first(None) & (own.items.keys != EMPTY)]
 
+    signs.of_lists(lists, users, position, surplus)
     tallies.per_user("repeated_item", users.ids, surplus, repeated)
     if lists.items.spans is not None or truth.items.spans is not None:
         almost = position == ALMOST

@@ -1,22 +1,25 @@
 """Everything about an evaluation that does not depend on the rankings."""
 
+import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankgauge._core.errors import ConfigError, InputError, quoted
+from rankgauge._core.errors import ConfigError, InputError, printable, quoted
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.items import CatalogData, ItemFacts, Popularity
 from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Rules, grade_text
+from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Workers
+from rankgauge._match import signs
 from rankgauge._match.truth import (
     UserItems,
     check_pairing,
-    context_of,
     hold,
     no_user_in_common,
     shares_a_user,
@@ -24,8 +27,10 @@ from rankgauge._match.truth import (
 from rankgauge._metrics.batch import relevant_entries
 from rankgauge._metrics.reference import NEEDS
 from rankgauge._metrics.resolve import MetricDefinition, ResolvedMetric, rules_of
+from rankgauge._read.account import Account, Line, Read
 from rankgauge._read.catalog import catalog_data
 from rankgauge._read.context import ReadContext
+from rankgauge._read.files.file import File
 from rankgauge._read.recognise import is_flat, opened, read_ids
 
 
@@ -36,6 +41,8 @@ class Settings(NamedTuple):
     exclude_seen: bool = True
     threads: int | None = None
     progress: bool | None = None
+    padding: Lookup | None = None
+    encoding: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +57,8 @@ class Plan:
     settings: Settings = Settings()  # noqa: RUF009
     exposure_cutoffs: frozenset[int | None] = frozenset()
     sought: tuple[Mapping[str, str], ...] = ()  # `ReadContext.sought` of each held input
+    read: Read = field(default_factory=Counter)  # of the inputs that are not held
+    remarks: Tallies = field(default_factory=Tallies)  # likewise
 
     @cached_property
     def columns(self) -> tuple[MetricDefinition, ...]:
@@ -58,6 +67,10 @@ class Plan:
     @cached_property
     def largest_cutoff(self) -> int:
         return max(resolved.k or 0 for resolved in self.metrics)
+
+    @property
+    def held(self) -> list[UserItems]:
+        return [x for x in (self.truth, self.train, self.candidates) if isinstance(x, UserItems)]
 
     def graded(self, truth: Lists, rules: Rules) -> Lists:
         """Turn a matrix's values into grades: themselves on request, and otherwise their sign."""
@@ -77,19 +90,23 @@ def make_plan(
     resolved_metrics: Sequence[ResolvedMetric],
     options: Mapping[str, Any],
     name: str = "truth",
+    others: frozenset[str] = frozenset(),
 ) -> Plan:
-    """Read the truth and whatever else the checked options name."""
+    """Read the truth and whatever else the checked options name. `others` are the rankings' columns."""
     with Workers(options.get("threads")) as workers:
         matrix_grades = any(resolved.rules.matrix_grades for resolved in resolved_metrics)
         contexts = (
-            context_of(name, "truth", options, workers),
-            context_of("train", "train", options, workers),
-            context_of("candidates", "candidates", options, workers),
+            ReadContext.of("truth", name, options, workers=workers, others=others),
+            ReadContext.of("train", "train", options, workers=workers),
+            ReadContext.of("candidates", "candidates", options, workers=workers),
         )
         held = hold(truth, contexts[0], matrix_grades)
         train = candidates = None
         if "train" in options:
+            contexts[1].others = frozenset(held.account.used)
             train = hold(options["train"], contexts[1], True)
+            if train.account.encoding:
+                train.remarks.add("foreign met train", signs.met(train.foreign.ids, held.foreign))
             check_pairing(held, train)
         if "candidates" in options:
             candidates = _candidates(options["candidates"], held, contexts[2])
@@ -107,10 +124,18 @@ def plan_around(
     candidates: Ids | UserItems | None = None,
 ) -> Plan:
     """Complete a plan whose inputs with a row for each user have been read."""
-    only = Lookup(read_ids(options["only"], "only").distinct()) if "only" in options else None
-    catalog = None
+    account, read, only, catalog = Account(), Read(), None, None
+    if "only" in options:
+        only = Lookup(read_ids(encoded(options["only"], options), "only", account).distinct())
+        read += ids_read("only", options["only"], len(only))
+    if isinstance(candidates, Ids):
+        read += ids_read("candidates", options["candidates"], len(candidates))
     if "catalog" in options:
-        catalog = catalog_data(options["catalog"])
+        catalog = catalog_data(encoded(options["catalog"], options), account).without(
+            options.get("padding")
+        )
+        has = [name for name in ("vectors", "categories") if getattr(catalog, name) is not None]
+        read += ids_read("catalog", options["catalog"], len(catalog.items), *has)
     elif popularity is not None and len(popularity.items):
         catalog = CatalogData(popularity.items)
     item_facts = ItemFacts(popularity, catalog)
@@ -128,6 +153,25 @@ def plan_around(
         frozenset(
             resolved.k for resolved in resolved_metrics if not resolved.metric.needs.per_user
         ),
+        read=read,
+        remarks=account.tallies,
+    )
+
+
+def ids_read(role: str, source: Any, count: int, *beside: str) -> Read:
+    """Account for a flat collection of ids."""
+    path = source.path if isinstance(source, File) else source
+    place = printable(str(path)) if isinstance(path, str | os.PathLike) else role
+    after = f"; with {' and '.join(beside)}" if beside else ""
+    return Counter({(role, Line(f"{place}: ", "id", after)): count})
+
+
+def encoded(source: Any, options: Mapping[str, Any]) -> Any:
+    """Give a side file the encoding that was named for all."""
+    if "encoding" not in options or not isinstance(source, str | os.PathLike | File):
+        return source
+    return (source if isinstance(source, File) else File(source))._beyond_unicode(
+        options["encoding"]
     )
 
 

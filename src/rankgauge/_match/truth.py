@@ -1,6 +1,5 @@
 """Truth, train and pools of candidates, read once and held with an index of their users."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,15 +9,17 @@ import numpy as np
 from rankgauge._core.errors import ConfigError, InputError, counted, quoted
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels.layout import EMPTY
-from rankgauge._core.kernels.objects import INDICATOR
+from rankgauge._core.kernels.objects import INDICATOR, is_sorted
 from rankgauge._core.lists import Lists
 from rankgauge._core.spellings import respelled
 from rankgauge._core.tallies import Tallies
-from rankgauge._core.threads import Workers
 from rankgauge._core.types import Ints
+from rankgauge._match import signs
+from rankgauge._read.account import Account, Read, Shape
 from rankgauge._read.arrays import is_sparse
-from rankgauge._read.context import ReadContext, Role, RowUsers
+from rankgauge._read.context import ReadContext
 from rankgauge._read.recognise import Whole, opened, read_whole
+from rankgauge._read.tables.unused import see_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,13 @@ class UserItems:
     n_columns: int | None  # of a sparse matrix, whose values are grades only on request
     repeats: Lists | None  # the surplus rows that were taken out
     remarks: Tallies
+    account: Account
+    read: Read
+    small: Lists | None  # as given, if every id is small enough to be a label
+
+    @cached_property
+    def foreign(self) -> Lookup:
+        return Lookup(signs.foreign(self.lists.users, self.lists.items))
 
     @cached_property
     def spellings(self) -> tuple[Lists, ...]:
@@ -43,27 +51,28 @@ class UserItems:
         return rows, self.lists.take(rows, users)
 
 
-def context_of(name: str, role: Role, options: Mapping[str, Any], workers: Workers) -> ReadContext:
-    grades = options.get("grades") if role == "truth" else None
-    return ReadContext(
-        role, options.get("columns", {}), grades, rows=RowUsers(name), workers=workers
-    )
-
-
 def hold(source: Any, context: ReadContext, matrix_values: bool = False) -> UserItems:
     """Read an input whole. `matrix_values` keeps a sparse matrix's values even if all are positive."""
     source, name, grades = opened(source, context), context.name, context.grades
     if matrix_values and is_sparse(source):
         context = replace(context, grades=True)
     whole = read_whole(source, context)
-    lists, repeats = whole.lists, None
+    account, read = context.account, context.read(context.size(whole.lists))
+    lists, repeats, small = whole.lists.emptied(context.padding), None, None
+    if context.blanks and lists.values is not None:
+        lists = lists.where(~np.isnan(lists.values))
     if whole.n_columns is None:
-        _check_ids(whole, name)
+        _check_ids(replace(whole, lists=lists), name)
+        if context.role == "truth":
+            lists = _looked_at(lists, account)
         lists = lists.where(lists.items.keys != EMPTY)
+        small = lists if context.role == "truth" and _are_small(lists.items) else None
         first = lists.is_first(lists.values)
         if not first.all():
             lists, repeats = lists.where(first), lists.where(~first)
-    elif context.role != "truth" and lists.values is not None:
+    elif context.padding is not None:
+        lists = lists.where(lists.items.keys != EMPTY)
+    if whole.n_columns is not None and context.role != "truth" and lists.values is not None:
         lists = lists.where(lists.values != 0)  # a stored zero is the same matrix as no entry
     if isinstance(grades, str) and not (whole.table or grades in context.sought):
         raise ConfigError(
@@ -74,15 +83,47 @@ def hold(source: Any, context: ReadContext, matrix_values: bool = False) -> User
         raise ConfigError(f"grades=True, but {name} holds items without grades.")
     if lists.values is not None and (lists.values == 1).all():
         lists = replace(lists, values=None)  # which says the same, and saves sorting by grade
-    remarks = Tallies()
-    if context.role == "truth" and grades is None and _looks_like_a_run(whole):
-        remarks.remark("looks_swapped", name)
-    if whole.table is not None:
-        remarks.remark("assumed", *whole.table.guesses)
-        if whole.table.unused is not None and grades is None:
-            remarks.remark("unused_column", whole.table.unused)
-    users = Lookup(lists.users)
-    return UserItems(name, lists, users, whole.positional, whole.n_columns, repeats, remarks)
+    if (
+        context.role == "truth"
+        and grades is None
+        and "grade" not in {*context.columns, *account.told}
+    ):
+        _check_not_a_run(whole, context)
+        if whole.table is not None and whole.table.unused is not None:
+            account.tallies.remark("unused_column", whole.table.unused)
+    users, remarks = Lookup(lists.users), context.evidence()
+    held = UserItems(
+        name,
+        lists,
+        users,
+        whole.positional,
+        whole.n_columns,
+        repeats,
+        remarks,
+        account,
+        read,
+        small,
+    )
+    if account.encoding:
+        remarks.add(f"foreign {context.role}", len(held.foreign))
+    return held
+
+
+def _looked_at(lists: Lists, account: Account) -> Lists:
+    """Gather what a truth shows by itself. Its unused columns are kept only if they may hold items."""
+    if (pad := signs.pad_of(lists, single=not account.is_long)) is not None:
+        account.tallies.remark("padded truth", quoted(pad))
+    for name, seen in list(account.seen.items()):
+        if name in lists.extras and not seen.many:
+            see_rows(seen, lists.offsets, lists.extras[name], lists.items)
+    return lists if not lists.extras or lists.lengths.max() <= 1 else replace(lists, extras={})
+
+
+def _are_small(items: Ids) -> bool:
+    keys = items.keys.view(np.uint64)
+    return items.spans is None and all(
+        x.max(initial=0) <= signs.TOP_LABEL for x in (keys[:16], keys)
+    )
 
 
 def check_pairing(one: UserItems, other: UserItems) -> None:
@@ -134,22 +175,44 @@ def no_user_in_common(name: str, users: Ids, other_name: str, others: Ids) -> In
     )
 
 
-def _looks_like_a_run(whole: Whole) -> bool:
-    """Whether nearly every grade is below the one before, over long lists, as scores are written."""
+def _check_not_a_run(whole: Whole, context: ReadContext) -> None:
+    """Warn if grades are sorted over long lists, as a model's scores or distances are written."""
     lists = whole.lists.cut(0, min(len(whole.lists), 100))
     if lists.values is None or whole.n_columns is not None or len(lists.values) < 50:
-        return False
+        return
     steps = np.diff(lists.values)[np.diff(lists.rows) == 0]
-    falling = len(steps) >= 4 * len(lists) and (steps <= 0).all() and (steps < 0).mean() > 0.5
-    return bool(falling and (lists.values.max() > 100 or (lists.values % 1 != 0).mean() > 0.5))
+    if len(steps) < 4 * len(lists) or not is_sorted(np.append(0, np.cumsum(steps))):
+        return
+    if (steps != 0).mean() <= 0.5 or not (
+        lists.values.max() > 100 or (lists.values % 1 != 0).mean() > 0.5
+    ):
+        return
+    way, like = ("fall", "a model's scores") if steps.min() < 0 else ("rise", "distances")
+    context.account.doubt(
+        "looks_swapped",
+        f"The grades of {context.name} {way} from item to item, as {like} do. Are rankings and truth "
+        "swapped? For exact neighbours, pass the ids alone. If they are grades, grades=True "
+        "(--grades true) says so.",
+    )
 
 
 def _check_ids(whole: Whole, name: str) -> None:
     lists = whole.lists
     if not whole.positional and (twice := lists.users.first_repeat()) is not None:
-        raise InputError(f"{name} has two lists for the user {quoted(twice)}. Join them.")
+        other = second_key(whole.table.shape if whole.table else None)
+        raise InputError(f"{name} has two lists for the user {quoted(twice)}. Join them.{other}")
     if (whole.positional or whole.table is None) and (width := indicator_width(lists)):
         raise indicator_error(name, width)
+
+
+def second_key(shape: Shape | None) -> str:
+    """Point to the unused columns, one of which may tell a user's lists apart."""
+    if shape is None or not shape.unused:
+        return ""
+    names = " or ".join(map(quoted, shape.unused[:5]))
+    return (
+        f" If {names} tells them apart, join it with the user's id into one column, and name that."
+    )
 
 
 def indicator_width(lists: Lists) -> int:
@@ -165,5 +228,5 @@ def indicator_width(lists: Lists) -> int:
 def indicator_error(name: str, width: int) -> InputError:
     return InputError(
         f"Every row of {name} has {width} entries and repeats 0, so it looks like an "
-        f"indicator matrix. {INDICATOR}"
+        f"indicator matrix. {INDICATOR} If 0 marks an empty slot, pass padding=0."
     )

@@ -37,6 +37,10 @@ def as_array(source: Any, name: str) -> NDArray[Any]:
     if hasattr(source, "detach"):  # PyTorch exports neither gradients nor bfloat16
         source = source.detach()
         source = source.float() if "bfloat" in str(source.dtype) else source
+    elif "bfloat" in str(getattr(source, "dtype", "")) and hasattr(
+        source, "astype"
+    ):  # as JAX has it
+        source = source.astype(np.float32)
     try:
         if hasattr(source, "__dlpack__") and not hasattr(source, "__array__"):
             return np.from_dlpack(source)
@@ -111,7 +115,8 @@ def _graded(lists: Lists, context: ReadContext, start: int) -> Lists:
         )
 
     assert lists.values is not None
-    check_numbers(lists.values, "grade", cell)
+    check_numbers(lists.values, "grade", cell, context.blanks)
+    context.account.valued = True
     return lists
 
 

@@ -12,6 +12,7 @@ from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.items import CatalogData
 from rankgauge._core.lists import offsets_of
 from rankgauge._core.types import Floats
+from rankgauge._read.account import Account
 from rankgauge._read.arrays import as_array, is_sparse
 from rankgauge._read.files.file import File
 from rankgauge._read.recognise import read_ids
@@ -60,13 +61,13 @@ class Catalog:
         return f"Catalog({', '.join(parts)})"
 
 
-def catalog_data(catalog: Any) -> CatalogData:
+def catalog_data(catalog: Any, account: Account) -> CatalogData:
     """Read the `catalog` option: a Catalog, a file, or item ids, which may repeat."""
     if isinstance(catalog, str | os.PathLike | File):
         from rankgauge._read.catalog_file import read_catalog
 
         file = catalog if isinstance(catalog, File) else File(catalog)
-        items, vectors, categories = read_catalog(file)
+        items, vectors, categories = read_catalog(file, account)
         catalog = Catalog(items, vectors=vectors, categories=categories)
     if not isinstance(catalog, Catalog):
         catalog = Catalog(_item_ids(catalog, "catalog").distinct())

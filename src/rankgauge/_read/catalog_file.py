@@ -12,9 +12,10 @@ import numpy as np
 
 from rankgauge._core.errors import InputError, printable, quoted
 from rankgauge._core.types import Floats
+from rankgauge._read.account import Account
 from rankgauge._read.arrays import is_npz, magic_of, npz_archive
 from rankgauge._read.files.file import File
-from rankgauge._read.side_tables import id_column, read_keyed
+from rankgauge._read.side_tables import as_rows_of_ids, id_column, read_keyed
 from rankgauge._read.tables.column_names import plain
 from rankgauge._read.tables.polars_guard import require_polars
 
@@ -26,10 +27,11 @@ _NUMBERED = re.compile(
     r"component|pca?|svd|umap)s?)(\d+)"
 )
 _NO_LABEL = {"", "(no genres listed)", r"\N"}  # as MovieLens and IMDb write it
+_MISSING = ("", "na", "n/a", "nan", "null", "none", r"\n")
 _FEWEST_UNNAMED = 8  # columns of fractions that are a vector even without a header
 
 
-def read_catalog(file: File) -> tuple[Any, Any, Any]:
+def read_catalog(file: File, account: Account) -> tuple[Any, Any, Any]:
     """Read its items, with their vectors and categories where it has them."""
     name, path = printable(file.path), Path(file.path).expanduser()
     magic = magic_of(path)
@@ -38,7 +40,7 @@ def read_catalog(file: File) -> tuple[Any, Any, Any]:
     if magic.startswith(b"PAR1") and (found := _parquet(file, path, name)) is not None:
         return found
     header, rows, at = read_keyed(file, "item")
-    columns = list(zip(*rows, strict=True))
+    columns = list(zip(*as_rows_of_ids(file, header, rows, account), strict=True))
     items = list(columns.pop(at))
     if header is None:
         return _merged(items, *_unnamed(columns, items, name), name)
@@ -145,17 +147,25 @@ def split_labels(cells: Collection[str], column: str) -> list[set[str]]:
 
 
 def _parts(cell: str) -> list[str]:
+    """Cut a vector into numbers. Commas that stand inside them, beside other gaps, are decimal."""
+    if "." not in cell and re.search(r"\d,\d", cell) and re.search(r"\d\s*[\s;|]\s*[-+\d]", cell):
+        cell = re.sub(r"(?<=\d),(?=\d)", ".", cell)
     return re.findall(r"[^\s,;|\[\]()]+", cell)
 
 
 def _opens_with_number(cells: Any) -> bool:
-    first = next((parts[0] for parts in map(_parts, cells) if parts), "")
-    return re.fullmatch(r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|nan|inf)", first.lower()) is not None
+    """Go by the first cell that is not missing."""
+    known = (parts[0] for parts in map(_parts, cells) if parts and parts[0].lower() not in _MISSING)
+    return re.fullmatch(r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|inf)", next(known, "").lower()) is not None
 
 
 def _numbers(rows: list[Any], items: list[str], name: str) -> Floats:
-    """An item whose cells are all empty has no vector, which a row of zeros stands for."""
-    size = next(len(row) for row in rows if any(row))
+    """An item whose cells are all missing has no vector, which a row of zeros stands for."""
+    rows = [
+        () if all(x.lower() in _MISSING for x in row) else [x.replace(",", ".") for x in row]
+        for row in rows
+    ]
+    size = next(len(row) for row in rows if row)
     matrix = np.zeros((len(rows), size))
     for at, row in enumerate(rows):
         try:

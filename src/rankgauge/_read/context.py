@@ -1,15 +1,18 @@
 """What every reader is given, and what it hands back."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from rankgauge._core.errors import ConfigError, InputError, counted, quoted, suggestion
-from rankgauge._core.ids import Ids
+from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels.objects import INDICATOR, Fraction, Unreadable
 from rankgauge._core.lists import Lists
+from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Workers
+from rankgauge._read.account import FEW, Account, Read
 
 Role = Literal["rankings", "truth", "train", "candidates"]
 _FIELDS = ("user", "item", "score", "rank", "grade")
@@ -86,9 +89,75 @@ class ReadContext:
     own: frozenset[str] = frozenset()  # the keys of `columns` that were given for this table alone
     rows: RowUsers = field(default_factory=lambda: RowUsers("the input"))
     workers: Workers = field(default_factory=lambda: Workers(1))
-    # Filled while reading: the file, and each name given for a column -> why it was not found, or "".
+    words: Mapping[str, float] | None = None  # the grade of each word
+    blanks: bool = False  # a blank grade is no judgment, and not an error
+    padding: Lookup | None = None
+    encoding: str | None = None  # of text that is not Unicode
+    others: frozenset[str] = frozenset()  # the other input's columns, which settle a tie of names
+    partition: Mapping[str, str | None] = field(default_factory=dict)  # a file's, from its folders
+    # Filled while reading: the account, the file, and for each name given for a column why it was
+    # not found, or "".
+    account: Account = field(default_factory=Account)
     file: str | None = None
     sought: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, role: Role, name: str, options: Mapping[str, Any], **more: Any) -> "ReadContext":
+        """Take from checked options what concerns an input in this role."""
+        grades = options.get("grades") if role == "truth" else None
+        more.setdefault("rows", RowUsers(name))
+        words = grades if isinstance(grades, Mapping) else None
+        return cls(
+            role,
+            options.get("columns", {}),
+            True if words else grades,
+            words=words,
+            blanks=role == "truth" and options.get("blank_grades") == "unjudged",
+            padding=options.get("padding"),
+            encoding=options.get("encoding"),
+            **more,
+        )
+
+    @property
+    def reads_words(self) -> bool:
+        """Whether grades are left as they are written, for `grades_of` to read."""
+        return bool(self.words) or self.blanks
+
+    def size(self, lists: Lists) -> int:
+        """Count what its line counts."""
+        return len(lists.items) if self.account.is_long else len(lists)
+
+    def read(self, size: int, by_score: bool = False) -> Read:
+        return Counter({(self.role, self.account.line(self.place, self.role, by_score)): size})
+
+    def evidence(self) -> Tallies:
+        """Return what the account holds for the notes, once the input is read."""
+        account, role = self.account, self.role
+        told, tallies = {*self.columns, *account.told}, Tallies.merge([account.tallies])
+        if role in ("rankings", "truth"):
+            tallies.remark(f"uses {role}", *account.used)
+            tallies.remark(f"unused {role}", *account.shape.unused)
+        if role == "rankings":
+            tallies.add("named score", bool({"score", "rank"} & told))
+            if "score" in account.shape.fields:
+                tallies.remark("score column", account.shape.fields["score"])
+        if account.encoding:
+            tallies.remark(f"encoding {role}", self.place, account.encoding)
+        for name, seen in (
+            account.seen.items() if self.grades is None and "grade" not in told else ()
+        ):
+            # A shard's words merge with the others', so those that are many must stay many.
+            words = map(str, range(FEW + 1)) if seen.many else sorted(seen.words.values())
+            tallies.remark(f"values {name}", *(word[:60] for word in words))
+            signs = {
+                "rows": seen.rows,
+                "many rows": seen.several,
+                "varies": seen.varies,
+                "truth free": seen.free,
+            }
+            for sign, count in signs.items():
+                tallies.add(f"{sign}: {name}", int(count))
+        return tallies
 
     @property
     def name(self) -> str:
@@ -125,7 +194,6 @@ class Feed:
     # If the jobs assumed that a user's rows lie together, this gives jobs that do not.
     regrouped: Callable[[], Jobs | None] = lambda: None
     needs_gil: bool = False  # making the jobs is most of the work, so threads would only queue
-    guesses: tuple[str, ...] = ()
 
 
 def ready(batches: Iterable[Lists]) -> Jobs:

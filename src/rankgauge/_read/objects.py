@@ -13,7 +13,7 @@ from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.objects import Unreadable, Walked
 from rankgauge._core.lists import Lists
 from rankgauge._read.context import BATCH_ITEMS, ReadContext
-from rankgauge._read.records import splitter
+from rankgauge._read.records import Worded, splitter
 from rankgauge._read.tables.cells import check_numbers
 
 
@@ -56,6 +56,7 @@ def walk(
     budget: int,
 ) -> Walked:
     try:
+        rows = map(Worded, rows) if context.words else rows
         return kernels.walk(rows, budget, context.ordered, True, splitter(context))
     except Unreadable as error:
         raise context.refusal(error, where(error.row), in_list=True) from None
@@ -73,7 +74,7 @@ def lists_of(
     lists = Lists(users, walked.offsets, items)
     if not walked.valued.any() or context.role not in ("rankings", "truth"):
         return lists
-    values = walked.values
+    values, context.account.valued = walked.values, True
     if not walked.valued.all():  # plain lists beside dicts: they keep their order, or have grade 1
         plain = np.flatnonzero(~walked.valued[lists.rows])
         values[plain] = -plain if context.ordered else 1
@@ -81,5 +82,5 @@ def lists_of(
     def cell(at: int) -> tuple[str, Ids, Ids]:
         return where(lists.rows[at]), users[lists.rows[at : at + 1]], items[at : at + 1]
 
-    check_numbers(values, "score" if context.ordered else "grade", cell)
+    check_numbers(values, "score" if context.ordered else "grade", cell, context.blanks)
     return Lists(users, walked.offsets, items, values)

@@ -12,8 +12,9 @@ import numpy as np
 
 from rankgauge._core.errors import InputError, printable, quoted
 from rankgauge._core.ids import Ids
-from rankgauge._core.kernels.objects import Boolean, Unreadable
+from rankgauge._core.kernels.objects import Boolean, Unreadable, is_sorted, scores_come_first
 from rankgauge._core.lists import Lists
+from rankgauge._read.account import Account, Shape
 from rankgauge._read.arrays import (
     as_array,
     from_array,
@@ -25,11 +26,11 @@ from rankgauge._read.arrays import (
 from rankgauge._read.context import Feed, ReadContext, ready
 from rankgauge._read.files.file import File
 from rankgauge._read.objects import from_mapping, from_rows
-from rankgauge._read.records import is_table_row
 from rankgauge._read.tables.by_user import feed_of, whole_table
 from rankgauge._read.tables.cells import ids_of, library
 from rankgauge._read.tables.chunks import ChunkedTable
 from rankgauge._read.tables.frames import as_table, is_frame, of_frames
+from rankgauge._read.tables.row_objects import check_not_rows, is_table_row, row_tables
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +52,20 @@ def opened(source: Any, context: ReadContext) -> Any:
         )
     if isinstance(source, str | os.PathLike):
         source = File(source)
+    if (
+        isinstance(source, list | tuple)
+        and source
+        and not context.ordered
+        and all(map(is_sparse, source))
+    ):
+        return _stacked(source, context)
     if not isinstance(source, File):
         return source
+    context.account.told = frozenset(source.columns or ())
     path = Path(os.path.expanduser(source.path))
     context.file = "standard input" if source.path == "-" else printable(source.path)
     if source.format is None and (found := open_numpy(path)) is not None:
+        context.account.shape = Shape("NumPy file")
         return found
     from rankgauge._read.files.formats import open_file
 
@@ -76,6 +86,7 @@ def read_feed(source: Any, context: ReadContext) -> Feed:
 def read_whole(source: Any, context: ReadContext) -> Whole:
     """Read truth, train or candidates."""
     if is_sparse(source):
+        context.account.shape = Shape("sparse matrix")
         return Whole(from_sparse(source, context), True, source.shape[1])
     source = _recognised(source, context)
     table = source if isinstance(source, ChunkedTable) else None
@@ -89,14 +100,14 @@ def read_whole(source: Any, context: ReadContext) -> Whole:
     return Whole(lists, context.rows.count is not None, table=table)
 
 
-def read_ids(source: Any, name: str) -> Ids:
+def read_ids(source: Any, name: str, account: Account | None = None) -> Ids:
     """Read a flat collection of ids, such as `users` or `only`."""
     if isinstance(source, Ids):
         return source
     if isinstance(source, os.PathLike | File):
         from rankgauge._read.side_tables import read_id_list
 
-        source = read_id_list(source)
+        source = read_id_list(source, account or Account())
     if isinstance(source, str | bytes) or not (isinstance(source, Iterable) or is_array(source)):
         raise InputError(f"{name} is {quoted(source)}, and must be a list of ids.")
     if isinstance(source, range):
@@ -131,28 +142,33 @@ def is_flat(source: Any) -> bool:
 
 
 def _recognised(source: Any, context: ReadContext) -> ChunkedTable | Feed:
+    """Hand an input to its reader, and note its shape. A file has noted its format already."""
+    account = context.account
     table = source if isinstance(source, ChunkedTable) else as_table(source, context)
-    if table is not None:
-        return table
+    form, found = ("", table) if table is not None else _of_objects(source, context)
+    account.shape = replace(account.shape, form=account.shape.form or form)
+    if isinstance(found, ChunkedTable):
+        account.shape = found.shape
+        account.assume(*found.guesses)
+    return found
+
+
+def _of_objects(source: Any, context: ReadContext) -> tuple[str, ChunkedTable | Feed]:
     if isinstance(source, io.IOBase):
         raise InputError(f"{context.name} is an open file. Pass its path, or a table read from it.")
     if isinstance(source, Mapping):
-        return _walked(from_mapping(source, context))
+        return "dict", _walked(from_mapping(source, context))
     if isinstance(source, np.ma.MaskedArray):
         kind = source.dtype if source.dtype.kind in "if" else np.dtype(object)
         source = np.ma.filled(source.astype(kind), -1)
-    if _is_pair(source):
-        ids, values = (as_array(array, context.name) for array in source)
-        if ids.shape != values.shape or values.dtype.kind not in "biuf":
-            raise InputError(
-                f"{context.name} is a pair of arrays, and must be ids and numbers of one shape, "
-                f"not {ids.shape} and {values.shape}."
-            )
-        return Feed(from_array(ids, context, values if context.role == "truth" else None))
+    if (pair := _as_pair(source)) is not None:
+        return _of_pair(as_array(pair[0], context.name), as_array(pair[1], context.name), context)
     if is_array(source):
         source = as_array(source, context.name)
+        if source.ndim == 1 and source.dtype.kind in "iufSU" and context.role == "truth":
+            source = source[:, None]  # one label to a user
         if source.ndim == 2:
-            return Feed(from_array(source, context))
+            return "array", Feed(from_array(source, context))
     if isinstance(source, Set | bytes) or not isinstance(source, Iterable) or _is_scalar(source):
         raise InputError(
             f"{context.name} is a {type(source).__name__}. One list per user is needed: as a list, "
@@ -164,26 +180,74 @@ def _recognised(source: Any, context: ReadContext) -> ChunkedTable | Feed:
     else:
         head = list(source[:1]) if isinstance(source, list | tuple) else []
     if head and is_frame(head[0]):
-        return of_frames(source, context)
-    if head and is_table_row(head[0]):
+        return "", of_frames(source, context)
+    if head and is_table_row(head[0], context):
+        return "", of_frames(row_tables(source, context), context)
+    if head and isinstance(head[0], list | tuple) and isinstance(source, list | tuple):
+        check_not_rows(source, context)
+    return "lists", _walked(from_rows(source, context))
+
+
+def _of_pair(ids: Any, values: Any, context: ReadContext) -> tuple[str, Feed]:
+    """Read (ids, scores), or (scores, ids) where the types settle it."""
+    form = "arrays (ids, numbers)"
+    if scores_come_first(ids, values):
+        ids, values, form = values, ids, "arrays (numbers, ids)"
+    if ids.shape != values.shape or values.dtype.kind not in "biuf":
         raise InputError(
-            f"{context.name} starts with {quoted(head[0])}. A list of such rows is a table: pass "
-            "pandas.DataFrame(rows), or the path of their file."
+            f"{context.name} is a pair of arrays, and must be ids and numbers of one shape, "
+            f"not {ids.shape} and {values.shape}."
         )
-    return _walked(from_rows(source, context))
+    integers = ids.dtype.kind in "iu" and values.dtype.kind in "iu" and ids.shape[1] > 1
+    narrower = ids.dtype.itemsize < values.dtype.itemsize  # as FAISS's binary indexes have it
+    if integers and is_sorted(ids) and (narrower or (context.ordered and not is_sorted(values))):
+        context.account.doubt(
+            "doubtful_ids",
+            f"{context.name} was read as (ids, scores), but the rows of its first array are sorted, as "
+            "distances are. If it is (distances, ids), pass the second array alone.",
+        )
+    if context.role == "truth" and context.grades is None and ids.shape[1] > 1 and values.size:
+        sloped = is_sorted(values) and (values[:, 0] != values[:, -1]).any()
+        fractions = values.dtype.kind == "f" and (values[np.isfinite(values)] % 1).any()
+        if sloped and (fractions or (values[:, 0] <= values[:, -1]).all()):
+            context.account.doubt(
+                "looks_swapped",
+                f"The numbers beside the ids of {context.name} are sorted, as a search's distances or "
+                "scores are, and were read as grades, of which 0 is not relevant. For exact "
+                "neighbours, pass the ids alone. If they are grades, grades=True says so.",
+            )
+    return form, Feed(from_array(ids, context, values if context.role == "truth" else None))
+
+
+def _stacked(rows: Any, context: ReadContext) -> Any:
+    from scipy.sparse import vstack
+
+    for at, row in enumerate(rows):
+        if tuple(row.shape) not in (rows[0].shape[-1:], (1, rows[0].shape[-1])):
+            raise InputError(
+                f"{context.name}, row {at}: its shape is {row.shape}, and each user needs one sparse "
+                f"row of {rows[0].shape[-1]:,} columns."
+            )
+    return vstack([row.reshape((1, -1)) for row in rows], "csr")
 
 
 def _walked(batches: Iterator[Lists]) -> Feed:
     return Feed(ready(batches), needs_gil=True)
 
 
-def _is_pair(source: Any) -> bool:
-    if not isinstance(source, tuple | list) or len(source) != 2:
-        return False
-    if not all(getattr(array, "ndim", 0) == 2 and not is_frame(array) for array in source):
-        return False
+def _as_pair(source: Any) -> list[Any] | None:
+    # A tuple's own length, since bm25s's results count their queries.
+    pair = (
+        list(tuple.__iter__(source))
+        if isinstance(source, tuple) and tuple.__len__(source) == 2
+        else source
+    )
+    if not isinstance(pair, list) or len(pair) != 2:
+        return None
+    if not all(getattr(array, "ndim", 0) == 2 and not is_frame(array) for array in pair):
+        return None
     # In a list, two arrays of one type are two users' (item, score) pairs.
-    return isinstance(source, tuple) or source[0].dtype != source[1].dtype
+    return pair if isinstance(source, tuple) or pair[0].dtype != pair[1].dtype else None
 
 
 def _is_scalar(source: Any) -> bool:

@@ -1,8 +1,7 @@
 """Lists whose elements are records, such as {"item": 7, "rating": 0.9}. They keep their order."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,25 +9,30 @@ import numpy as np
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.kernels.objects import Split, Unreadable, plain_row
 from rankgauge._read.context import ReadContext
-from rankgauge._read.tables.cells import library
-from rankgauge._read.tables.column_names import Kind, fit, is_usual, may_be_items, names_a_number
+from rankgauge._read.tables.cells import library, word
+from rankgauge._read.tables.column_names import Kind, fit, may_be_items, names_a_number
 from rankgauge._read.tables.columns import STAND_IN, matching, pick_columns, prefer_ids, seek
+from rankgauge._read.tables.grades import grade_of
 
 _IDS: tuple[Kind, ...] = ("user", "item")
 FLATTEN = 'A field inside another, such as "metadata", cannot be named: flatten the records first.'
 
 
-def record_fields(names: Sequence[str], context: ReadContext) -> dict[str, str]:
+def record_fields(
+    names: Sequence[str], context: ReadContext, first: Mapping[str, Any] | None = None
+) -> dict[str, str]:
     """Pick the field that holds the item and, in a truth, the one that holds the grade."""
     try:
-        return pick_fields(names, context, f"A record in {context.name}")
+        return pick_fields(names, context, f"A record in {context.name}", first or {})
     except InputError as error:
         if _unnamed_item(names) or any(map(names_item, names)):
             raise
         raise InputError(f"{error} {FLATTEN}") from None
 
 
-def pick_fields(names: Sequence[str], context: ReadContext, place: str) -> dict[str, str]:
+def pick_fields(
+    names: Sequence[str], context: ReadContext, place: str, first: Mapping[str, Any]
+) -> dict[str, str]:
     """As `record_fields`, for the readers of files. `place` names the record in errors."""
     seek(replace(context, columns={"item": context.columns.get("item", "")}), place, names)
     # A name that the records lack may be that of the column that holds them, or of another table's.
@@ -39,7 +43,9 @@ def pick_fields(names: Sequence[str], context: ReadContext, place: str) -> dict[
     else:
         grade = {"grade": columns["grade"]} if "grade" in columns else {}
         inner = ReadContext("truth", chosen | grade, context.grades, context.own & {"grade"})
-    fields = pick_columns([STAND_IN, *names], inner, place).fields
+    inner = replace(inner, words=context.words if inner.role == "truth" else None)
+    fields = pick_columns([STAND_IN, *names], inner, place, sample=lambda n: [first.get(n)]).fields
+    context.account.with_fields(fields, names)
     if isinstance(inner.grades, str):
         context.sought[inner.grades] = ""
     return fields
@@ -63,44 +69,90 @@ def splitter(context: ReadContext) -> Split:
     known: dict[tuple[Any, ...], dict[str, str]] = {}
 
     def split(row: Any, ordered: bool) -> tuple[list[Any], list[Any] | None]:
+        row = row.row if isinstance(row, Worded) else row
         if library(row) == "pandas" and _is_by_item(row):
             raise Unreadable(
                 "this Series has a value for each item of its index. Pass its .to_dict(), or its "
                 ".index for the items alone."
             )
+        if context.role == "truth" and _is_one_id(row):
+            return [row], None
         is_list = isinstance(row, list | tuple) or (isinstance(row, np.ndarray) and row.ndim)
         if not (is_list and len(row) and isinstance(row[0], dict)):
-            return plain_row(row, ordered)
+            first = next(iter(row.values()), 0) if isinstance(row, Mapping) else 0
+            worded = context.reads_words or (context.role == "truth" and isinstance(first, str))
+            return plain_row(_in_numbers(row, context) if worded else row, ordered)
         if not all(isinstance(record, dict) for record in row):
             raise Unreadable("a list holds ids, or else only records.")
-        names = tuple(row[0])
-        if all(len(one) == 1 for one in row) and not names_item(names[0]):  # {item: score}
-            return plain_row([next(iter(one.items())) for one in row], ordered)
+        if all(len(one) == 1 for one in row) and not names_item(
+            next(iter(row[0]))
+        ):  # {item: score}
+            return split([next(iter(one.items())) for one in row], ordered)
+        names = keys_of(row, context)
         if names not in known:
-            known[names] = record_fields([*map(str, names)], context)
-        item, grade = known[names]["item"], known[names].get("grade")
+            known[names] = record_fields([*map(str, names)], context, row[0])
         try:
-            grades = None if grade is None else [one[grade] for one in row]
-            return [one[item] for one in row], grades
+            items, grades = from_records(row, names, known[names], context)
         except KeyError as error:
             raise Unreadable(f"a record lacks the field {quoted(error.args[0])}.") from None
+        if grades is None or not any(isinstance(x, str) or context.words for x in grades):
+            return items, grades
+        return items, [grade_of(grade, context, grades) for grade in grades]
 
     return split
+
+
+def keys_of(records: Sequence[Mapping[Any, Any]], context: ReadContext) -> tuple[Any, ...]:
+    """Return the fields of a user's records. In a truth, a later record's may hold the grade."""
+    among = records if context.role == "truth" else records[:1]
+    return tuple(dict.fromkeys(key for record in among for key in record))
+
+
+def from_records(
+    records: Sequence[Mapping[Any, Any]],
+    names: Sequence[Any],
+    fields: Mapping[str, str],
+    context: ReadContext,
+) -> tuple[list[Any], list[Any] | None]:
+    """Return a user's items and grades, and look at the other fields of a truth."""
+    item, grade = fields["item"], fields.get("grade")
+    for name in names if context.role == "truth" else ():
+        if name not in (item, grade) and not (seen := context.account.see(str(name))).many:
+            seen.add_user([word(one.get(name)) for one in records])
+    if grade is None:
+        return [one[item] for one in records], None
+    return [one[item] for one in records], [
+        x.get(grade) if context.blanks else x[grade] for x in records
+    ]
+
+
+@dataclass
+class Worded:
+    """A row that the compiled walk must hand to `splitter`, even if its grades are numbers."""
+
+    row: Any
+
+
+def _in_numbers(row: Any, context: ReadContext) -> Any:
+    """Put grades in place of the words of {item: word}, or of (item, word) pairs."""
+    if isinstance(row, Mapping):
+        return {item: grade_of(cell, context, row.values()) for item, cell in row.items()}
+    if isinstance(row, list | tuple) and all(
+        isinstance(x, list | tuple) and len(x) == 2 for x in row
+    ):
+        return [(item, grade_of(cell, context)) for item, cell in row]
+    return row
+
+
+def _is_one_id(row: Any) -> bool:
+    if isinstance(row, Iterable) or hasattr(row, "as_py"):
+        return isinstance(row, str | bytes)
+    return bool(word(row))
 
 
 def names_item(name: Any) -> bool:
     """Whether a key is a field's name, as in {"id": 7}, and not an item, as in {"d7": 0.9}."""
     return name in ("id", "_id") or (name is not None and fit(str(name), "item") > 0)
-
-
-def is_table_row(row: Any) -> bool:
-    """Tell a row such as {"user": 1, "item": 7} from one user's {item: score}."""
-    if not isinstance(row, dict):
-        return False
-    names = [key for key in islice(row, 20) if isinstance(key, str)]
-    if any(isinstance(row[name], str | list | dict) for name in names):
-        return any(map(is_usual, names))
-    return len(row) <= 8 and all(any(fit(n, kind) == 2 for n in names) for kind in _IDS)
 
 
 def _is_by_item(row: Any) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from rankgauge._core.errors import InputError, printable, quoted, suggestion
+from rankgauge._read.account import Account
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files import stream
 from rankgauge._read.files.file import File
@@ -16,6 +17,7 @@ from rankgauge._read.files.layout.header import (
     TableTop,
     choose_separator,
     find_top,
+    shape_of,
     text_top,
 )
 from rankgauge._read.files.source import Source
@@ -31,10 +33,30 @@ Cells = tuple[list[str] | None, list[list[str]]]
 _NAMES = ("id", "segment", "group", "cohort", "title", "name", "genre", "genres", "category")
 
 
-def read_id_list(source: Named) -> list[str]:
-    """Read a file of users: one to a line, or a table's column of them."""
-    _, rows, user = read_keyed(source if isinstance(source, File) else File(source), "user")
-    return [row[user] for row in rows]
+def read_id_list(source: Named, account: Account) -> list[str]:
+    """Read a file of users: one to a line, all on one line, or a table's column of them."""
+    file = source if isinstance(source, File) else File(source)
+    header, rows, user = read_keyed(file, "user")
+    return [row[user] for row in as_rows_of_ids(file, header, rows, account)]
+
+
+def as_rows_of_ids(
+    file: File, header: list[str] | None, rows: list[list[str]], account: Account
+) -> list[list[str]]:
+    """Give a row to each id of a file whose only line lists them, and doubt several such lines."""
+    cells = [cell for row in rows[:SAMPLE_ROWS] for cell in row if cell]
+    if header is not None or file.columns or len(cells) <= len(rows[:SAMPLE_ROWS]):
+        return rows
+    alike = len(set(cells)) == len(cells) and len(set(map(shape_of, cells))) == 1
+    if len(rows) == 1 and (alike or len(cells) > 3):
+        return [[cell] for cell in cells]
+    if alike:
+        account.doubt(
+            "unused_column",
+            f"{printable(file.path)} starts with {quoted(' '.join(rows[0]))}, and only its first column "
+            "was read as ids. If all its cells are ids, write one to a line. If not, add a header.",
+        )
+    return rows
 
 
 def read_segments(source: Named) -> tuple[list[str], list[str]]:

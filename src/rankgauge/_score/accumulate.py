@@ -13,13 +13,16 @@ from rankgauge._core.ids import Id, Ids, Lookup
 from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Ints
+from rankgauge._match import signs
 from rankgauge._match.lists import Matched, look_up, match
 from rankgauge._match.plan import Plan
+from rankgauge._read.account import Read, lines_of
 from rankgauge._score.apply import score
 from rankgauge._score.input_checks import InputChecks, Overlap
 from rankgauge._score.per_user import PerUser
 
 _MEETING = threading.Lock()
+_SOME_ITEMS = 10  # a train with fewer may share none with the rest by chance
 _SETTLED_AT_ONCE = 1 << 16
 _LOOSE_RECORDS = 64  # beyond these they are joined, since each holds its own counts of items
 
@@ -52,7 +55,14 @@ class Scored(NamedTuple):
     def of_lists(cls, lists: Lists, plan: Plan) -> "Scored":
         if plan.only is not None:
             lists = lists.take(np.flatnonzero(plan.only.find(lists.users) >= 0))
-        return cls.of(match(lists, look_up(lists.users, plan)), plan)
+        lists, users = lists.emptied(plan.settings.padding), look_up(lists.users, plan)
+        if (train := plan.item_facts.popularity) is not None and len(train.items) >= _SOME_ITEMS:
+            met = any(
+                signs.met(ids, train.items)
+                for ids in (users.truth.items[:64], users.truth.items, lists.items)
+            )
+            users.tallies.add("met train" if met else "unmet train", bool(len(lists.items)))
+        return cls.of(match(lists, users), plan)
 
 
 class Accumulation:
@@ -60,6 +70,7 @@ class Accumulation:
         self.plan = plan
         self.row_users = row_users  # of the rows that come by position, in place of 0, 1, ...
         self.remarks = Tallies()
+        self.read = Read()  # of the rankings
         self.n_rows = 0  # given by position so far
         self.from_model = False
         # The rankings' users against the truth's and train's, `only` notwithstanding.
@@ -77,7 +88,7 @@ class Accumulation:
         other = copy(self)
         other.remarks, other._due = Tallies.merge([self.remarks]), self._due.copy()
         other._joined, other._loose = self._joined[:], self._loose[:]
-        other._strangers = self._strangers[:]
+        other._strangers, other.read = self._strangers[:], self.read.copy()
         return other
 
     @property
@@ -90,6 +101,11 @@ class Accumulation:
         lists = self.plan.truth.lists
         lists = lists if self._wanted is None else lists.take(np.flatnonzero(self._wanted))
         return self.plan.graded(lists, self.plan.rules)
+
+    @property
+    def all_read(self) -> Read:
+        """Of the inputs that have users."""
+        return sum((one.read for one in self.plan.held), self.read)
 
     def add(self, scored: Scored) -> None:
         per_user, rows, strangers = scored
@@ -132,8 +148,8 @@ class Accumulation:
         if (rows[1:] < rows[:-1]).any() or rows.min(initial=0) < 0:
             last = len(truth.users) + np.arange(len(rows))  # for users without a row, as they came
             per_user = per_user.take(np.argsort(np.where(rows < 0, last, rows)))
-        held = [one.remarks for one in (truth, self.plan.train) if one is not None]
-        tallies = Tallies.merge([per_user.tallies, self.remarks, *held])
+        held = [one.remarks for one in self.plan.held]
+        tallies = Tallies.merge([per_user.tallies, self.remarks, self.plan.remarks, *held])
         if self.plan.train is not None:
             tallies.remark("train", "given")
         facts = {name: column for name, column in per_user.facts.items() if name != "row"}
@@ -142,7 +158,13 @@ class Accumulation:
             per_user.users.spans is not None and per_user.users.textual
         )
         users = replace(per_user.users, textual=textual)
-        return replace(per_user, users=users, facts=facts, tallies=tallies)
+        return replace(
+            per_user,
+            users=users,
+            facts=facts,
+            tallies=tallies,
+            inputs=lines_of(self.all_read + self.plan.read),
+        )
 
     def _settled(self) -> Iterator[PerUser]:
         """Score the users who never came as having empty lists."""

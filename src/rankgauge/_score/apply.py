@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from rankgauge._core.errors import ConfigError, InputError, quoted
-from rankgauge._core.kernels.layout import ALMOST
+from rankgauge._core.kernels.layout import ABSENT, ALMOST
 from rankgauge._core.rules import Rules
 from rankgauge._core.types import Bools, Floats
+from rankgauge._match import signs
 from rankgauge._match.lists import Matched
 from rankgauge._match.plan import Plan
 from rankgauge._metrics.batch import Batch
@@ -174,8 +175,15 @@ class _Scoring:
         tallies.add("hits", len(base.hits.user))
         if base.relevant is not None:
             tallies.add("not_relevant", int((base.n_judged - base.n_relevant).sum()))
+        signs.of_labels(self.matched.users, listed)
         if self.matched.n_distinct is not None:
-            unjudged = self.matched.n_distinct - base.judged.sum()
+            k = (
+                None
+                if any(one.k is None for one in self.plan.metrics)
+                else self.plan.largest_cutoff
+            )
+            within = np.minimum(self.matched.n_distinct, k or listed)
+            unjudged = np.maximum(within - base.judged.top(k).sum(), 0)
             tallies.per_user("unjudged", users, unjudged * ~classes["no_truth"])
         tallies.per_user("searched", users, self.served & (base.n_relevant > 0))
         tallies.per_user("short_lists", users, self.served & (listed < self.plan.largest_cutoff))
@@ -199,6 +207,10 @@ class _Scoring:
             return
         top = distinct(base, None if None in cutoffs else max(k or 0 for k in cutoffs))
         found = np.where(kept[top.user], catalog.items.find(top.item), 0)
+        met = (found[kept[top.user]] != ABSENT).any() or (
+            catalog.items.find(base.truth.items) >= 0
+        ).any()
+        self.tallies.add("met catalog", bool(met))
         self.tally_items("not_in_catalog", top.where(found < 0))
         self.tally_items("ids_almost_match", top.where(found == ALMOST))
 

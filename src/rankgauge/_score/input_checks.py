@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankgauge._core.errors import InputError
+from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels.layout import ALMOST
 from rankgauge._core.types import Bools
@@ -73,6 +73,17 @@ class InputChecks:
             raise InputError(
                 "There are no users to count: each one lacks a list or anything relevant, and is "
                 'skipped. With no_ranking="zero" or no_relevant="zero" they would score 0.'
+            )
+        if totals.tallies["not_in_catalog"] and not totals.tallies["met catalog"] and not is_shard:
+            catalog, (_, *listed) = (
+                plan.item_facts.catalog,
+                totals.tallies.examples["not_in_catalog"],
+            )
+            assert catalog is not None
+            raise InputError(
+                f"There is no item in common: the catalogue has {catalog.items.ids.sample()}, and the "
+                f"rankings have {', '.join(map(quoted, listed))} and others. Pass a catalog with "
+                "their items, written alike."
             )
         if plan.only is not None and self.unmet is not None:
             totals.tallies.per_user("unknown_only", plan.only.ids, self.unmet)

@@ -8,6 +8,7 @@ from rankgauge._core.errors import DataWarning, counted, printable, quoted
 from rankgauge._core.rules import Rules
 from rankgauge._core.tallies import Tallies
 from rankgauge._metrics.resolve import MetricDefinition
+from rankgauge._score.doubts import doubts, encodings
 
 TIE_SHARE = 0.01  # of a metric's value: a wider range over the orders of ties warns
 
@@ -94,6 +95,12 @@ _PLAIN = {
         "hold(s) an item that the model lacks, and count(s) as missed",
         "Check item_ids, or drop such rows from the truth.",
     ),
+    "outside_candidates": (
+        False,
+        "relevant item",
+        "is/are not among the user's candidates, and count(s) as missed",
+        "Add each user's truth to their candidates.",
+    ),
     "unknown_candidates": (
         False,
         "candidate",
@@ -127,7 +134,7 @@ def write_notes(
     for code, (warns, noun, what, fix) in _PLAIN.items():
         if n := tallies[code]:
             message = f"{counted(n, noun)} {_agreeing(what, n)}{_example(tallies, code)}. {fix}"
-            notes[code] = Note(n, message, warns)
+            notes[code] = Note(n, message, warns or _is_everything(tallies, code))
     if n := tallies["short_lists"]:
         k = max(column.k or 0 for column in columns)
         notes["short_lists"] = Note(
@@ -138,7 +145,7 @@ def write_notes(
             False,
         )
     if any(f"{side} {key}" in tallies.counts for key in weights for side in "-+"):
-        notes["ties"] = _ties(tallies, rules, means, weights)
+        notes |= _ties(tallies, rules, means, weights)
     if (n := tallies["searched"]) and not tallies["hits"]:
         notes["no_hits"] = Note(
             n,
@@ -163,7 +170,7 @@ def write_notes(
             "to drop low ones.",
             False,
         )
-    for name in tallies.remarks.get("looks_swapped", ()):
+    for name in tallies.remarks.get("looks_swapped", ()):  # as format 1 saved it
         notes["looks_swapped"] = Note(
             1,
             f"The grades of {name} fall from item to item, as a model's scores do. Are rankings and "
@@ -172,7 +179,36 @@ def write_notes(
         )
     if guesses := tallies.remarks.get("assumed"):
         notes["assumed"] = Note(len(guesses), " ".join(guesses), False)
-    return notes
+    if guessed := list(encodings(tallies)):
+        notes["encoding"] = Note(
+            len(guessed), " ".join(x for x, _ in guessed), any(x for _, x in guessed)
+        )
+    doubted: dict[str, list[str]] = {}
+    for code, sentence in doubts(tallies):
+        doubted.setdefault(code, []).append(sentence)
+    # What can overturn the answer leads, then what else warns, and then the rest.
+    first = {code: Note(len(said), " ".join(said[:4]), True) for code, said in doubted.items()}
+    rest = sorted(notes.items(), key=lambda note: not note[1].warns)
+    return first | {code: note for code, note in rest if code not in first}
+
+
+def worth_saying(notes: Mapping[str, Note]) -> list[Note]:
+    """Leave out, for people, a note whose users or rows another has counted already."""
+    said = dict(notes)
+    if "no_ranking" in notes:  # which says how many of its users the model lacks
+        said.pop("unknown_users", None)
+    if "unknown_items" in notes and notes["unknown_items"].count <= getattr(
+        notes.get("new_items"), "count", 0
+    ):
+        del said["unknown_items"]
+    return list(said.values())
+
+
+def _is_everything(tallies: Tallies, code: str) -> bool:
+    """Whether a side input has nothing in common with the rest, so that a plain note must warn."""
+    if code == "new_items":
+        return bool(tallies["unmet train"]) and not tallies["met train"]
+    return code == "outside_candidates" and not tallies["inside candidates"]
 
 
 def of_joined_shards(tallies: Tallies) -> Tallies:
@@ -209,6 +245,8 @@ def _user_notes(
             known = tallies["no_ranking_in_train"]
             who = _agreeing(f"{known:,} of them is/are", known) if known else "None of them is"
             message += f" {who} in train."
+        if code == "no_ranking" and (unknown := min(tallies["unknown_users"], n)):
+            message += f" The model lacks {'them all' if unknown == n else f'{unknown:,} of them'}."
         other, effect = ("skip", "leaves them out") if policy == "zero" else ("zero", "counts them")
         flag = code.replace("_", "-")
         message += f' {code}="{other}" (--{flag} {other}) {effect}.'
@@ -217,26 +255,31 @@ def _user_notes(
 
 def _ties(
     tallies: Tallies, rules: Rules, means: Mapping[str, float], weights: Mapping[str, float]
-) -> Note:
+) -> dict[str, Note]:
     ranges = []
     for key, weight in weights.items():
         below, above = (tallies.counts.get(f"{side} {key}", 0) / (weight or 1) for side in "-+")
-        if below or above:
-            value = means[key]
-            text = f"{printable(key)} from {abs(value - below):.4f} to {value + above:.4f}"
-            ranges.append((below + above > TIE_SHARE * value, text))
+        low, high = f"{abs(means[key] - below):.4f}", f"{means[key] + above:.4f}"
+        wide = below + above > TIE_SHARE * means[key]
+        if wide and low == high:
+            low, high = f"{abs(means[key] - below):.2e}", f"{means[key] + above:.2e}"
+        if low != high:  # else no printed value could change
+            ranges.append((wide, f"{printable(key)} from {low} to {high}"))
+    if not ranges:
+        return {}
     n = tallies["ties"]
     shown = [text for _, text in sorted(ranges, key=lambda pair: not pair[0])]
     advice = "Finer scores would settle it."
     if rules.ties != "average":
         advice = 'ties="average" (--ties average) gives the mean over all orders.'
-    return Note(
+    note = Note(
         n,
         f"{counted(n, 'user')} {_agreeing('has/have', n)} a value that depends on the order of tied "
         f"scores{_example(tallies, 'ties')}. Over all orders: {'; '.join(shown[:8])}"
         f"{'; ...' if len(shown) > 8 else ''}. {advice}",
         any(wide for wide, _ in ranges),
     )
+    return {"ties": note}
 
 
 def _example(tallies: Tallies, code: str) -> str:

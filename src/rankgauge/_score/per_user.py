@@ -1,7 +1,7 @@
 """The plain data behind a result. A batch gives one, and those of different users join."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,8 @@ from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools, Floats
 from rankgauge._metrics.exposure import Exposure
 from rankgauge._metrics.resolve import MetricDefinition
-from rankgauge._score.totals import Moments, Totals
+from rankgauge._read.account import one_line
+from rankgauge._score.totals import Moments, Totals, merge_each
 
 HIT_BITS = 50  # ranks whose hits are remembered; a float64 holds their sum exactly
 
@@ -33,15 +34,16 @@ class PerUser:
     facts: Mapping[str, NDArray[Any]]
     exposures: Mapping[int | None, Exposure]  # by cutoff
     tallies: Tallies
+    inputs: Mapping[str, str] = field(default_factory=dict)  # how each was read, by role
 
     @classmethod
     def concat(cls, parts: Sequence["PerUser"]) -> "PerUser":
         first = parts[0]
 
-        def joined(field: str) -> dict[Any, Any]:
-            columns = [getattr(part, field) for part in parts]
+        def joined(kind: str) -> dict[Any, Any]:
+            columns = [getattr(part, kind) for part in parts]
             names = [name for name in columns[0] if all(name in column for column in columns)]
-            join = Exposure.merge if field == "exposures" else np.concatenate
+            join = Exposure.merge if kind == "exposures" else np.concatenate
             return {name: join([column[name] for column in columns]) for name in names}
 
         return cls(
@@ -53,6 +55,7 @@ class PerUser:
             joined("facts"),
             joined("exposures"),
             Tallies.merge(part.tallies for part in parts),
+            merge_each([part.inputs for part in parts], one_line),
         )
 
     def take(self, at: NDArray[Any]) -> "PerUser":
@@ -77,4 +80,6 @@ class PerUser:
             for key, values in self.values.items()
         }
         n_users = len(self.users)
-        return Totals(self.columns, self.rules, n_users, moments, self.exposures, self.tallies)
+        return Totals(
+            self.columns, self.rules, n_users, moments, self.exposures, self.tallies, self.inputs
+        )

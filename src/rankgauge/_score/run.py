@@ -9,13 +9,15 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Workers, progress
+from rankgauge._match import signs
 from rankgauge._match.models.candidates import RankingTask
 from rankgauge._match.models.model import Model
 from rankgauge._match.models.rank import Job, model_jobs
 from rankgauge._match.models.recognise import as_model
 from rankgauge._match.plan import Plan
-from rankgauge._match.truth import BY_ID, check_within
+from rankgauge._match.truth import BY_ID, check_within, second_key
 from rankgauge._metrics.resolve import check_lists_suffice
+from rankgauge._read.account import Line
 from rankgauge._read.context import Jobs, NotGrouped, ReadContext, RowUsers
 from rankgauge._read.recognise import opened, read_feed, read_ids
 from rankgauge._read.tables.columns import unfound
@@ -45,7 +47,14 @@ def run(
     else:
         rows = RowUsers(name, read_ids(users, "users"))
     with Workers(plan.settings.threads) as workers:
-        context = ReadContext("rankings", plan.settings.columns, rows=rows, workers=workers)
+        context = ReadContext.of(
+            "rankings",
+            name,
+            plan.settings._asdict(),
+            rows=rows,
+            workers=workers,
+            others=frozenset(truth.account.used),
+        )
         source = opened(rankings, context)
         model = as_model(source)
         if model is not None:
@@ -86,27 +95,31 @@ def _run_lists(before: Accumulation, source: Any, context: ReadContext) -> Accum
     workers = Workers(1) if feed.needs_gil else context.workers
 
     def attempt(jobs: Jobs) -> Accumulation:
-        accumulation = before.copy()
-        accumulation.remarks.remark("assumed", *feed.guesses)
-        _gather(
-            accumulation,
-            (partial(_score_lists, job, accumulation, context.name) for job in jobs),
-            workers,
-        )
+        accumulation, sizes = before.copy(), [0]
+        scoring = (partial(_score_lists, job, accumulation, context, sizes) for job in jobs)
+        _gather(accumulation, scoring, workers)
+        accumulation.remarks = Tallies.merge([accumulation.remarks, context.evidence()])
+        accumulation.read += context.read(sum(sizes), plan.rules.by_score)
         return accumulation
 
     try:
         return attempt(feed.jobs)
-    except (GivenTwice, NotGrouped):
+    except (GivenTwice, NotGrouped) as error:
         if (regrouped := feed.regrouped()) is None:
-            raise
+            raise InputError(f"{error}{second_key(context.account.shape)}") from None
     return attempt(regrouped)
 
 
-def _score_lists(job: Callable[[], Lists], accumulation: Accumulation, name: str) -> Scored:
-    lists = job()
-    _meet(accumulation, lists.users, name)
-    return Scored.of_lists(lists, accumulation.plan)
+def _score_lists(
+    job: Callable[[], Lists], accumulation: Accumulation, context: ReadContext, sizes: list[int]
+) -> Scored:
+    lists, truth = job(), accumulation.plan.truth
+    sizes.append(context.size(lists))
+    _meet(accumulation, lists.users, context.name)
+    scored = Scored.of_lists(lists, accumulation.plan)
+    if context.account.encoding or truth.account.encoding:
+        signs.of_encodings(scored.per_user.tallies, truth, lists.users, lists.items)
+    return scored
 
 
 def _run_model(before: Accumulation, model: Model, context: ReadContext) -> Accumulation:
@@ -117,6 +130,14 @@ def _run_model(before: Accumulation, model: Model, context: ReadContext) -> Accu
         jobs = (limited(partial(_score_matched, job, plan)) for job in model_jobs(task))
         _gather(accumulation, jobs, context.workers)
     accumulation.from_model = True
+    seen = "left out" if task.exclude_seen else "ranked too"
+    line = Line(
+        f"{context.place}: {model!r}, ", "user", f"; order=score, falling, seen items {seen}"
+    )
+    accumulation.read["rankings", line] += len(task.users)
+    task.tallies.add("model", 1)
+    if plan.truth.account.encoding:
+        signs.of_encodings(task.tallies, plan.truth, task.users, model._item_ids or task.users)
     if not before.from_model:  # these are about the candidates, which every update shares
         accumulation.remarks = Tallies.merge([accumulation.remarks, task.tallies])
     return accumulation

@@ -35,7 +35,7 @@ from rankgauge._score.per_user import PerUser
 
 Saved = tuple[PerUser, Fingerprint, dict[str, Note]]
 
-MAGIC, VERSION = b"\x89rankgauge\x00", 1
+MAGIC, VERSION = b"\x89rankgauge\x00", 2
 _FRAME = struct.Struct(f"<{len(MAGIC)}sHQ")  # the magic, the version, and the body's expanded size
 _DIGEST = hashlib.sha256().digest_size
 _MAX_EXPANSION, _ALWAYS_FINE = 100, 1 << 26
@@ -152,7 +152,7 @@ def _body(content: bytes, name: str) -> bytes:
             f"{name} has format version {version}, and this rankgauge reads up to {VERSION}. "
             + ("Upgrade rankgauge." if intact else "It is damaged, or needs a newer rankgauge.")
         )
-    _require(intact and magic == MAGIC and version == 1 and size > 0)
+    _require(intact and magic == MAGIC and version >= 1 and size > 0)
     if size > _largest(len(packed)):
         raise InputError(
             f"{name} would expand to {size:,} bytes, over {_MAX_EXPANSION} times its size. "
@@ -182,6 +182,7 @@ class _Writer:
                 name: self.array(per_user.facts[name]) for name in _FACTS if name in per_user.facts
             },
             "exposures": [self.exposure(k, one) for k, one in per_user.exposures.items()],
+            "inputs": dict(per_user.inputs),
             "notes": {
                 code: {"count": note.count, "message": note.message, "warns": bool(note.warns)}
                 for code, note in notes.items()
@@ -260,8 +261,9 @@ class _Reader:
         facts["served"] = facts["served"] != 0
         exposures = {_cutoff(one["k"]): self.exposure(one) for one in header["exposures"]}
         rules = self.rules(header["rules"])
+        inputs = {role: _a(str, line) for role, line in header.get("inputs", {}).items()}  # since 2
         per_user = PerUser(
-            tuple(columns), rules, users, values, weights, facts, exposures, self.tallies()
+            tuple(columns), rules, users, values, weights, facts, exposures, self.tallies(), inputs
         )
         _require(len(per_user.totals.means) == len(columns))
         notes = {

@@ -109,6 +109,7 @@ class Totals:
     moments: Mapping[str, Moments]  # by key
     exposures: Mapping[int | None, Exposure]  # by cutoff
     tallies: Tallies
+    inputs: Mapping[str, str]
 
     @classmethod
     def merge(cls, parts: Sequence["Totals"]) -> "Totals":

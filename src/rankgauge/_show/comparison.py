@@ -8,7 +8,7 @@ from rankgauge._core.errors import counted
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.significance import Difference
 from rankgauge._show.document import MARKS, Document, Findings, Gate, Grid, Scope
-from rankgauge._show.text import number, percent
+from rankgauge._show.text import input_lines, number, percent
 
 
 def comparison_document(findings: Findings, warnings: bool = True) -> Document:
@@ -18,7 +18,9 @@ def comparison_document(findings: Findings, warnings: bool = True) -> Document:
     notes = [note for note in findings.notes if warnings or not note.warns]
     overview = overview_grids(findings) if len(findings.systems) > 2 else []
     paper = overview_grids(findings) + paper_grids(findings, scopes)
-    return Document(grids, lead, method_lines(findings), notes, overview, paper)
+    return Document(
+        grids, lead, method_lines(findings), notes, overview, paper, input_lines(findings.inputs)
+    )
 
 
 def overview_grids(findings: Findings) -> list[Grid]:

@@ -31,6 +31,7 @@ class Document:
     notes: Sequence[Note] = ()
     overview: Sequence[Grid] = ()  # before the tables, in Markdown
     paper: Sequence[Grid] = ()  # in place of them all, in LaTeX
+    inputs: Sequence[str] = ()  # how each was read; last, and not in a terminal
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ class Findings:
     segments: Sequence[Scope] = ()
     notes: Sequence[Note] = ()
     gate: Gate | None = None
+    inputs: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def distinct_scopes(self) -> list[Scope]:

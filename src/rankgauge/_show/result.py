@@ -9,7 +9,7 @@ from rankgauge._core.errors import counted
 from rankgauge._score.notes import Note
 from rankgauge._score.significance import Interval
 from rankgauge._show.document import Document, Grid
-from rankgauge._show.text import number
+from rankgauge._show.text import input_lines, number
 
 _ROWS_SHOWN, _ROWS_WHOLE = 10, 40
 
@@ -28,13 +28,17 @@ class Means:
 
 
 def result_document(
-    means: Means, users: str, notes: Iterable[Note], segments: Sequence[Means] = ()
+    means: Means,
+    users: str,
+    notes: Iterable[Note],
+    segments: Sequence[Means],
+    inputs: Mapping[str, str],
 ) -> Document:
     rows = [[key, number(value), means.interval_text(key)] for key, value in means.values.items()]
     grids = [Grid(["metric", "mean", "95% interval"], rows, "lrr")]
     if segments:
         grids += segments_document(segments).grids
-    return Document(grids, remarks=[users], notes=list(notes))
+    return Document(grids, remarks=[users], notes=list(notes), inputs=input_lines(inputs))
 
 
 def segments_document(segments: Sequence[Means]) -> Document:

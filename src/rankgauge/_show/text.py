@@ -43,6 +43,14 @@ def users_line(n_users: int, notes: Mapping[str, Note], policies: Mapping[str, s
     return counted(n_users, "user") + (f" ({'; '.join(parts)})" if parts else "")
 
 
+def input_lines(inputs: Mapping[str, str]) -> list[str]:
+    """Name each line's role, unless the line starts with it for want of a file's name."""
+    return [
+        printable(f"Read {line}" if line.startswith(f"{role}: ") else f"Read {role} from {line}")
+        for role, line in inputs.items()
+    ]
+
+
 def warnings_first(notes: Iterable[Note]) -> list[Note]:
     return sorted(notes, key=lambda note: not note.warns)
 

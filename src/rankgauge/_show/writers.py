@@ -63,6 +63,7 @@ def as_markdown(document: Document) -> str:
             for note in warnings_first(document.notes)
         )
     )
+    blocks += map(_markdown, document.inputs)
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -73,6 +74,7 @@ def as_latex(document: Document) -> str:
         *document.remarks,
         *(note.message for note in warnings_first(document.notes)),
     ]
+    said += document.inputs
     comments = (_QUOTED.sub(r"``\1''", _latex(line)) for line in said)
     lines = [r"% Needs \usepackage{booktabs}.", *(f"% {line}" for line in comments), ""]
     for grid in document.paper or document.grids:
@@ -96,6 +98,7 @@ def as_html(document: Document) -> str:
             for note in warnings_first(document.notes)
         )
         parts.append(f"<ul>{''.join(items)}</ul>")
+    parts += (f"<p>{_html(line)}</p>" for line in document.inputs)
     # The classes keep a notebook from reading text between two dollar signs as a formula.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 

@@ -138,7 +138,9 @@ class SparkPanel:
         }
         notes = {name: totals.notes() for name, totals in self.wholes.items()}
         counted = {name: totals.n_users for name, totals in self.wholes.items()}
-        return Summary(self.pairs.n_users, self.pairs.n_shared, pairs, untested, notes, counted)
+        inputs = {name: totals.inputs for name, totals in self.wholes.items()}
+        sizes = self.pairs.n_users, self.pairs.n_shared
+        return Summary(*sizes, pairs, untested, notes, counted, None, inputs)
 
     def shared(self) -> "SparkPanel":
         pairs = replace(self.pairs, n_users=self.pairs.n_shared, everyone=self.pairs.shared)
@@ -268,10 +270,9 @@ def panel_of(
     done = merged(
         inputs, partial(_Pass.of, compared, unscored, all_truth_inputs), _Pass.merge, per_item
     )
-    for name, outcome in done.outcomes.items():
-        populations[name].evaluation.check(outcome)
+    new = {name: populations[name].evaluation.checked(one) for name, one in done.outcomes.items()}
     check_one_truth({name: int(mark) for name, mark in done.truths.items()})
-    totals = {n: ready[n]._totals if n in ready else done.outcomes[n].totals for n in systems}
+    totals = {n: ready[n]._totals if n in ready else new[n] for n in systems}
     check_one_catalog(totals, columns)
     if not done.pairs.n_users:
         raise InputError(

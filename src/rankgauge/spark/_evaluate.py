@@ -14,10 +14,12 @@ from rankgauge._core.items import Popularity
 from rankgauge._match.plan import Plan, plan_around
 from rankgauge._metrics.exposure import Exposure
 from rankgauge._metrics.resolve import Metrics, ResolvedMetric, check_lists_suffice, resolve_all
+from rankgauge._read.account import lines_of
 from rankgauge._read.tables.columns import unfound
 from rankgauge._score.accumulate import Accumulation, Scored
 from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.per_user import PerUser
+from rankgauge._score.totals import Totals
 from rankgauge.spark import _inputs
 from rankgauge.spark._inputs import Frame, Input
 from rankgauge.spark._outcome import Outcome, best_row
@@ -25,6 +27,7 @@ from rankgauge.spark._shards import Shard, read_column
 from rankgauge.spark._tasks import merged
 
 _NOT_ON_SPARK = {
+    "encoding": "Spark has decoded the text already. Give it to spark.read",
     "users": "rows have no positions there. Give the DataFrame a user column, or see only=",
     "candidates": "it says what a model may rank, and lists are never altered. Filter the lists",
     "exclude_seen": "it is for models, and lists are never altered. Drop seen items with an anti join",
@@ -86,26 +89,33 @@ class Evaluation:
 
     def score(self, shard: Shard) -> tuple[PerUser, Outcome]:
         """A shard has all the rows of its users, so those without a list are settled here."""
-        plan, lists = self.truth_inputs.plan_for(shard), shard.lists(self.rankings)
+        plan, (lists, context) = self.truth_inputs.plan_for(shard), shard.lists(self.rankings)
         accumulation = Accumulation(plan)
         accumulation.meet(lists.users)
         accumulation.add(Scored.of_lists(lists, plan))
-        accumulation.remarks.remark("assumed", *self.rankings.picked.guesses)
+        accumulation.remarks = context.evidence()
+        accumulation.read = context.read(context.size(lists), plan.rules.by_score)
         per_user, checks = accumulation.per_user(), accumulation.checks()
         if self.truth_inputs.only is not None:  # no other shard has these ids
             checks.finish(plan, per_user.totals, is_shard=True)
             checks = replace(checks, unmet=None)
-        outcome = Outcome(per_user.totals, checks, best_row(plan.truth.lists))
+        outcome = Outcome(
+            per_user.totals, checks, accumulation.all_read, best_row(plan.truth.lists)
+        )
         if self.by_place:
-            outcome = outcome.with_places(shard.lists(self.truth_inputs.truth))
+            outcome = outcome.with_places(
+                shard.lists(self.truth_inputs.truth)[0].emptied(plan.settings.padding)
+            )
         users = replace(per_user.users, textual=self.user_type == "string")
         return replace(per_user, users=users), outcome
 
     def outcome(self, shard: Shard) -> Outcome:
         return self.score(shard)[1]
 
-    def check(self, outcome: Outcome) -> None:
-        outcome.check(self.truth_inputs.plan, self.rankings.name)
+    def checked(self, outcome: Outcome) -> Totals:
+        plan = self.truth_inputs.plan
+        outcome.check(plan, self.rankings.name)
+        return replace(outcome.totals, inputs=lines_of(outcome.read + plan.read))
 
 
 def prepare(
@@ -116,8 +126,14 @@ def prepare(
     for name in given.keys() & _NOT_ON_SPARK:
         raise ConfigError(f"{name}= does not apply on Spark: {_NOT_ON_SPARK[name]}.")
     resolved_metrics, columns = resolve_all(metrics, given), given.get("columns", {})
-    rankings = [_inputs.table(frame, name, "rankings", given) for name, frame in systems.items()]
-    judged = _inputs.table(truth, "truth", "truth", given)
+    names = frozenset(
+        name for frame in systems.values() if _inputs.is_frame(frame) for name in frame.columns
+    )
+    judged = _inputs.table(truth, "truth", "truth", given, names)
+    names = frozenset(judged.shape.fields.values())
+    rankings = [
+        _inputs.table(frame, name, "rankings", given, names) for name, frame in systems.items()
+    ]
     train = _inputs.table(given["train"], "train", "train", given) if "train" in given else None
     tables = [*rankings, judged, *filter(None, [train])]
     if fault := unfound(columns, [one.context.sought for one in tables]):

@@ -1,14 +1,16 @@
 """A DataFrame as an input: which of its columns holds what. Only its schema is read here."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pyspark.sql import types
 
 from rankgauge._core.errors import InputError, quoted
+from rankgauge._read.account import Shape
 from rankgauge._read.context import ReadContext, Role
 from rankgauge._read.tables.columns import STAND_IN, Picked, pick_columns
+from rankgauge._read.tables.unused import EXTRA, watched
 
 Frame = Any  # a DataFrame of either kind: classic, or of Spark Connect
 USER_TYPES = ("string", "decimal(38, 0)", "long")  # each holds the ids of those after it
@@ -25,6 +27,7 @@ class Input:
     kinds: Mapping[str, Any] = field(repr=False)  # the Spark type of each field
     user_type: str  # among USER_TYPES
     starts: tuple[int, ...] | None = None  # without a user column: each partition's first row
+    shape: Shape = Shape("Spark table")  # noqa: RUF009 (it is frozen)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"frame": None, "kinds": {}}
@@ -42,11 +45,16 @@ def is_frame(source: Any) -> bool:
     return hasattr(type(source), "mapInArrow")
 
 
-def table(frame: Frame, name: str, role: Role, options: Mapping[str, Any]) -> Input:
+def table(
+    frame: Frame,
+    name: str,
+    role: Role,
+    options: Mapping[str, Any],
+    others: frozenset[str] = frozenset(),
+) -> Input:
     """Describe rankings, truth or train."""
     schema = _schema(frame, name)
-    grades = options.get("grades") if role == "truth" else None
-    context = ReadContext(role, options.get("columns", {}), grades)
+    context = ReadContext.of(role, name, options, others=others)
     lists = [column.name for column in schema if _is_list(column.dataType)]
     text = [column.name for column in schema if is_text(column.dataType)]
     picked = pick_columns(schema.names, context, name, lists, text)
@@ -59,7 +67,25 @@ def table(frame: Frame, name: str, role: Role, options: Mapping[str, Any]) -> In
             f"no order. Its columns are {', '.join(map(quoted, schema.names))}. Name one with "
             'columns={"score": "NAME"} or columns={"rank": "NAME"}, or give each user a list.'
         )
-    return _input(frame, name, context, Picked(fields, picked.unused, picked.guesses))
+    unused = tuple(name for name in schema.names if name not in fields.values())
+    plain = [
+        name
+        for name in unused
+        if schema.names.count(name) == 1 and _may_be_judged(schema[name].dataType, role)
+    ]
+    extras = {EXTRA + name: name for name in watched(plain, fields, role, lists, lambda _: ())}
+    one = _input(frame, name, context, Picked(fields | extras, picked.unused, picked.guesses))
+    return replace(one, shape=Shape("Spark table", fields, unused))
+
+
+def _may_be_judged(kind: Any, role: Role) -> bool:
+    """Whether an unused column is worth its shuffle. No rows are at hand, so its type decides."""
+    kind = kind.elementType if isinstance(kind, types.ArrayType) else kind
+    if isinstance(kind, types.FractionalType):
+        return role == "truth"
+    return is_text(kind) or isinstance(
+        kind, types.IntegralType | types.BooleanType | types.DateType
+    )
 
 
 def ids(frame: Frame, name: str, what: str, columns: Mapping[str, str]) -> Input:

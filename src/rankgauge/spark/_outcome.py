@@ -11,6 +11,7 @@ from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.lists import Lists
 from rankgauge._match.plan import Plan, check_relevance
 from rankgauge._match.truth import indicator_error, indicator_width
+from rankgauge._read.account import Read
 from rankgauge._score.input_checks import InputChecks
 from rankgauge._score.totals import Totals
 from rankgauge.spark._shards import ROW_BITS
@@ -20,6 +21,7 @@ from rankgauge.spark._shards import ROW_BITS
 class Outcome:
     totals: Totals
     checks: InputChecks
+    read: Read
     best: Lists  # a truth row with the highest grade: if that is not relevant, nothing is
     # Where users are numbered by their place: the rows in each partition, and each shard's
     # `indicator_width`.
@@ -36,6 +38,7 @@ class Outcome:
         return cls(
             Totals.merge([part.totals for part in parts]),
             InputChecks.merge([part.checks for part in parts]),
+            sum((part.read for part in parts), Read()),
             best_row(Lists.concat([part.best for part in parts])),
             sum((part.partitions for part in parts), Counter[int]()),
             frozenset().union(*(part.widths for part in parts)),

@@ -157,14 +157,14 @@ def evaluated(evaluation: Evaluation) -> tuple[Population, Totals]:
     check_once(evaluation.inputs)
     per_item = bool(evaluation.truth_inputs.plan.exposure_cutoffs)
     outcome = merged(evaluation.inputs, evaluation.outcome, Outcome.merge, per_item)
-    evaluation.check(outcome)
+    totals = evaluation.checked(outcome)
     if evaluation.by_place:  # now that the partitions' sizes are known, rows become users 0, 1, ...
         starts, examples = outcome.starts, outcome.totals.tallies.examples
         for code, (user, *item) in examples.items():
             partition, place = divmod(int(user), 1 << ROW_BITS)
             examples[code] = (starts[partition] + place, *item)
         evaluation = evaluation.numbered(starts)
-    return Population(evaluation), outcome.totals
+    return Population(evaluation), totals
 
 
 def _cut(per_user: PerUser, at: Ints) -> PerUser:

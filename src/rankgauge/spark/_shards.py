@@ -14,6 +14,7 @@ from rankgauge._core.kernels.objects import Unreadable
 from rankgauge._core.lists import Lists
 from rankgauge._core.types import Ints
 from rankgauge._match.truth import UserItems, hold
+from rankgauge._read.account import Account
 from rankgauge._read.context import ReadContext, RowUsers
 from rankgauge._read.tables.by_user import whole_table
 from rankgauge._read.tables.cells import ids_of
@@ -27,7 +28,7 @@ _SHARD_BYTES = 1 << 22  # enough to hide the fixed cost of a shard
 
 def column_name(branch: int, nth: int | None, field: str) -> str:
     """Name a field of a branch's nth input. The inputs of a branch share their user."""
-    return f"user_{branch}" if field == "user" else f"{field}_{branch}_{nth}"
+    return f"user_{branch}" if field == "user" else f"c{field.encode().hex()}_{branch}_{nth}"
 
 
 class Shard:
@@ -43,9 +44,10 @@ class Shard:
     def users(self, one: Input) -> Ids:
         return read_column(self.column(one, "user"), one.name, "user")
 
-    def lists(self, one: Input) -> Lists:
-        parts = whole_table(self._table(one), _context(one))
-        return parts[0] if parts else Lists.empty(Ids.of_range(0, 0))
+    def lists(self, one: Input) -> tuple[Lists, ReadContext]:
+        parts = whole_table(self._table(one), context := _context(one))
+        context.account.assume(*one.picked.guesses)
+        return parts[0] if parts else Lists.empty(Ids.of_range(0, 0)), context
 
     def held(self, one: Input) -> UserItems:
         if one not in self._held:
@@ -58,7 +60,11 @@ class Shard:
             [partial(Chunk, self._columns[one], partial(_where, one, users))] if len(users) else []
         )
         return ChunkedTable(
-            one.name, lambda: jobs, unused=one.picked.unused, guesses=one.picked.guesses
+            one.name,
+            lambda: jobs,
+            shape=one.shape,
+            unused=one.picked.unused,
+            guesses=one.picked.guesses,
         )
 
 
@@ -121,7 +127,7 @@ def _last_cut(batch: Any, before: Sequence[Any]) -> int | None:
 
 
 def _context(one: Input) -> ReadContext:
-    return replace(one.context, rows=RowUsers(one.name))
+    return replace(one.context, rows=RowUsers(one.name), account=Account(one.shape))
 
 
 def _where(one: Input, users: Any, row: int) -> str:

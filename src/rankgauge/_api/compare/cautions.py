@@ -6,7 +6,7 @@ from dataclasses import replace
 from rankgauge._api.compare.panel import Summary
 from rankgauge._core.errors import counted, printable
 from rankgauge._metrics.resolve import MetricDefinition
-from rankgauge._score.notes import Note
+from rankgauge._score.notes import Note, worth_saying
 from rankgauge._score.significance import Difference, Method
 
 Differences = Mapping[tuple[str, str], Difference]
@@ -22,7 +22,7 @@ def _of_systems(summary: Summary) -> Iterator[Note]:
     """Say each note once, with the systems that it is true of unless it is true of all."""
     owners: dict[Note, list[str]] = {}
     for system, notes in summary.notes.items():
-        for note in notes.values():
+        for note in worth_saying(notes):
             owners.setdefault(note, []).append(system)
     for note, systems in owners.items():
         if len(systems) < len(summary.notes):

@@ -16,9 +16,11 @@ from rankgauge._api.summed import Segments
 from rankgauge._api.table import Table
 from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
 from rankgauge._metrics.resolve import MetricDefinition
+from rankgauge._read.account import one_line
 from rankgauge._score.notes import Note
 from rankgauge._score.segments import label_prefix
 from rankgauge._score.significance import Difference, Method, Sample, judge
+from rankgauge._score.totals import merge_each
 from rankgauge._show.comparison import comparison_document
 from rankgauge._show.document import Document, Findings, Gate, Scope
 from rankgauge._show.export import finite
@@ -81,6 +83,18 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         """What a reader should know. A note on some systems alone starts with their names."""
         return cautions(self._summary, self._panel.columns, self._differences, self._method)
 
+    @property
+    def inputs(self) -> Mapping[str, str]:
+        """How each input was read, in one line: by system, and then "truth", "train" and so on."""
+        each = self._summary.inputs
+        systems = {name: own["rankings"] for name, own in each.items() if "rankings" in own}
+        shared = merge_each(each.values(), one_line)
+        return systems | {
+            f"the {role}" if role in self._panel.systems else role: line
+            for role, line in shared.items()
+            if role != "rankings"
+        }
+
     def on_shared_users(self) -> "Comparison":
         """Compare again, on only the users whom every system has a list for."""
         if self._shared is None:
@@ -134,6 +148,7 @@ class Comparison(Mapping[tuple[str, str], Difference]):
             "shared_users": None if shared is None or shared is self else shared._numbers(),
             "notes": [dict(vars(note)) for note in self.notes],
             "definitions": {column.key: column.definition for column in self._panel.columns},
+            "inputs": dict(self.inputs),
         }
 
     def to_markdown(self, *, by: Any = None) -> str:
@@ -224,7 +239,14 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         gate = None if tolerance is None else self._gate(tolerance)
         panel = self._panel
         return Findings(
-            panel.systems, panel.columns, self._method, scopes, segments, self.notes, gate
+            panel.systems,
+            panel.columns,
+            self._method,
+            scopes,
+            segments,
+            self.notes,
+            gate,
+            self.inputs,
         )
 
     def _gate(self, share: float) -> Gate:

@@ -40,6 +40,7 @@ class Summary:
     notes: Mapping[str, Mapping[str, Note]] = field(default_factory=dict)
     n_counted: Mapping[str, int] = field(default_factory=dict)  # users in its own result
     p_values: Mapping[tuple[str, str], float] | None = None  # of a test other than "t"
+    inputs: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by system, then role
 
 
 class Panel(Protocol):
@@ -131,7 +132,10 @@ class LocalPanel:
             if per_user.exposures
         }
         n_users, n_shared = len(self._baseline.users), int(self.served.sum())
-        return Summary(n_users, n_shared, pairs, wholes, self.notes, self.n_counted, p_values)
+        inputs = {name: per_user.inputs for name, per_user in self.aligned.items()}
+        return Summary(
+            n_users, n_shared, pairs, wholes, self.notes, self.n_counted, p_values, inputs
+        )
 
     def pairs(self) -> dict[tuple[str, str], Moments]:
         return {at: Moments.of(*both) for at, both in self._sides().items()}

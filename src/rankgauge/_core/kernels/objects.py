@@ -127,10 +127,12 @@ def plain_row(row: Any, ordered: bool) -> tuple[list[Any], list[Any] | None]:
     if _is(row, "pandas", "DataFrame") or _is(row, "polars", "DataFrame"):
         raise Unreadable("a table stands where one user's list should. Pass one table for all.")
     if hasattr(row, "tocsr"):
-        raise Unreadable("a sparse row stands where a list should. Pass the whole matrix.")
+        fix = "It has no order: stack the rows, and pass rankgauge.Scores(matrix)."
+        fix = fix if ordered else "Give every user a sparse row, or none."
+        raise Unreadable(f"a sparse row stands where a list should. {fix}")
     items = _elements(row)
     if isinstance(row, tuple) and len(row) == 2 and all(getattr(x, "ndim", 0) == 1 for x in row):
-        items, values = _elements(row[0]), _elements(row[1])
+        items, values = map(_elements, row[::-1] if scores_come_first(*row) else row)
         if len(items) != len(values):
             raise Unreadable(f"there are {len(items)} ids beside {len(values)} scores.")
     elif items and isinstance(items[0], tuple | list | np.ndarray):
@@ -142,6 +144,19 @@ def plain_row(row: Any, ordered: bool) -> tuple[list[Any], list[Any] | None]:
     else:
         return items, None
     return items, None if ordered else values
+
+
+def scores_come_first(one: Any, other: Any) -> bool:
+    """Whether two arrays are (scores, ids), as FAISS and PyTorch give them, by their types."""
+    if "float" not in str(one.dtype) or "int" not in str(other.dtype):
+        return False
+    numbers = np.asarray(one[:100].tolist() if hasattr(one, "tolist") else one[:100], np.float64)
+    return is_sorted(numbers) or bool((numbers[np.isfinite(numbers)] % 1).any())
+
+
+def is_sorted(rows: Any) -> bool:
+    """Whether all rows rise, or all fall, as the scores beside ranked ids do."""
+    return bool((rows[..., 1:] >= rows[..., :-1]).all() or (rows[..., 1:] <= rows[..., :-1]).all())
 
 
 def _elements(row: Any) -> list[Any]:

@@ -65,7 +65,7 @@ def model_users(model: Model, plan: Plan, rows: RowUsers) -> Ids:
     n, n_items = model._shape
     if model._user_ids is not None:
         return model._user_ids
-    held = _held(plan)
+    held = plan.held
     if n is None and rows.given is not None:
         raise ConfigError(
             "users= names a model's rows, and this model does not say how many it has. To score "
@@ -99,7 +99,7 @@ def model_items(model: Model, n: int, plan: Plan) -> Lookup:
     items = Lookup(Ids.of_range(0, n) if model._item_ids is None else model._item_ids)
     if not n:
         raise InputError("The model has no items.")
-    for one in _held(plan):
+    for one in plan.held:
         if model._item_ids is None and one.n_columns not in (None, n):
             raise InputError(
                 f"The model has {counted(n, 'item')} and {one.name} has {one.n_columns:,} columns. "
@@ -129,10 +129,6 @@ def check_overlap(items: Lookup, others: Ids, name: str, model: Model) -> None:
             f"{others.sample()}. "
             + (f"Pass item_ids= {_WHERE}" if model._item_ids is None else "Check item_ids.")
         )
-
-
-def _held(plan: Plan) -> list[UserItems]:
-    return [one for one in (plan.truth, plan.train, plan.candidates) if isinstance(one, UserItems)]
 
 
 def _rows_implied(held: list[UserItems]) -> int:
@@ -176,14 +172,19 @@ class RankingTask:
 
     def rankable(self, n_items: int) -> RankableItems:
         items, candidates = model_items(self.model, n_items, self.plan), self.plan.candidates
-        if not isinstance(candidates, Ids):
-            return RankableItems(items, np.arange(n_items))
-        if not len(candidates):
-            raise InputError("candidates is empty, so the model has nothing to rank.")
-        check_overlap(items, candidates, "candidates", self.model)
-        found = items.find(candidates)
-        self.tallies.per_user("unknown_candidates", candidates, found < 0)
-        return RankableItems(items, np.sort(found[found >= 0]))
+        columns = np.arange(n_items, dtype=np.int64)
+        if isinstance(candidates, Ids):
+            if not len(candidates):
+                raise InputError("candidates is empty, so the model has nothing to rank.")
+            check_overlap(items, candidates, "candidates", self.model)
+            found = items.find(candidates)
+            self.tallies.per_user("unknown_candidates", candidates, found < 0)
+            columns = np.sort(found[found >= 0])
+        if (padding := self.plan.settings.padding) is not None:
+            columns = columns[padding.find(items.ids[columns]) < 0]
+        if not len(columns):
+            raise InputError("The model has nothing to rank but the padding.")
+        return RankableItems(items, columns)
 
     def look_up(self, rankable: RankableItems, rows: Ints) -> tuple[Users, Lists]:
         """Return the users' truth and train, and the places of the items that they must not get."""
@@ -191,6 +192,8 @@ class RankingTask:
         known = rankable.items.find(users.truth.items)
         tally_items(users.tallies, "unknown_items", users.truth, known < 0)
         tally_items(users.tallies, "ids_almost_match", users.truth, known == ALMOST)
+        if self.plan.candidates is not None:
+            self._tally_outside(rankable, users, known >= 0)
         if users.history is None or not self.exclude_seen:
             return users, Lists.empty(users.ids)
         seen = rankable.places(users.history)
@@ -215,6 +218,17 @@ class RankingTask:
         # Moving judged items down within a tie brings as many others up.
         moves = self.reads_lists and any(m.rules.ties == "worst" for m in self.plan.metrics)
         return min(self.depth + 1 + moves * int(truth.lengths.max()), len(rankable))
+
+    def _tally_outside(self, rankable: RankableItems, users: Users, known: Bools) -> None:
+        """Count the relevant items that the model has, but was not allowed to rank."""
+        truth = self.plan.graded(users.truth, self.plan.rules)
+        relevant = relevant_entries(truth, self.plan.rules.min_grade)
+        wanted = known if relevant is None else known & relevant
+        allowed = rankable.places(truth).items.keys != EMPTY
+        if self.pools is not None:
+            allowed &= self.pools.of(users.ids)[1].find(truth)[0] >= 0
+        tally_items(users.tallies, "outside_candidates", truth, wanted & ~allowed)
+        users.tallies.add("inside candidates", int((wanted & allowed).sum()))
 
     def _has_work(self, users: Ids) -> Bools:
         """Mark the users whose values depend on their ranking."""

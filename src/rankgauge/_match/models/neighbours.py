@@ -25,6 +25,9 @@ class Neighbours(Model):
     def __init__(self, model: Any) -> None:
         self.model = model
 
+    def __repr__(self) -> str:
+        return type(self.model).__name__
+
     @property
     def _shape(self) -> tuple[None, int]:
         return None, self.model.similarity.shape[0]

@@ -36,7 +36,7 @@ def open_excel(source: Source, context: ReadContext) -> ChunkedTable:
         name = source.name if len(found) == 1 else f"{source.name}, sheet {quoted(title)}"
         try:
             top = find_top(rows[:SAMPLE_ROWS], named_columns(context).values(), name)
-            reader = row_reader(top, context, name, "\t", None)
+            reader = row_reader(top, context, name, "\t", None, "Excel sheet")
             tables.append((name, reader, [row for row in rows if row[0] >= top.first]))
         except InputError as error:
             errors.append(error)

@@ -3,7 +3,8 @@
 import glob
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rankgauge._core.errors import ConfigError, quoted, suggestion
@@ -22,15 +23,18 @@ class File:
     `format` is one of csv, tsv, trec, msmarco, json, jsonl, parquet, arrow and xlsx. Without it,
     the format is found from the content. `columns` says which column holds the "user", "item",
     "score", "rank" or "grade" in this file alone, and wins over the `columns` option. In a file
-    without a header, a column's name is its position, from 1. The path "-" is standard input.
+    without a header, a column's name is its position, from 1. `encoding` names the encoding of its
+    text, such as "cp1251". The path "-" is standard input.
 
     >>> File("recs.txt", format="csv", columns={"user": 2, "item": 1})
-    File(path='recs.txt', format='csv', columns={'user': '2', 'item': '1'})
+    File(path='recs.txt', format='csv', columns={'user': '2', 'item': '1'}, encoding=None)
     """
 
     path: str
     format: str | None
     columns: Mapping[str, str] | None
+    encoding: str | None
+    _legacy: str | None = field(default=None, repr=False, compare=False)
 
     def __init__(
         self,
@@ -39,15 +43,35 @@ class File:
         *,
         format: str | None = None,
         columns: Mapping[str, str | int] | None = None,
+        encoding: str | None = None,
     ) -> None:
         if not isinstance(path, str | os.PathLike):
             raise ConfigError(f"File takes a path, not {quoted(path)}.")
         object.__setattr__(self, "path", os.fsdecode(path))
         object.__setattr__(self, "format", None if format is None else _format(format))
         object.__setattr__(self, "columns", None if columns is None else checked_columns(columns))
+        object.__setattr__(
+            self, "encoding", None if encoding is None else checked_encoding(encoding)
+        )
+
+    def _beyond_unicode(self, encoding: str | None) -> "File":
+        """Return the same file, with this encoding for whatever in it is not Unicode."""
+        other = copy(self)
+        object.__setattr__(other, "_legacy", encoding)
+        return other
 
     def __hash__(self) -> int:
         return hash((self.path, self.format))
+
+
+def checked_encoding(name: object) -> str:
+    try:
+        b"\n".decode(str(name), "ignore")
+    except (LookupError, ValueError):
+        raise ConfigError(
+            f'Unknown encoding {quoted(name)}. Name one as Python does: "cp1251".'
+        ) from None
+    return str(name)
 
 
 def paths_of(file: File) -> list[Path]:

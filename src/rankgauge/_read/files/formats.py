@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 from typing import Any, TypeVar
 
 from rankgauge._core.errors import InputError, printable, quoted
@@ -12,6 +13,7 @@ from rankgauge._core.ids import Ids
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files import stream
 from rankgauge._read.files.file import STDIN, File, paths_of
+from rankgauge._read.files.parts import live, partitions
 from rankgauge._read.files.source import Source, from_path, from_stdin
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 
@@ -27,6 +29,10 @@ _FOREIGN = {
     rb"SQLite format 3": "an SQLite database. Export the table as CSV",
     rb"(?s:.{257})ustar": "a tar archive. Unpack it, and give the file or the folder",
     rb"\x1f\x8b|\x28\xb5\x2f\xfd|PK\x03\x04": "an archive inside an archive. Unpack it once",
+    rb"(?:#.*\n)*[-+0-9.]+[ \t]+qid:\S+[ \t]+[0-9]+:": (
+        "in the LETOR or SVMlight format, whose first column is a label and not a user. Write a "
+        "table of its qid, each row's item, and its label, with the header user,item,label"
+    ),
     rb"version https://git-lfs": 'a Git LFS pointer, not the data. Run "git lfs pull"',
     rb"(?i:\s*<(?:!doctype|html|\?xml))": "a web page or XML, not a table. Check the download",
 }
@@ -41,7 +47,16 @@ def open_file(file: File, context: ReadContext) -> Opened:
     own = file.columns or {}
     columns = {field: str(name) for field, name in {**context.columns, **own}.items()}
     context = replace(context, columns=columns, own=frozenset(own))
-    parts = read_parts(file, lambda source: _open(source, context, file.format))
+    paths = live(file.path, paths_of(file))
+    folders = dict(
+        zip(map(os.path.abspath, paths), partitions(file.path, paths, context), strict=True)
+    )
+
+    def opened_part(source: Source) -> Opened:
+        source.account = context.account
+        return _open(source, replace(context, partition=folders.get(source.path, {})), file.format)
+
+    parts = read_parts(file._beyond_unicode(context.encoding), opened_part, paths)
     opened = parts[0] if len(parts) == 1 else _joined(parts, printable(file.path))
     if context.role == "candidates" and isinstance(opened, ChunkedTable):
         return _flat(opened) or opened
@@ -73,11 +88,11 @@ def _joined(parts: list[Opened], name: str) -> Opened:
         return _joined_documents(parts, name)
     first = tables[0]
     for table in tables:
-        if (table.fields, table.by_score) != (first.fields, first.by_score):
+        if (table.fields, table.shape.by_score) != (first.fields, first.shape.by_score):
             raise InputError(
                 f"{name}: its files are not parts of one table. {first.name} has "
                 f"{', '.join(first.fields)}, but {table.name} has {', '.join(table.fields)}"
-                f"{' in another top' if table.fields == first.fields else ''}. Give one file, "
+                f"{' in another layout' if table.fields == first.fields else ''}. Give one file, "
                 "or a glob that matches the parts alone."
             )
 
@@ -87,6 +102,7 @@ def _joined(parts: list[Opened], name: str) -> Opened:
     return replace(
         first,
         name=name,
+        shape=replace(first.shape, form=f"{first.shape.form}, {len(tables):,} files"),
         chunks=chunks,
         n_rows=sum(table.n_rows or 0 for table in tables),
         guesses=next((table.guesses for table in tables if table.guesses), ()),
@@ -119,13 +135,15 @@ def _flat(table: ChunkedTable) -> list[Any]:
     return items
 
 
-def read_parts(file: File, read: Callable[[Source], T]) -> list[T]:
+def read_parts(file: File, read: Callable[[Source], T], paths: list[Path] | None = None) -> list[T]:
     """Apply `read` to a file, to the files of a folder or a glob, or to standard input."""
-    sources = [from_stdin()] if file.path == STDIN else list(map(from_path, paths_of(file)))
+    paths = live(file.path, paths_of(file)) if paths is None else paths
+    sources = [from_stdin()] if file.path == STDIN else list(map(from_path, paths))
     if not sources:
         raise _not_found(file.path)
     parts: list[T] = []
     for source in sources:
+        source.encoding, source.legacy = file.encoding, file._legacy
         try:
             parts.append(read(source))
         except stream.Empty:

@@ -5,11 +5,13 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
 
 from rankgauge._core.errors import InputError, quoted
+from rankgauge._read.account import Shape
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files import limits, stream
 from rankgauge._read.files.layout.by_name import layout_by_name
@@ -18,8 +20,10 @@ from rankgauge._read.files.layout.layout import FileLayout
 from rankgauge._read.files.source import Source
 from rankgauge._read.files.stream import cut_off
 from rankgauge._read.files.text.values import CellError, convert, record_reader, with_numbers
+from rankgauge._read.tables.cells import BLANKS, word
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge._read.tables.column_names import fit, is_usual, plain
+from rankgauge._read.tables.frames import check_late
 
 Record = Mapping[str, Any]
 
@@ -40,6 +44,7 @@ def open_json(
     found = as_records(document, context, lines=format == "jsonl")
     if found is not None:
         return _table_of(found, context, source.name)
+    context.account.shape = Shape("JSON")
     return _without_objects(document, context, source.name)
 
 
@@ -134,13 +139,17 @@ def _has_a_record_to_a_line(source: Source, context: ReadContext) -> bool:
     )
 
 
-def _layout(sample: Sequence[Any], context: ReadContext, name: str) -> tuple[list[str], FileLayout]:
-    rows = [record for record in sample[:SAMPLE_ROWS] if isinstance(record, dict)]
+def _layout(
+    sample: Sequence[Any], context: ReadContext, name: str, form: str
+) -> tuple[list[str], FileLayout]:
+    """The keys are those of every record, and their first cells choose among them."""
+    rows = [record for record in sample if isinstance(record, dict)]
     if not rows:
         raise stream.empty(name, ": it has no rows")
     keys = list(islice(dict.fromkeys(key for record in rows for key in record), limits.COLUMNS))
-    cells = [[record.get(key) for key in keys] for record in rows]
-    return keys, layout_by_name(keys, cells, context, name).with_mark(cells, ",")
+    cells = [[record.get(key) for key in keys] for record in rows[:SAMPLE_ROWS]]
+    layout = layout_by_name(keys, cells, context, name).with_mark(cells, ",")
+    return keys, layout.accounted(form, keys, cells, context)
 
 
 def _columns(
@@ -150,16 +159,20 @@ def _columns(
     for field, place in layout.fields.items():
         key = keys[place]
         try:
-            cells[field] = [record[key] for record in rows]
-        except (KeyError, TypeError):
+            # Spark leaves out a field that is null, as the list of a user without one is.
+            optional = field in layout.lists and "user" in layout.fields
+            cells[field] = [record.get(key) if optional else record[key] for record in rows]
+        except (KeyError, TypeError, AttributeError):
             row = next(i for i, r in enumerate(rows) if not isinstance(r, dict) or key not in r)
             fault = f"there is no {quoted(key)} in {quoted(rows[row])}"
-            raise CellError(row, fault, "Give every object the same keys.") from None
-    return convert(cells, layout, context)
+            advice = "Give every object the same keys." + f" {BLANKS}" * (field == "grade")
+            raise CellError(row, fault, advice) from None
+    raw = {key: [record.get(keys[place]) for record in rows] for key, place in layout.raw.items()}
+    return convert(cells, layout, context) | raw
 
 
 def _table_of(rows: list[Any], context: ReadContext, name: str) -> ChunkedTable:
-    keys, layout = _layout(rows, context, name)
+    keys, layout = _layout(rows, context, name, "JSON")
 
     def where(row: int) -> str:
         return f"{name}, record {row + 1}"
@@ -190,8 +203,9 @@ class _Lines:
         top = head.encode()
         check_depth(top, partial(self.places.line, 0))
         rows = [value for _, value in self._values(0, top)]
-        self.keys, self.layout = _layout(rows, context, source.name)
+        self.keys, self.layout = _layout(rows, context, source.name, "JSON Lines")
         self.sample = rows[:100]
+        self.spellings = set(re.findall(rb'"[^"\n]*+"\s*+:', top))  # of the keys, at any depth
         size = os.path.getsize(source.path) * (5 if source.packed else 1)
         self.n_rows = max(len(rows), len(rows) * size // len(head))
 
@@ -209,17 +223,38 @@ class _Lines:
     def _chunk(self, index: int, block: bytes) -> Chunk:
         where = partial(self.places.row, index, partial(self._line_of, index))
         check_depth(block, partial(self.places.line, index))
-        if stream.is_worth_polars(block) and not any(self.layout.lists.values()):
+        layout = self.layout
+        plain_cells = not any(layout.lists.values()) and "grade" not in layout.raw
+        if stream.is_worth_polars(block) and plain_cells and self._has_known_keys(block):
             from rankgauge._read.files.text.with_polars import read_clean_json
 
-            keys = {field: self.keys[place] for field, place in self.layout.fields.items()}
+            keys = {key: self.keys[place] for key, place in {**layout.fields, **layout.raw}.items()}
             if columns := read_clean_json(block, keys, self.sample, self.source.name):
                 return Chunk(columns, where)
         rows = [value for _, value in self._values(index, block)]
+        self._check_keys([row if isinstance(row, dict) else {} for row in rows], where)
         try:
             return Chunk(_columns(rows, self.keys, self.layout, self.context), where)
         except CellError as error:
             raise error.at(where(error.row)) from None
+
+    def _has_known_keys(self, block: bytes) -> bool:
+        """Polars passes over a key that it was not told of, so none may be left when these are."""
+        return block.count(b'":') + block.count(b'" :') <= sum(map(block.count, self.spellings))
+
+    def _check_keys(self, rows: list[dict[str, Any]], where: Callable[[int], str]) -> None:
+        def pick(keys: list[str]) -> FileLayout:
+            cells = [[row.get(key) for key in keys] for row in (*self.sample, *holders[:100])]
+            return layout_by_name(
+                keys, cells, replace(self.context, partition={}), self.source.name
+            )
+
+        for late in sorted(set().union(*rows) - set(self.keys))[: limits.COLUMNS]:
+            holders = [row for row in rows if late in row]
+            if not self.layout.constants:
+                check_late(self.keys, pick, late, where(rows.index(holders[0])))
+            if self.context.role == "truth" and "item" not in self.layout.lists:
+                self.context.account.see(late).add_user(["", *(word(x[late]) for x in holders)])
 
     def _line_of(self, index: int, block: bytes, row: int) -> int:
         return block.decode().count("\n", 0, self._values(index, block)[row][0])

@@ -5,9 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from rankgauge._core.errors import Error, InputError, printable
 from rankgauge._read.context import ReadContext
@@ -17,7 +15,7 @@ from rankgauge._read.files.source import Source
 from rankgauge._read.files.stream import empty
 from rankgauge._read.files.text.values import CellError, convert
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable
-from rankgauge._read.tables.column_names import fit
+from rankgauge._read.tables.frames import stored_index
 from rankgauge._read.tables.polars_guard import require_polars
 
 CHUNK_ITEMS = 1 << 18
@@ -37,21 +35,17 @@ class Columnar:
             self.schema = self.frame.collect_schema()
             self.n_rows: int = self.frame.select(self.pl.len()).collect().item()
 
-    def add_user_from(self, path: str, named: str | None) -> None:
-        """Spark keeps a column that it partitions by in the names of folders, as in "user=7".
-
-        Only the user is taken from there: a folder "rank=64" is far more often a model's setting.
-        """
-
-        def is_user(name: str) -> bool:
-            return name == named or bool(fit(name, "user") or fit(name, "query"))
-
-        for folder in reversed(Path(path).parent.parts):
-            key, equals, value = folder.partition("=")
-            if equals and is_user(key) and not any(map(is_user, self.schema)):
-                cell = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-                self.frame = self.frame.with_columns(self.pl.lit(cell, self.pl.String).alias(key))
-                self.schema[key] = self.pl.String
+    def add_stored_index(self) -> None:
+        with self.faults():
+            metadata = self.pl.read_parquet_metadata(self.source.path).get("pandas")
+        for name, index in stored_index(metadata).items():
+            if name not in self.schema and len(index) == self.n_rows:
+                counted = self.pl.col(name).cast(self.pl.Int64) * index.step + index.start
+                rows = self.frame.with_row_index(name).with_columns(counted)
+                self.frame = rows.select(
+                    self.pl.nth(range(1, len(self.schema) + 1)), self.pl.nth(0)
+                )
+                self.schema[name] = self.pl.Int64
 
     def read(self, places: list[int], start: int, count: int) -> Any:
         """Some rows of some columns."""
@@ -105,28 +99,33 @@ def open_columnar(source: Source, context: ReadContext, format: str) -> ChunkedT
     file = Columnar(source, format)
     if not file.n_rows or not file.schema:
         raise empty(source.name, ": it has no rows")
-    file.add_user_from(source.path, context.columns.get("user"))
+    if format == "parquet":
+        file.add_stored_index()
     names = list(file.schema)
     top = file.read(list(range(len(names))), 0, _SAMPLE_ROWS)
     with file.faults():
         sample = list(zip(*(_sample(file.pl, cells) for cells in top), strict=True))
     layout = layout_by_name(names, sample, context, source.name).with_mark(sample, ",")
-    lengths = [len(c) if isinstance(c := row[layout.fields["item"]], list) else 1 for row in sample]
+    layout = layout.accounted(file.kind, names, sample, context)
+    places = {**layout.fields, **layout.raw}
+    item = layout.fields.get("item", 0)
+    lengths = [len(c) if isinstance(c := row[item], list) else 1 for row in sample]
     if layout.lists.get("item"):
-        lengths = [len(row[layout.fields["item"]] or "") // 8 for row in sample]
+        lengths = [len(row[item] or "") // 8 for row in sample]
     step = max(1, CHUNK_ITEMS * len(lengths) // max(1, sum(lengths), len(lengths)))
 
     def chunk(start: int) -> Chunk:
         def where(row: int) -> str:
             return f"{source.name}, row {start + row + 1}"
 
-        frame = file.read(list(layout.fields.values()), start, step)
-        columns = dict(zip(layout.fields, frame.get_columns(), strict=True))
+        frame = file.read(list(places.values()), start, step)
+        columns = dict(zip(places, frame.get_columns(), strict=True))
         with file.faults():
             cells = {
                 field: values.to_list()
                 for field, values in columns.items()
-                if _needs_parsing(file.pl, values.dtype, field, layout.lists.get(field))
+                if field in layout.fields
+                and _needs_parsing(file.pl, values.dtype, field, layout.lists.get(field))
             }
         try:
             lists = {field: kind for field, kind in layout.lists.items() if field in cells}
@@ -145,7 +144,7 @@ def _sample(pl: Any, cells: Any) -> list[Any]:
     if isinstance(cells.dtype, pl.List | pl.Array):
         lengths = (cells.list if isinstance(cells.dtype, pl.List) else cells.arr).len()
         return [[None] * min(length or 0, 10_000) for length in lengths]
-    if cells.dtype.is_numeric() or cells.dtype in (pl.String, pl.Boolean):
+    if cells.dtype.is_numeric() or cells.dtype in (pl.String, pl.Boolean, pl.Categorical, pl.Enum):
         return list(cells.to_list())
     if isinstance(cells.dtype, getattr(pl, "Map", ())):
         return [{}] * len(cells)

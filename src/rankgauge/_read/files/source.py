@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from rankgauge._core.errors import Error, InputError, printable, quoted
+from rankgauge._read.account import Account
 from rankgauge._read.files import limits
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
@@ -22,6 +23,9 @@ class Source:
 
     def __init__(self, name: str, path: str) -> None:
         self.name, self.path = name, path
+        self.encoding: str | None = None  # as it was named for this file
+        self.legacy: str | None = None  # as it was named for all text that is not Unicode
+        self.account = Account()
         with self._readable(), open(path, "rb") as stream:
             start = stream.peek(512)
             self.is_zip = self.packed = start.startswith(_ZIP)

@@ -11,7 +11,7 @@ from itertools import islice
 from json import detect_encoding
 from typing import IO
 
-from rankgauge._core.errors import InputError
+from rankgauge._core.errors import InputError, quoted
 from rankgauge._read.files import limits
 from rankgauge._read.files.source import Source
 
@@ -61,7 +61,7 @@ class Places:
 def blocks(source: Source, size: int, *, long_lines: bool = False) -> Iterator[bytes]:
     """Yield the file in blocks of UTF-8 lines that end in "\\n". Only its last line may lack one."""
     top = source.head(HEAD_BYTES)
-    wide = _wide_encoding(top)
+    wide = source.encoding or _wide_encoding(top)
     limit = limits.HELD_BYTES if long_lines else limits.LINE_BYTES
     places = Places(source.name, partial(blocks, source, size, long_lines=long_lines))
     with source.open() as stream:
@@ -85,7 +85,9 @@ def blocks(source: Source, size: int, *, long_lines: bool = False) -> Iterator[b
             if b"\r" in block:
                 block = _without_returns(block)
             # Files that were joined with cat have a byte-order mark wherever one of them began.
-            yield block if block.isascii() else _as_utf_8(block.replace(codecs.BOM_UTF8, b""))
+            yield (
+                block if block.isascii() else _as_utf_8(block.replace(codecs.BOM_UTF8, b""), source)
+            )
 
 
 def is_worth_polars(block: bytes) -> bool:
@@ -114,7 +116,9 @@ def head(source: Source) -> tuple[str, bool]:
 def start(source: Source) -> str:
     """The first characters of the file, however long its lines are."""
     data = source.head(HEAD_BYTES)
-    return data.decode(_wide_encoding(data) or "utf-8-sig", "replace")
+    return data.decode(source.encoding or _wide_encoding(data) or "utf-8", "replace").lstrip(
+        "\ufeff"
+    )
 
 
 def empty(name: str, but: str = "") -> InputError:
@@ -140,15 +144,27 @@ def _without_returns(block: bytes) -> bytes:
     return block.replace(b"\r", b"")  # several times faster than replacing the pair
 
 
-def _as_utf_8(block: bytes) -> bytes:
+def _as_utf_8(block: bytes, source: Source) -> bytes:
     """Files of two encodings get joined, so a block that is not all UTF-8 is read line by line."""
     from bs4.dammit import UnicodeDammit
 
+    def recoded(line: re.Match[bytes]) -> bytes:
+        read = UnicodeDammit(line[0], encodings)
+        if source.legacy and read.original_encoding == _NARROW[-1] != encodings[1]:
+            raise InputError(
+                f"{source.name}: {quoted(read.unicode_markup)} is neither UTF-8 nor {source.legacy}. "
+                "Name its encoding, or write it again as UTF-8."
+            )
+        if read.original_encoding != "utf-8" and not source.legacy:
+            source.account.encoding = _NARROW[1]
+        return str(read.unicode_markup).encode()
+
+    encodings = (
+        ("utf-8", codecs.lookup(source.legacy).name, _NARROW[-1]) if source.legacy else _NARROW
+    )
     if UnicodeDammit(block, _NARROW).original_encoding == "utf-8":
         return block
-    return _BEYOND_ASCII.sub(
-        lambda line: str(UnicodeDammit(line[0], _NARROW).unicode_markup).encode(), block
-    )
+    return _BEYOND_ASCII.sub(recoded, block)
 
 
 def _wide_encoding(start: bytes) -> str | None:
@@ -186,7 +202,7 @@ def _recoded(
             yield (piece + rest).encode("utf-8" if wide else "latin-1"), too_long
     except UnicodeError as error:
         raise InputError(
-            f"{name} starts as {str(wide).upper()} text, but is cut off or damaged "
+            f"{name} was read as {str(wide).upper()} text, but is cut off or damaged "
             f"({getattr(error, 'reason', error)}). Write it again, best as UTF-8."
         ) from None
     finally:

@@ -21,12 +21,12 @@ _MAX_PART_BITS = 8
 def feed_of(table: ChunkedTable, context: ReadContext) -> Feed:
     """Stream a table on the assumption that it is grouped by user, which the caller checks."""
     stream = _Stream(table, context)
-    return Feed(ready(stream.batches()), stream.regrouped, guesses=table.guesses)
+    return Feed(ready(stream.batches()), stream.regrouped)
 
 
 def whole_table(table: ChunkedTable, context: ReadContext) -> list[Lists]:
     """Read a table that is held in memory anyway, in any order."""
-    jobs = (partial(read_chunk, job, context, False) for job in table.chunks())
+    jobs = (partial(read_chunk, job, context) for job in table.chunks())
     parts = list(context.workers.run(jobs))
     rows = [part for part in parts if isinstance(part, Rows)]
     long = [grouped(rows)] if rows else []
@@ -55,7 +55,7 @@ class _Stream:
         return regrouped(self._table, self._context) if self._is_long else None
 
     def _read(self, job: Callable[[], Chunk], is_one_of_many: bool) -> tuple[Lists, bool]:
-        part = read_chunk(job, self._context, self._table.by_score)
+        part = read_chunk(job, self._context)
         if not isinstance(part, Rows):
             return part
         self._is_long = True
@@ -113,7 +113,7 @@ def regrouped(table: ChunkedTable, context: ReadContext) -> Jobs:
     bits = min(max(wanted.bit_length() - 1, 1), _MAX_PART_BITS)
 
     def deal(job: Callable[[], Chunk]) -> list[Rows]:
-        rows = read_chunk(job, context, table.by_score)
+        rows = read_chunk(job, context)
         if not isinstance(rows, Rows):
             raise InputError(f"{table.name} mixes rows of one item with rows of whole lists.")
         return rows.dealt(bits)

@@ -1,5 +1,6 @@
 """One column of any table library, as ids, numbers or lists."""
 
+import sys
 from collections.abc import Callable
 from itertools import pairwise, repeat
 from typing import Any, NamedTuple
@@ -9,11 +10,14 @@ from numpy.typing import NDArray
 
 from rankgauge._core.errors import InputError, counted
 from rankgauge._core.ids import Ids
+from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import EMPTY
 from rankgauge._core.kernels.objects import Unreadable, number, written
 from rankgauge._core.lists import offsets_of
 from rankgauge._core.types import Bools, Bytes, Floats, Ints
 from rankgauge._read.tables.polars_guard import require_polars
+
+BLANKS = 'If such rows were not judged, pass blank_grades="unjudged" (--blank-grades unjudged).'
 
 
 class Numbers(NamedTuple):
@@ -77,9 +81,23 @@ def ids_of(column: Any, slots: bool = False) -> Ids:
     return Ids(np.where(cells.null, EMPTY, ids.keys), spans, ids.data, ids.textual)
 
 
+def word(cell: Any) -> str:
+    """Write a cell so that the ways to store one value agree: 1, 1.0 and "1"; None, NaN and ""."""
+    if isinstance(cell, str):
+        return cell.strip()
+    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
+        return ""
+    if isinstance(cell, float | np.floating):
+        return "" if cell != cell else str(int(cell)) if float(cell).is_integer() else str(cell)
+    return str(cell).lower() if isinstance(cell, bool | np.bool_) else str(cell)
+
+
 def numbers_of(column: Any) -> Floats:
     """Read scores, ranks or grades. A null becomes NaN."""
     cells = plain(column)
+    if isinstance(cells, Ids):  # the value of a partition's folder
+        numbers, firsts = kernels.factorize(cells)
+        return numbers_of(cells[firsts].values())[numbers]
     if isinstance(cells, Numbers) and cells.values.dtype.kind in "biuf":
         values = np.require(cells.values, np.float64, ["C", "A"])
         return values if cells.null is None else np.where(cells.null, np.nan, values)
@@ -116,6 +134,8 @@ def _texts(cells: Text) -> list[Any]:
 
 
 def _pandas(column: Any) -> Plain:
+    if not hasattr(column, "array"):  # an array itself, as from Series.unique()
+        column = sys.modules["pandas"].Series(column, copy=False)
     if isinstance(column.dtype, np.dtype):
         return plain(column.to_numpy())
     array = column.array
@@ -160,7 +180,13 @@ def _arrow(column: Any) -> Plain:
     if isinstance(column, pa.ChunkedArray):
         column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     kind, types = column.type, pa.types
+    if getattr(kind, "extension_name", "") == "arrow.uuid":
+        return column.to_pylist()  # type: ignore[no-any-return]
     if types.is_dictionary(kind):
+        if "string_view" in str(
+            kind.value_type
+        ):  # as Polars exports it, and Arrow cannot decode it
+            return _arrow(column.dictionary.cast(pa.large_string()).take(column.indices))
         return _arrow(column.dictionary_decode())
     if types.is_map(kind):
         return [dict(pairs or ()) for pairs in column.to_pylist()]
@@ -185,17 +211,26 @@ def _if_any(null: Bools) -> Bools | None:
     return null if null.any() else None
 
 
-def check_numbers(values: Floats, field: str, cell: Callable[[int], tuple[str, Ids, Ids]]) -> None:
+def check_numbers(
+    values: Floats, field: str, cell: Callable[[int], tuple[str, Ids, Ids]], blanks: bool = False
+) -> None:
     """Refuse NaN, and an infinite grade. `cell` gives a position's place, user and item."""
     if field != "grade" and not np.isnan(values.min(initial=0)):
         return
-    bad = ~np.isfinite(values) if field == "grade" else np.isnan(values)
+    bad = (
+        np.isnan(values)
+        if field != "grade"
+        else np.isinf(values)
+        if blanks
+        else ~np.isfinite(values)
+    )
     if not bad.any():
         return
     at, more = int(bad.argmax()), int(bad.sum()) - 1
     place, user, item = cell(at)
     if field == "grade":
         fix = "A grade is a finite number: drop those rows, or give them 0 for not relevant."
+        fix += f" {BLANKS}" * bool(np.isnan(values[at]))
     else:
         fix = "A NaN has no rank: drop those rows or fix the model that wrote them."
     raise InputError(

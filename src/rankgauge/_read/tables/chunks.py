@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,12 +11,16 @@ from rankgauge._core.errors import InputError
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.layout import EMPTY
 from rankgauge._core.kernels.objects import BadId, Unreadable
-from rankgauge._core.lists import Lists
+from rankgauge._core.lists import Lists, offsets_of
+from rankgauge._core.types import Floats, Ints
+from rankgauge._read.account import Shape
 from rankgauge._read.context import ReadContext
 from rankgauge._read.objects import lists_of, walk
 from rankgauge._read.records import record_fields
 from rankgauge._read.tables.cells import Nested, check_numbers, ids_of, numbers_of, plain
+from rankgauge._read.tables.grades import grades_of
 from rankgauge._read.tables.rows import Rows
+from rankgauge._read.tables.unused import EXTRA, marks_of, see_rows, see_values
 
 T = TypeVar("T")
 
@@ -27,7 +32,8 @@ class Chunk:
     `columns` maps "user", "item" and any of "score", "rank" and "grade" to a column: a Polars or
     pandas Series, a NumPy array, `Ids` or a list. When the item cells are lists (or `{item: value}`
     dicts), each row is one user's whole list, and the number columns, if any, hold lists too.
-    Such a table may lack "user"; its rows are then users 0..n-1.
+    Such a table may lack "user"; its rows are then users 0..n-1. Columns that no field takes, but
+    whose values are judged, are there under `EXTRA` and their name.
     """
 
     columns: Mapping[str, Any]
@@ -46,15 +52,13 @@ class ChunkedTable:
     chunks: Callable[[], Iterable[Callable[[], Chunk]]]
     rereadable: bool = True
     n_rows: int | None = None  # may be an estimate: it only paces progress and sizes partitions
-    by_score: bool = False  # the score decides the order even beside a rank, as in a TREC run
+    shape: Shape = Shape("table")  # noqa: RUF009 (it is frozen)
     unused: str | None = None  # a rating-like column of the truth that is not read as grades
     guesses: tuple[str, ...] = ()  # what the reader had to assume, a sentence each, for a note
     fields: tuple[str, ...] = ()  # what a file's chunks hold, with "items" for a column of lists
 
 
-def read_chunk(
-    job: Callable[[], Chunk], context: ReadContext, by_score: bool
-) -> Rows | tuple[Lists, bool]:
+def read_chunk(job: Callable[[], Chunk], context: ReadContext) -> Rows | tuple[Lists, bool]:
     """Read a long table's chunk as rows, and any other as lists, with whether they name users."""
     chunk = job()
     columns, where = chunk.columns, chunk.where
@@ -66,19 +70,55 @@ def read_chunk(
     users = _read(ids_of, columns["user"], "user", where)
     ids = _read(ids_of, items, "item", where)
     numbers = {}
+
+    def cell(at: int) -> tuple[str, Ids, Ids]:
+        return where(at), users[at : at + 1], ids[at : at + 1]
+
     for field in ("score", "rank", "grade"):
         if field in columns:
-            numbers[field] = _read(numbers_of, columns[field], field, where)
-            check_numbers(
-                numbers[field], field, lambda at: (where(at), users[at : at + 1], ids[at : at + 1])
-            )
+            numbers[field] = _read(_converter(field, context), columns[field], field, where)
+            check_numbers(numbers[field], field, cell, context.blanks)
     values = numbers.get("score" if context.ordered else "grade")
-    return Rows(users, ids, values, numbers.get("rank"), by_score)
+    extras = _marked(_extras(chunk), context)
+    context.account.is_long = True
+    return Rows(users, ids, values, numbers.get("rank"), context.account.shape.by_score, extras)
+
+
+def _extras(chunk: Chunk) -> dict[str, Any]:
+    return {key[1:]: column for key, column in chunk.columns.items() if key.startswith(EXTRA)}
+
+
+def _marked(columns: Mapping[str, Any], context: ReadContext) -> dict[str, Floats]:
+    extras = {name: marks_of(column) for name, column in columns.items()}
+    for name in extras if context.role == "truth" else ():
+        see_values(context.account.see(name), columns[name], extras[name])
+    return extras
+
+
+def _converter(field: str, context: ReadContext) -> Callable[[Any], Floats]:
+    return partial(grades_of, context=context) if field == "grade" else numbers_of
+
+
+def _see_lists(name: str, offsets: Ints, column: Any, context: ReadContext) -> None:
+    """Look at a truth's unused lists, or an unused field of its records, that may be labels."""
+    if context.role == "truth" and not (seen := context.account.see(name)).many:
+        see_values(seen, column, marks := marks_of(column))
+        see_rows(seen, offsets, marks)
+
+
+def _as_nested(column: Any) -> Any:
+    cells = plain(column)
+    if not isinstance(cells, list):
+        return cells
+    rows = [list(cell) if hasattr(cell, "__len__") else [] for cell in cells]
+    return Nested(
+        offsets_of(np.array([*map(len, rows)], np.int64)), {"": [x for r in rows for x in r]}
+    )
 
 
 def _read_lists(chunk: Chunk, items: Nested | list[Any], context: ReadContext) -> Lists:
     columns, where = chunk.columns, chunk.where
-    n = len(columns["item"])
+    n = len(items) if isinstance(items, list) else len(items.offsets) - 1
     users = (
         _read(ids_of, columns["user"], "user", where) if "user" in columns else Ids.of_range(0, n)
     )
@@ -86,17 +126,23 @@ def _read_lists(chunk: Chunk, items: Nested | list[Any], context: ReadContext) -
         lists = lists_of(walk(iter(items), context, where, budget=2**62), users, context, where)
     else:
         lists = _read_nested(items, users, context, where)
+    for name, column in _extras(chunk).items():
+        cells = plain(column)
+        if isinstance(cells, Nested) or (isinstance(cells, list) and _holds_lists(cells)):
+            cells = _as_nested(cells)
+            if "" in cells.fields and np.array_equal(cells.offsets, lists.offsets):
+                _see_lists(name, cells.offsets, cells.fields[""], context)
+        elif lists.lengths.max(initial=0) <= 1:  # one item to a row, as in a long table
+            marks = _marked({name: column}, context)[name][lists.lengths == 1]
+            lists = replace(lists, extras={**lists.extras, name: marks})
     if context.ordered or "grade" not in columns:
         return lists
-    grades = plain(columns["grade"])
-    if isinstance(grades, list):
-        cells = [list(cell) if hasattr(cell, "__len__") else [] for cell in grades]
-        grades = Nested(np.cumsum([0, *map(len, cells)]), {"": [x for cell in cells for x in cell]})
+    grades = _as_nested(columns["grade"])
     if not isinstance(grades, Nested) or "" not in grades.fields:
         raise InputError(f"{where(0)}: beside a list of items, the grades must be a list too.")
     for row in np.flatnonzero(np.diff(grades.offsets) != lists.lengths):
         raise InputError(f"{where(int(row))}: the lists of items and of grades differ in length.")
-    return _with_values(lists, grades.fields[""], "grade", where)
+    return _with_values(lists, grades.fields[""], "grade", where, context)
 
 
 def _read_nested(
@@ -107,6 +153,8 @@ def _read_nested(
         chosen = {"item": "key", "score": "value", "grade": "value"}
     elif "" not in fields:
         chosen = record_fields(tuple(fields), context)
+        for name in fields.keys() - chosen.values():
+            _see_lists(name, cells.offsets, fields[name], context)
     elif isinstance(inner := plain(fields[""]), Nested):
         if (np.diff(inner.offsets) != 2).any() or "" not in inner.fields:
             raise InputError(f"{where(0)}: a list holds ids, or else only (item, score) pairs.")
@@ -123,17 +171,22 @@ def _read_nested(
     items = _read(lambda column: ids_of(column, True), fields[chosen["item"]], "item", row_of)
     lists = Lists(users, cells.offsets, items)
     field = {"rankings": "score", "truth": "grade"}.get(context.role)
-    return _with_values(lists, fields[chosen[field]], field, where) if field in chosen else lists
+    if field not in chosen:
+        return lists
+    context.account.valued = True
+    return _with_values(lists, fields[chosen[field]], field, where, context)
 
 
-def _with_values(lists: Lists, column: Any, field: str, where: Callable[[int], str]) -> Lists:
+def _with_values(
+    lists: Lists, column: Any, field: str, where: Callable[[int], str], context: ReadContext
+) -> Lists:
     def cell(at: int) -> tuple[str, Ids, Ids]:
         row = int(lists.rows[at])
         return where(row), lists.users[row : row + 1], lists.items[at : at + 1]
 
-    values = _read(numbers_of, column, field, lambda at: cell(at)[0])
+    values = _read(_converter(field, context), column, field, lambda at: cell(at)[0])
     values = np.where(lists.items.keys == EMPTY, -np.inf if field == "score" else 0, values)
-    check_numbers(values, field, cell)
+    check_numbers(values, field, cell, context.blanks)
     return replace(lists, values=values)
 
 

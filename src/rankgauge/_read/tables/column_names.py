@@ -1,9 +1,8 @@
 """The names that people give their columns, and what each says about its content."""
 
 import re
-from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Literal
 
 Kind = Literal[
     "user", "query", "item", "ranked", "wanted", "score", "rank", "distance", "grade", "rating"
@@ -70,8 +69,10 @@ _ANSWERS = re.compile("(?:answer|source|evidence)ids?|citations?")
 _ID_OR_TIME = re.compile(
     rf"(?<!pa)(?<!val)id$|\b{_ID}$|timestamp|\b(?:ts|(?:date)?time|date|hour|(?:week)?day|week|month)\b"
 )
-_GRADES = {*"01234", "true", "false"}
-_NULLS = {"", "none", "nan", "<na>"}
+_TRAITS = re.compile(r"title|text|name|genre|categor|brand|price|cost|\b(?:year|type|url|at)\b")
+_SYSTEMS = re.compile(
+    "(?:model|system|run|algo|algorithm|method|recommender)(?:name|id|tag)?|runtag"
+)
 _NUMBERS: tuple[Kind, ...] = ("score", "rank", "distance", "grade", "rating")
 
 
@@ -126,17 +127,13 @@ def names_a_judgment(name: str) -> bool:
     return bool(fit(name, "grade")) or _words(name).rpartition(" ")[2] in ends
 
 
-def may_be_grades(name: str, sample: Callable[[str], Iterable[Any]]) -> bool:
-    """Whether a column whose name tells nothing starts as grades do. Its zeros may come later."""
-    if is_index(name) or is_usual(name) or _ID_OR_TIME.search(_words(name)):
-        return False
-    found = set()
-    for cell in sample(name):
-        if (written := str(cell).lower().removesuffix(".0")) in _GRADES:
-            found.add(written)
-        elif written not in _NULLS:
-            return False
-    return len(found) > 1
+def describes(name: str) -> bool:
+    """Whether this is a name such as "title" or "price". Values that belie it still count."""
+    return bool(_TRAITS.search(_words(name)) or _ID_OR_TIME.search(_words(name)))
+
+
+def names_a_system(name: str) -> bool:
+    return bool(_SYSTEMS.fullmatch(plain(name)))
 
 
 def is_usual(name: str) -> bool:

@@ -7,12 +7,12 @@ from typing import Any
 
 from rankgauge._core.errors import InputError, printable, quoted
 from rankgauge._read.context import ReadContext, Role
+from rankgauge._read.tables.cells import word
 from rankgauge._read.tables.column_names import (
     Kind,
     fit,
     is_index,
     is_usual,
-    may_be_grades,
     may_be_items,
     may_rival_items,
     names_a_judgment,
@@ -47,8 +47,8 @@ def pick_columns(
     """Choose columns by name.
 
     `table` names the input in errors. `lists` are its list columns, and `text` the columns that
-    are known not to hold numbers. `sample` gives a column's first cells, which can lead to a note
-    but never to a choice. An empty name in `context.columns` says that there is no such column.
+    are known not to hold numbers. `sample` gives a column's first cells, in which the words of
+    `grades=` are looked for. An empty name in `context.columns` says that there is no such column.
     """
     picker = _Picker(names, context, table, lists, text, in_file)
     picker.pick_ids()
@@ -100,9 +100,10 @@ def unfound(columns: Mapping[str, str], sought: Sequence[Mapping[str, str]]) -> 
 
 
 def flag(field: str, name: str = "NAME") -> str:
-    """The option that names a column, ready to be pasted."""
+    """The option that names a column, in Python and in the command, ready to be pasted."""
     pair = printable(f"{field}={name[:60]}")
-    return f'--column "{pair}"' if " " in pair else f"--column {pair}"
+    pair = f'"{pair}"' if " " in pair else pair
+    return f"--column {pair} ({_keyword(field, name)})"
 
 
 def _keyword(field: str, name: str = "NAME") -> str:
@@ -179,15 +180,17 @@ class _Picker:
         ranks, ratings = self._numbers("rank"), self._numbers("rating")
         if ranks and not grades and self.context.grades is None:
             self._check_not_rankings(ranks[0], scores, ratings)
-        self._take("grade", grades or scores)
+        self._take("grade", grades or ([] if self.context.words else scores))
         if "grade" in self.fields:
             return
+        judgments = [name for name in self._alike() if names_a_judgment(name)]
         if self.context.grades is not True:
-            judgments = [name for name in self._alike() if names_a_judgment(name)]
-            unknown = (name for name in self._alike() if may_be_grades(name, sample))
-            self.unused = next(
-                chain(ratings, judgments, () if self._has_lists() else unknown), None
-            )
+            self.unused = next(chain(ratings, judgments), None)
+        elif words := self.context.words:
+            holders = [name for name in self._alike() if _holds(sample(name), words)]
+            self._take("grade", holders or judgments or ratings)
+            if "grade" not in self.fields and not self._has_lists():
+                raise self._cannot_tell("grade")
         elif len(ratings) == 1:
             self._take("grade", ratings)
         elif not self._has_lists():  # their cells may hold grades of their own
@@ -213,6 +216,8 @@ class _Picker:
         self._take(field, found)
 
     def _take(self, field: str, fits: Sequence[str]) -> None:
+        if len(fits) > 1 and field in ("user", "item"):  # the name that the other input has too
+            fits = [name for name in fits if name in self.context.others] or fits
         if len(fits) > 1:
             raise self._cannot_tell(field, fits)
         if fits:
@@ -261,7 +266,10 @@ class _Picker:
             )
         ]
         if rivals:
-            each = ', or name each with rankgauge.File(path, columns={"item": ...})' * self.in_file
+            each = (
+                ", or name each: rankgauge.File(path, columns=...), --rankings-column"
+                * self.in_file
+            )
             raise InputError(
                 f"{self.table}: cannot tell whether {quoted(item)} or {quoted(rivals[0])} holds "
                 f"the {role}. Its columns are {_listed(self.names)}. If it is both rankings and "
@@ -310,9 +318,15 @@ class _Picker:
             self._guess(f"is ranked by {quoted(distances[0])}, lowest first")
             return
         for name in self._numbers("grade") + self._numbers("rating"):
+            # Beside other numbers it is the label, and ranking by it would be perfect and wrong.
+            rivals = [
+                n for n in self._alike() if n != name and n not in self.text and not is_index(n)
+            ]
+            by = f"{self.flag('score')} to rank by one of {_listed([name, *rivals])}"
+            by = by if rivals else f"{self.flag('score', name)} to rank by it"
             raise self._swapped(
                 f"{quoted(name)} and neither a score nor a rank",
-                f"{self.flag('score', name)} to rank by it, or {self.flag('score', '')} to rank by row",
+                f"{by}, or {self.flag('score', '')} to rank by row",
             )
         others = [
             name
@@ -320,10 +334,11 @@ class _Picker:
             if not (name in self.text or name in self.lists or is_index(name))
         ]
         if others:
+            name = others[0] if len(others) == 1 else "NAME"
             self._guess(
                 "has no score or rank column, so it is ranked by row. To rank by "
-                f"{quoted(others[0])}, add {self.flag('score', others[0])} (highest first) or "
-                f"{self.flag('rank', others[0])} (lowest first)"
+                f"{' or '.join(map(quoted, others[:5]))}, add {self.flag('score', name)} (highest "
+                f"first) or {self.flag('rank', name)} (lowest first)"
             )
 
     def _check_not_rankings(self, rank: str, scores: list[str], ratings: list[str]) -> None:
@@ -374,7 +389,9 @@ class _Picker:
         return InputError(f"{who} has {sign}. {SWAPPED} If not, add {way}.")
 
     def _missing(self, field: str) -> InputError:
-        way = "give it for one file alone with rankgauge.File(path, columns=...)"
+        way = (
+            f"give it for one file alone: --{self.context.role}-column, or File(path, columns=...)"
+        )
         way = f"Correct the name, or {way if self.in_file else 'rename the column'}."
         return InputError(
             f"{self.table} has no column {quoted(self.given[field])}, which was named as the "
@@ -393,12 +410,17 @@ class _Picker:
                     'expected. Flatten each row, as in {"qid": 1, "retrieved_ids": ["d7", "d2"]}.'
                 )
         why = f" ({' and '.join(map(quoted, fits[:5]))} fit alike)" if fits else ""
-        name = fits[0] if fits else "NAME"
-        python = f", or {_keyword(field, name)} in Python" if self.in_file else ""
         return InputError(
             f"{self.table}: cannot tell which column holds the {field}{why}. {self._listing()} "
-            f"Add {self.flag(field, name)}{python}."
+            f"Add {self.flag(field)}."
         )
+
+
+def _holds(cells: Iterable[Any], words: Mapping[str, float]) -> bool:
+    """Whether most of a column's cells are among the words. Any other is reported when it is read."""
+    flat = (part for cell in cells for part in (cell if isinstance(cell, list) else [cell]))
+    known = [text in words for text in map(word, flat) if text]
+    return 2 * sum(known) >= len(known) > 0
 
 
 def matching(names: Sequence[str], name: str) -> list[str]:

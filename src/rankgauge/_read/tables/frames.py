@@ -1,6 +1,9 @@
 """Tables in memory and streams of them: pandas, Polars, and anything that speaks Arrow."""
 
+import json
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -8,12 +11,16 @@ from typing import Any
 import numpy as np
 
 from rankgauge._core.errors import InputError, quoted
+from rankgauge._read.account import Shape
 from rankgauge._read.context import BATCH_ITEMS, WHOLE, ReadContext
-from rankgauge._read.tables.cells import library
+from rankgauge._read.tables.cells import Nested, library, word
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable
-from rankgauge._read.tables.columns import pick_columns
+from rankgauge._read.tables.columns import Picked, pick_columns
 from rankgauge._read.tables.polars_guard import require_polars
+from rankgauge._read.tables.row_objects import RowTable
+from rankgauge._read.tables.unused import EXTRA, watched
 
+_LIBRARIES = {"pandas": "pandas", "polars": "Polars", "pyarrow": "Arrow"}
 _LIST_LENGTH = 64  # what a list cell is taken to hold, when sizing chunks
 _SAMPLE_ROWS = 1000  # as many as are looked at in a text file
 
@@ -33,13 +40,14 @@ def as_table(source: Any, context: ReadContext) -> ChunkedTable | None:
     if is_frame(source):
         return _stream(lambda: [source], context, rereadable=True, n_rows=len(source))
     if kind and hasattr(source, "__len__"):
-        users = {"user": source.index} if kind == "pandas" and hasattr(source, "index") else {}
-        if users and context.rows.given is not None and type(source.index).__name__ == "RangeIndex":
-            users = {}  # the default index names nobody
-        jobs = partial(_jobs, {"item": source} | users, context.name, 0, is_wide=True)
-        if len(source) and not _holds_lists(source):
-            raise InputError(f"{context.name} is a flat column. One list per user is needed.")
-        return ChunkedTable(context.name, jobs)
+        return _of_column(source, context)
+    if hasattr(source, "with_format") and hasattr(source, "iter"):  # a Hugging Face dataset
+        return _stream(
+            partial(source.with_format("arrow").iter, _SAMPLE_ROWS * 64),
+            context,
+            rereadable=True,
+            form="dataset",
+        )
     if hasattr(source, "to_batches"):  # an Arrow dataset or scanner
         return _stream(source.to_batches, context, rereadable=True)
     if kind == "pyarrow" and hasattr(source, "read_next_batch"):
@@ -47,6 +55,56 @@ def as_table(source: Any, context: ReadContext) -> ChunkedTable | None:
     if hasattr(source, "__arrow_c_stream__"):
         return of_frames(_capsule_frames(source, context), context)
     return None
+
+
+def _of_column(source: Any, context: ReadContext) -> ChunkedTable:
+    """Read a column of lists, or for a truth one of single items."""
+    kind = library(source)
+    if kind == "pandas" and not hasattr(source, "array"):  # an array itself
+        source = sys.modules["pandas"].Series(source, copy=False)
+    users = {"user": source.index} if kind == "pandas" and hasattr(source, "index") else {}
+    if users and context.rows.given is not None and type(source.index).__name__ == "RangeIndex":
+        users = {}  # the default index names nobody
+    shape = Shape(f"{_LIBRARIES[kind]} column", dict.fromkeys(users, "its index"))
+    if not len(source) or _holds_lists(source):
+        jobs = partial(_jobs, {"item": source} | users, context.name, 0, is_wide=True)
+        return ChunkedTable(context.name, jobs, shape=shape)
+    if context.role != "truth":
+        raise InputError(f"{context.name} is a flat column. One list per user is needed.")
+    if users and getattr(source.index, "nlevels", 1) > 1:
+        raise InputError(
+            f"{context.name} is a Series with several levels. Pass its .reset_index()."
+        )
+    labels = Nested(np.arange(len(source) + 1, dtype=np.int64), {"": source})
+    chunk = Chunk({"item": labels} | users, lambda row: f"{context.name}, row {row}")
+    return ChunkedTable(context.name, lambda: [lambda: chunk], shape=shape)
+
+
+def column_names(source: Any) -> frozenset[str]:
+    """Return the names in a table that is in memory, and none for anything else."""
+    return frozenset(_columns(source)[0] if is_frame(source) else ())
+
+
+def stored_index(metadata: str | bytes | None) -> dict[str, range]:
+    """Return a named index that counts evenly, which pandas stores in place of its column."""
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        for index in json.loads(metadata or "")["index_columns"]:
+            if isinstance(index, dict) and index["name"] is not None:
+                return {str(index["name"]): range(index["start"], index["stop"], index["step"])}
+    return {}
+
+
+def check_late(names: list[str], pick: Callable[[list[str]], Any], late: str, place: str) -> None:
+    """Refuse a column that comes after the first rows, if it would have been read from the start."""
+    try:
+        same = pick([*names, late]).fields == pick(names).fields
+    except InputError:
+        same = False
+    if not same:
+        raise InputError(
+            f"{place} has {quoted(late)}, which the first rows lack, so the rows before it were read "
+            f"without it. Give every row a value for {quoted(late)}, or drop it."
+        )
 
 
 def of_frames(frames: Iterable[Any], context: ReadContext) -> ChunkedTable:
@@ -59,6 +117,7 @@ def _stream(
     context: ReadContext,
     rereadable: bool,
     n_rows: int | None = None,
+    form: str = "",
 ) -> ChunkedTable:
     started = iter(frames())
     first = next((frame for frame in started if len(frame)), None)
@@ -68,22 +127,41 @@ def _stream(
     lists = [name for name, column in columns.items() if _holds_lists(column)]
     text = [name for name, column in columns.items() if isinstance(_first_cell(column), str)]
     sample = partial(_first_cells, columns)
-    picked = pick_columns(names, context, context.name, lists, text, sample=sample)
+
+    def pick(among: list[str]) -> Picked:
+        return pick_columns(among, context, context.name, lists, text, sample=sample)
+
+    picked = pick(names)
     is_wide = picked.fields["item"] in lists
+    fields = {f: n for f, n in picked.fields.items() if not (is_wide and f in ("score", "rank"))}
+    unused = tuple(name for name in columns if name not in fields.values())
+    read = fields | {EXTRA + n: n for n in watched(unused, fields, context.role, lists, sample)}
     unread: list[Iterable[Any]] = [chain([first], started)]
 
     def chunks() -> Iterator[Callable[[], Chunk]]:
-        start = 0
+        start, known = 0, list(names)
         for frame in _coalesced(unread.pop() if unread else frames(), is_wide):
-            columns = _columns(frame)[1] if is_frame(frame) else {}
-            for name in set(picked.fields.values()) - set(columns):
-                raise InputError(f"{context.name}, row {start}: the column {quoted(name)} is gone.")
-            chosen = {field: columns[name] for field, name in picked.fields.items()}
+            place = f"{context.name}, row {start}"
+            columns = _columns(frame)[1] if is_frame(frame) or isinstance(frame, RowTable) else {}
+            for name in set(fields.values()) - set(columns):
+                raise InputError(f"{place}: the column {quoted(name)} is gone.")
+            for name in [name for name in columns if name not in known]:
+                check_late(names, pick, name, place)
+                known.append(name)
+                if context.role == "truth" and not is_wide:
+                    context.account.see(name).add_user(
+                        ["", *map(word, _first_cells(columns, name))]
+                    )
+            chosen = {key: columns[name] for key, name in read.items() if name in columns}
             yield from _jobs(chosen, context.name, start, is_wide)
             start += len(frame)
 
+    form = form or (
+        "table of rows" if isinstance(first, RowTable) else f"{_LIBRARIES[library(first)]} table"
+    )
+    shape = Shape(form, fields, unused)
     return ChunkedTable(
-        context.name, chunks, rereadable, n_rows, unused=picked.unused, guesses=picked.guesses
+        context.name, chunks, rereadable, n_rows, shape, picked.unused, picked.guesses
     )
 
 
@@ -96,7 +174,7 @@ def _jobs(
 
     # Slicing a pandas column costs far more than slicing the NumPy array that it wraps.
     arrays = {
-        field: column.to_numpy() if isinstance(getattr(column, "dtype", 0), np.dtype) else column
+        field: np.asarray(column) if isinstance(getattr(column, "dtype", 0), np.dtype) else column
         for field, column in columns.items()
     }
     step = _rows_per_chunk(columns["item"], is_wide)
@@ -135,7 +213,9 @@ def _coalesced(frames: Iterable[Any], is_wide: bool) -> Iterator[Any]:
 
 def _columns(frame: Any) -> tuple[list[str], dict[str, Any]]:
     """Return a table's column names, which may repeat, and its columns."""
-    if library(frame) == "pandas":
+    if isinstance(frame, RowTable):
+        pairs = list(frame.columns.items())
+    elif library(frame) == "pandas":
         pairs = [(str(name), column) for name, column in frame.items()]
         for level, name in enumerate(frame.index.names):
             if name is not None and name not in frame.columns:
@@ -144,6 +224,9 @@ def _columns(frame: Any) -> tuple[list[str], dict[str, Any]]:
         pairs = list(frame.to_dict().items())
     else:
         pairs = list(zip(frame.column_names, frame.columns, strict=True))
+        for name, index in stored_index((frame.schema.metadata or {}).get(b"pandas")).items():
+            if len(index) == len(frame) and name not in frame.column_names:
+                pairs.append((name, sys.modules["pyarrow"].array(index)))
     return [name for name, _ in pairs], dict(pairs)
 
 
@@ -151,13 +234,15 @@ def _first_cell(column: Any) -> Any:
     if library(column) == "pandas":
         cells = column.array
         return next((x for x in cells[:100] if x is not None and x is not np.nan), None)
+    if isinstance(column, np.ndarray):
+        return next((x for x in column[:100] if x is not None), None)
     cell = column[0] if len(column) else None
     return cell.as_py() if library(column) == "pyarrow" and cell is not None else cell
 
 
-def _first_cells(columns: Mapping[str, Any], name: str) -> Iterable[Any]:
-    top: Iterable[Any] = getattr(columns[name], "iloc", columns[name])[:_SAMPLE_ROWS]
-    return top
+def _first_cells(columns: Mapping[str, Any], name: str) -> list[Any]:
+    top = getattr(columns[name], "iloc", columns[name])[:_SAMPLE_ROWS] if name in columns else []
+    return list(top.to_pylist() if hasattr(top, "to_pylist") else top)
 
 
 def _holds_lists(column: Any) -> bool:

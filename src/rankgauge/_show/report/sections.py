@@ -56,6 +56,7 @@ class Report:
     sections: Sequence[Section]
     notes: Sequence[Note]
     definitions: Sequence[Grid]
+    inputs: Grid
     gate: Sequence[str] = ()
     gate_failed: bool = False
     overview: Sequence[Grid] = ()
@@ -97,6 +98,7 @@ def comparison_report(findings: Findings, by_system: Mapping[str, PerUser]) -> R
         [section for section in sections if section.cards],
         findings.notes,
         _definitions(findings.columns),
+        _inputs(findings.inputs),
         () if gate is None else comparison.gate_lines(baseline, gate),
         gate is not None and bool(gate.failed),
         comparison.overview_grids(findings) if len(others) > 1 else (),
@@ -129,6 +131,7 @@ def result_report(
         [section for section in sections if section.cards],
         notes,
         _definitions(per_user.columns),
+        _inputs(per_user.inputs),
     )
 
 
@@ -238,6 +241,10 @@ def _spread_and_exposure(by_system: Mapping[str, PerUser]) -> Iterator[Section]:
             cards.append(Card(charts.exposure_chart(exposures, k), grid))
     text = "The sooner a line reaches the top, the fewer items everyone is shown."
     yield Section("Catalogue exposure", text, cards)
+
+
+def _inputs(lines: Mapping[str, str]) -> Grid:
+    return Grid(["input", "how it was read"], [*lines.items()], "ll")
 
 
 def _definitions(columns: Sequence[MetricDefinition]) -> list[Grid]:

@@ -6,14 +6,14 @@ This covers TREC runs and qrels, MS MARCO runs, MovieLens ratings, and a user fo
 import re
 from collections import defaultdict
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from rankgauge._core.errors import InputError, counted, quoted
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files.layout.by_name import find_delimiter, has_brackets, list_kind
 from rankgauge._read.files.layout.dialect import SPACES, filled
 from rankgauge._read.files.layout.header import is_numbering, is_trec
-from rankgauge._read.files.layout.layout import FileLayout, column, two_systems
+from rankgauge._read.files.layout.layout import FileLayout, column
 from rankgauge._read.files.text.lists import BRACKETS
 from rankgauge._read.files.text.numbers import YES_NO, is_number
 from rankgauge._read.tables.columns import SWAPPED, fields_of, flag, named_columns, seek
@@ -103,8 +103,6 @@ class _Table:
             if kind == "qrels":
                 raise self._swapped("TREC qrels (user, 0, item, grade)", flag("score", "4"))
             fields |= {"score": 4, "rank": 3} if self._numbers(3) else {"score": 4}
-            tags = [(c[0], c[5].partition(" ")[0]) for c in self.sample if len(c) > 5]
-            self.guesses += two_systems(tags, 0, 1, self.name)
         elif self.role == "truth" and "grade" not in named and "grade" not in self.context.columns:
             if kind == "run" and self.context.grades is not False:
                 way = f"{flag('grade', '')} to take every row as relevant"
@@ -130,11 +128,12 @@ class _Table:
         counter = [str(i) for i in range(len(self.sample))]
         if len(free) > 2 and len(counter) > 2 and column(self.sample, free[0]) == counter:
             repeats = len(set(column(self.sample, free[1]))) < len(counter)
-            if repeats and self.width > 3 and "user" not in self.named:
-                self._guess(
-                    f"starts with row numbers, which were left out; see {flag('user', '1')}"
-                )
-                del free[0]
+            # Where the third column could not hold items, this is one row for each of users 0, 1, ...
+            third = self._numbers(free[2])
+            rated = bool(third) and (self._is_halves(free[2]) or not self._whole(free[2]))
+            rated = rated and (self._is_time(self.width - 1) or not self._whole(free[2]))
+            if repeats and self.width > 3 and "user" not in self.named and not rated:
+                self._drop_row_numbers(free)
         self._check_first_row()
         return self._layout_long(free)
 
@@ -155,6 +154,23 @@ class _Table:
             if repeats or width == 3 or (counts and width == 4):
                 self._guess(f"{_SPREAD}. If it starts with row numbers, name its columns")
         return self._spread()
+
+    def _drop_row_numbers(self, free: list[int]) -> None:
+        guess = "starts with row numbers, which were left out. If they are users, add " + flag(
+            "user", "1"
+        )
+        users = column(self.sample, free[1])
+        if (
+            len(list(groupby(users))) > len(set(users))
+            and self._whole(free[2])
+            and self._numbers(free[2])
+        ):
+            self.context.account.doubt(
+                "doubtful_ids", f"{self.name} {guess}."
+            )  # nothing bears it out
+        else:
+            self._guess(guess)
+        del free[0]
 
     def _spread(self) -> FileLayout:
         return replace(self._layout({"user": 0, "item": 1}), spread=True)
@@ -243,12 +259,17 @@ class _Table:
 
     def _with_grade(self, fields: dict[str, int], numeric: list[int]) -> FileLayout:
         grades = self.context.grades
+        if words := self.context.words:
+            free = (i for i in range(self.width) if i not in fields.values())
+            numeric = [i for i in free if words.keys() & set(column(self.sample, i))]
+            if len(numeric) == 1:
+                return self._layout(fields | {"grade": numeric[0]})
         if not numeric:
             if grades is True:
                 raise self._cannot_tell("grade")
             return self._layout(fields)
         place, shown = numeric[0], str(numeric[0] + 1)
-        if grades is True or self.format == "trec":
+        if grades is True or self.format == "trec" or self.context.blanks:
             if len(numeric) > 1:
                 raise self._cannot_tell("grade")
             return self._layout(fields | {"grade": place})

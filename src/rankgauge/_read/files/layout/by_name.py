@@ -8,27 +8,38 @@ from typing import Any
 
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._read.context import ReadContext
-from rankgauge._read.files.layout.layout import FileLayout, column, two_systems
-from rankgauge._read.files.text.lists import BRACKETS, is_literal
+from rankgauge._read.files.layout.dialect import filled
+from rankgauge._read.files.layout.layout import FileLayout, column
+from rankgauge._read.files.text.lists import ANY, BRACKETS, is_literal
 from rankgauge._read.files.text.numbers import YES_NO, is_number
 from rankgauge._read.tables.column_names import fit, is_index, names_a_list, plain
 from rankgauge._read.tables.columns import SWAPPED, flag, pick_columns, seek
 
 _BEIR_QRELS = ["query-id", "corpus-id", "score"]
-_SYSTEMS = re.compile("(?:model|system|run|algo|algorithm|method|recommender)(?:name|id|tag)?")
 
 NATIVE = ""  # in place of a delimiter: the cells are lists already
 
 _EXTENSION = re.compile(r"\.[a-z]{2,4}$", re.IGNORECASE).search
 
 
+def titles_of(header: Sequence[str]) -> list[str]:
+    """Name by position the columns that have no name, if there are several."""
+    return [
+        title or str(i + 1) if header.count("") > 1 else title for i, title in enumerate(header)
+    ]
+
+
 def layout_by_name(
     header: Sequence[str], sample: Sequence[Sequence[Any]], context: ReadContext, name: str
 ) -> FileLayout:
     """Lay out a table that has a header. The sample's cells are text, or values of any type."""
-    names = [
-        title or str(i + 1) if header.count("") > 1 else title for i, title in enumerate(header)
-    ]
+    names = titles_of(header)
+    if folders := {key: cell for key, cell in context.partition.items() if key not in names}:
+        sample = [
+            [*row[: len(names)], *[None] * (len(names) - len(row)), *folders.values()]
+            for row in sample
+        ]
+        names += folders
     values = {title: column(sample[:200], i) for i, title in enumerate(names)}
     lists = {title: kind for title in names if (kind := list_kind(values[title])) is not None}
     if context.role == "candidates" and not lists and _names_only_items(names, context):
@@ -61,10 +72,6 @@ def layout_by_name(
                     if title != item and holds_numbers(values[title], delimiter):
                         lists[title] = delimiter
                 picked = pick(list(lists), text)
-    if context.role == "rankings" and "user" in picked.fields:
-        for place, title in enumerate(names):
-            if _SYSTEMS.fullmatch(plain(title)) and title not in picked.fields.values():
-                guesses += two_systems(sample, names.index(picked.fields["user"]), place, name)
     # A list is in the order given, so scores or ranks beside it need not be parsed.
     skipped = ("score", "rank") if picked.fields["item"] in lists else ()
     fields = {field: title for field, title in picked.fields.items() if field not in skipped}
@@ -73,11 +80,14 @@ def layout_by_name(
         {field: lists[title] for field, title in fields.items() if title in lists},
         unused=picked.unused,
         guesses=picked.guesses + guesses,
+        list_columns=tuple(lists),
     )
 
 
 def layout_spread(header: Sequence[str], sample: Sequence[list[str]]) -> FileLayout | None:
     """Lay out a table with a user and then an item to a cell, if its header says that it is one."""
+    if not any(any(row[filled(list(header)) :]) for row in sample):  # a separator ends each line
+        header = header[: filled(list(header))] or header
     start = 1 if len(header) > 2 and is_index(header[0]) else 0
     user, items = header[start], header[start + 1 :]
     if not items or not (fit(user, "user") or fit(user, "query")):
@@ -152,7 +162,7 @@ def find_delimiter(
     counts = {delimiter: sum(delimiter in cell for cell in cells) for delimiter in ",;| "}
     found = next((d for d, count in counts.items() if 2 * count >= max(1, *counts.values())), None)
     if found is None:
-        return " " if listing and one_row_each else None, ()
+        return ANY if listing and one_row_each else None, ()
     several = [cell for cell in cells if found in cell][:200]
     parts = [part.strip() for cell in several for part in cell.split(found) if part.strip()]
     words = [part for part in parts if _is_word(part)]

@@ -17,6 +17,7 @@ PADDING = " \t\xa0"
 COMMENT = r"#+(?:[ \t]|$)"  # "#tag" may be an id, so that is left to whoever knows the columns
 _IS_COMMENT = re.compile(f"[ \t]*{COMMENT}|[ \t]*```[a-z]*$").match
 _QUOTED = r'"((?:[^"]++|"")*+)"'
+_ESCAPED = r'"((?:[^"\\\n]++|\\.)*+)"'  # as Spark writes a quote by default
 
 
 class Unclosed(list[str]):
@@ -79,15 +80,17 @@ def _with_quotes(text: str, position: int, separator: str) -> tuple[list[str], i
     cells: list[str] = []
     unclosed = False
     for match in _cell(separator).finditer(text, position):
-        inner, bare, after = match.groups()
-        if inner is not None:
+        inner, escaped, bare, after = match.groups()
+        if escaped is not None:
+            cells.append(re.sub(r'\\(["\\])', r"\1", escaped).strip(PADDING))
+        elif inner is not None:
             cells.append(inner.replace('""', '"').strip(PADDING))
         elif bare or separator != SPACES:
             cells.append(bare if separator == SPACES else bare.strip(PADDING))
             if cells[-1].startswith('"') and cells[-1].count('"') == 1:
                 # Tab-separated files are mostly written without quoting, so there it is a letter.
                 unclosed = unclosed or separator != "\t" or not after
-        position = match.start(3)
+        position = match.start(4)
         if after in ("\n", ""):
             break
     return Unclosed(cells) if unclosed else cells, position
@@ -97,7 +100,7 @@ def _with_quotes(text: str, position: int, separator: str) -> tuple[list[str], i
 def _cell(separator: str) -> re.Pattern[str]:
     ends, pad = _ends_and_pad(separator)
     trail = "" if separator == SPACES else pad
-    return re.compile(f"{pad}(?:{_QUOTED}{trail}|([^{ends}]*+))([{ends}]|\\Z)")
+    return re.compile(f"{pad}(?:{_QUOTED}{trail}|{_ESCAPED}{trail}|([^{ends}]*+))([{ends}]|\\Z)")
 
 
 @cache

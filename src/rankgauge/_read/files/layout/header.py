@@ -49,8 +49,9 @@ def choose_separator(text: str, named: Collection[str]) -> str:
         return SPACES
     shares = {s: sum(len(c) > 1 for c in rows) / len(rows) for s, rows in tables.items() if rows}
     common = [s for s, share in shares.items() if share >= max(0.5, 0.9 * max(shares.values()))]
-    if "\t" in common:
-        return "\t"
+    if "\t" in common:  # unless spaces part the first two numbers, as in old test collections
+        joined = all(re.fullmatch(r"\d+ +\d+", cells[0]) for cells in tables["\t"])
+        return SPACES if joined else "\t"
     if common:
         # Lists and titles hold separators of their own, but the id that opens a line does not.
         return min(common, key=lambda s: sum(len(cells[0]) for cells in tables[s]))
@@ -195,16 +196,16 @@ def _after_titles(rows: Sequence[Row], width: int) -> int:
         return is_trec([cells]) if trec else filled(cells) >= full
 
     firsts = {cells[0] for _, cells in rows[: 4 * _TOP_ROWS] if is_whole(cells)}
-    shapes = set(map(_shape, firsts)) - {"a"}
+    shapes = set(map(shape_of, firsts)) - {"a"}
     for index, (_, cells) in enumerate(rows[:_TOP_ROWS]):
         if cells[0].startswith("#") and (trec or len(cells) != width):
             continue
-        if is_whole(cells) or cells[0] in firsts or _shape(cells[0]) in shapes:
+        if is_whole(cells) or cells[0] in firsts or shape_of(cells[0]) in shapes:
             return index
     return 0
 
 
-def _shape(cell: str) -> str:
+def shape_of(cell: str) -> str:
     return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "9", cell[:100]))
 
 

@@ -5,9 +5,11 @@ import re
 from typing import Any
 
 BRACKETS = "["  # in place of a delimiter: the cell is a literal, such as "[1, 2]"
+ANY = "?"  # in its place too: the first cells were single items, so any usual one may come
 PADDING_ID = "-1"
 
 _LITERAL = re.compile(
+    r"(?:c|list|vector|seq|arraybuffer|arrayseq|wrappedarray)\(.*\)|"  # as R and Scala write them
     r"(?:[\w.]*(?:array|tensor|set|list)\()?\[.*\](?:, *\w+=.*)?\)?|\{.*\}|\([^,]*+,.*\)|\(\)|set\(\)",
     re.DOTALL | re.IGNORECASE,
 ).fullmatch
@@ -57,6 +59,8 @@ def split(cell: str, delimiter: str) -> list[Any] | dict[Any, Any]:
         return []
     if delimiter == BRACKETS:
         return _literal(cell)
+    if delimiter == ANY:
+        delimiter = next((one for one in ",;|" if one in cell), " ")
     parts = cell.split() if delimiter == " " else [p.strip() for p in cell.split(delimiter)]
     return [None if part in ("", PADDING_ID) else part for part in parts]
 
@@ -70,10 +74,12 @@ def _literal(cell: str) -> list[Any] | dict[Any, Any]:
                 return list(json.loads(simple))
             except ValueError:
                 pass
-    if cell == "set()":
+    if cell in ("set()", "character(0)", "integer(0)"):
         return []
     if wrapped := _WRAPPER(cell):
         cell = wrapped[1]
+    elif called := re.fullmatch(r"(?s)\w+\((.*)\)", cell):
+        cell = f"[{called[1]}]"
     if "np." in cell or "numpy." in cell:
         cell = "".join(filter(None, _SCALAR.split(cell)))
     return _usual(cell) or _parse(cell)

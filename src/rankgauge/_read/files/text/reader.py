@@ -23,6 +23,16 @@ def open_delimited(source: Source, context: ReadContext, format: str | None) -> 
     return table.reader.layout.table(source.name, table.chunks, table.n_rows)
 
 
+def _ends_in(source: Source, is_short: bool, tag: str) -> bool:
+    """Whether the last line holds this word. Runs that are joined give themselves away there."""
+    if source.packed and not is_short:
+        return False  # its end is out of reach
+    with source.open() as file:
+        if not source.packed:
+            file.seek(max(os.path.getsize(source.path) - 1024, 0))
+        return tag.encode() in file.read().rstrip().rpartition(b"\n")[2].split()
+
+
 class _Text:
     def __init__(self, source: Source, context: ReadContext, format: str | None) -> None:
         self.source = source
@@ -31,7 +41,14 @@ class _Text:
         self.separator = "\t" if format == "tsv" else choose_separator(head, named)
         top = text_top(head, self.separator, named, source.name)
         self.first = top.first
-        self.reader = row_reader(top, context, source.name, self.separator, format)
+        self.reader = row_reader(
+            top,
+            context,
+            source.name,
+            self.separator,
+            format,
+            one_tag=partial(_ends_in, source, whole),
+        )
         # Ids and numbers pack to about a third of their size.
         size = os.path.getsize(source.path) * (3 if source.packed else 1)
         lines = head.count("\n") + 1

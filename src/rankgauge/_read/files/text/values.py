@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
 from typing import Any
 
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files.layout.layout import NUMBERS, FileLayout
-from rankgauge._read.files.text.lists import BRACKETS, Unfinished, Unordered, is_literal, split
+from rankgauge._read.files.text.lists import ANY, BRACKETS, Unfinished, Unordered, is_literal, split
 from rankgauge._read.files.text.numbers import YES_NO, number
-from rankgauge._read.records import FLATTEN, names_item, pick_fields
+from rankgauge._read.records import FLATTEN, from_records, keys_of, names_item, pick_fields
+from rankgauge._read.tables.cells import BLANKS
 from rankgauge._read.tables.columns import flag
+from rankgauge._read.tables.grades import advice_for
 
 ROUNDED_ID = r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{2,3}"
 
@@ -58,21 +59,22 @@ def convert(
 
 def record_reader(context: ReadContext) -> Callable[[Any, int], Any]:
     """Return what reduces a row's records, such as {"id": "d1"}, to items or (item, grade) pairs."""
-    fields_of = cache(partial(pick_fields, context=context, place="a record"))
+    known: dict[tuple[str, ...], dict[str, str]] = {}
 
     def unpacked(cell: Any, row: int) -> Any:
         if not (isinstance(cell, list) and cell and isinstance(cell[0], dict)):
             return cell
-        keys = tuple(map(str, cell[0]))
-        if len(keys) == 1 and not names_item(keys[0]):
+        if len(cell[0]) == 1 and not names_item(str(*cell[0])):
             return cell  # [{item: score}, ...]
         try:
-            fields = fields_of(keys)
-            items = [entry[fields["item"]] for entry in cell]
-            if "grade" not in fields:
+            if (keys := keys_of(cell, context)) not in known:
+                known[keys] = pick_fields([*map(str, keys)], context, "a record", cell[0])
+            items, grades = from_records(cell, keys, known[keys], context)
+            if grades is None:
                 return items
-            grades = [_number(entry[fields["grade"]], "grade", ".", row) for entry in cell]
-        except (InputError, KeyError, TypeError):
+            if not context.reads_words:
+                grades = [_number(grade, "grade", ".", row) for grade in grades]
+        except (InputError, KeyError, TypeError, AttributeError):
             fault = f"cannot tell the item and its number in each of {quoted(cell)}"
             advice = f'Give every object an "id", or name its item with {flag("item")}. {FLATTEN}'
             raise CellError(row, fault, advice) from None
@@ -83,7 +85,8 @@ def record_reader(context: ReadContext) -> Callable[[Any, int], Any]:
 
 def with_numbers(cell: Any, context: ReadContext) -> Any:
     """Read {item: "2"}, as comes from copying a text file's cells into JSON, as {item: 2.0}."""
-    if not (isinstance(cell, dict) and isinstance(next(iter(cell.values()), None), str)):
+    first = next(iter(cell.values()), None) if isinstance(cell, dict) else None
+    if context.reads_words or not isinstance(first, str):
         return cell
     field = "score" if context.role == "rankings" else "grade"
     return dict(zip(cell, _numbers(list(cell.values()), field, ".").tolist(), strict=True))
@@ -128,12 +131,17 @@ def _numbers(cells: Sequence[Any], field: str, mark: str | None) -> Any:
                 return np.fromiter(map(float, cells), np.float64, len(cells))
         except (ValueError, TypeError, OverflowError):
             pass
-    return np.array([_number(cell, field, mark, row) for row, cell in enumerate(cells)], np.float64)
+    return np.array(
+        [_number(cell, field, mark, row, cells) for row, cell in enumerate(cells)], np.float64
+    )
 
 
-def _number(cell: Any, field: str, mark: str | None, row: int) -> float:
+def _number(cell: Any, field: str, mark: str | None, row: int, others: Sequence[Any] = ()) -> float:
+    advice = _ADVICE["number"]
     if cell is None or cell == "":
-        raise CellError(row, f"the {field} is empty", _ADVICE["number"], True)
+        raise CellError(
+            row, f"the {field} is empty", advice + f" {BLANKS}" * (field == "grade"), True
+        )
     try:
         if not isinstance(cell, str):
             return float(cell)
@@ -143,7 +151,9 @@ def _number(cell: Any, field: str, mark: str | None, row: int) -> float:
     except (ValueError, TypeError, OverflowError) as error:
         why = error if isinstance(cell, str) else "which is not a number"
         fault, unfinished = f"the {field} is {quoted(cell)}, {why}", str(cell)[-1] in "-+.eE"
-        raise CellError(row, fault, _ADVICE["number"], unfinished) from None
+        if field == "grade" and isinstance(cell, str) and not re.search("[0-9]", cell):
+            advice = advice_for(cell, others)
+        raise CellError(row, fault, advice, unfinished) from None
 
 
 def _ranks_beside_scores(cells: Sequence[str]) -> Any:
@@ -167,15 +177,36 @@ def _lists(cells: Sequence[Any], field: str, layout: FileLayout, context: ReadCo
         except ValueError as error:
             fault = f"found {quoted(cell)}, {error}"
             raise CellError(row, fault, _ADVICE["list"], isinstance(error, Unfinished)) from None
+        if (
+            field == "item"
+            and isinstance(cell, str)
+            and layout.lists[field] not in (BRACKETS, ANY, "")
+        ):
+            _check_cut(cell, value, context)
         if isinstance(value, Unordered):
             if context.role == "rankings":
                 fault = f"found {quoted(cell)}, a set, which has no order"
                 raise CellError(row, fault, "Write the items as a list, best first.")
             value = list(value)
-        if field in NUMBERS:
+        if field in NUMBERS and not (field == "grade" and context.reads_words):
             value = [_number(part, field, ".", row) for part in value]
         lists.append(value)
     return _checked_lists(lists) if field == "item" and layout.lists[field] != BRACKETS else lists
+
+
+def _check_cut(cell: str, items: list[Any], context: ReadContext) -> None:
+    """Warn of a cell that is written in another way than the first ones, which chose the delimiter."""
+    opened, closed = (str(items[at]) for at in (0, -1)) if items else ("", "")
+    if (
+        len(items) > 1
+        and re.search(r"[\[({][^\])}]*$", opened)
+        and re.fullmatch(r"[^\[({]*[\])}]", closed)
+    ):
+        context.account.doubt(
+            "doubtful_ids",
+            f"{context.place}: {quoted(cell)} was cut into items such as {quoted(opened)}. Write every "
+            'list alike, best in brackets, as ["a", "b"].',
+        )
 
 
 def _list(cell: Any, delimiter: str) -> Any:
@@ -183,10 +214,10 @@ def _list(cell: Any, delimiter: str) -> Any:
         return cell
     if cell is None or cell != cell:
         return []
+    if isinstance(cell, str) and delimiter in (ANY, "") and is_literal(cell):
+        return split(cell, BRACKETS)
     if isinstance(cell, str) and (delimiter or not cell):
         return split(cell, delimiter)
-    if isinstance(cell, str) and is_literal(cell):
-        return split(cell, BRACKETS)
     return [cell]  # test sets often give a lone relevant id without brackets
 
 

@@ -36,9 +36,9 @@ def read_regular(block: bytes, reader: RowReader) -> dict[str, Any] | None:
     if edges is None or len(edges) == 1:
         return None
     columns: dict[str, Any] = {}
-    for field, place in layout.fields.items():
+    for field, place in {**layout.fields, **layout.raw}.items():
         starts, ends = edges[place:-1:width] + 1, edges[place + 1 :: width]
-        if field not in NUMBERS:
+        if field not in NUMBERS or field in layout.raw:
             columns[field] = Ids(*kernels.parse(starts, ends, data), data, textual=True)
         elif (numbers := _numbers(starts, ends, data)) is not None:
             columns[field] = numbers

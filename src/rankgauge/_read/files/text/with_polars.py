@@ -12,15 +12,16 @@ import numpy as np
 from rankgauge._core.errors import ConfigError
 from rankgauge._read.files.layout.dialect import NOTHING, PADDING, SPACES
 from rankgauge._read.files.layout.layout import NUMBERS
-from rankgauge._read.files.text.lists import BRACKETS, PADDING_ID
+from rankgauge._read.files.text.lists import ANY, BRACKETS, PADDING_ID
 from rankgauge._read.files.text.values import ROUNDED_ID
 from rankgauge._read.files.text.with_python import RowReader
 from rankgauge._read.tables.polars_guard import require_polars
+from rankgauge._read.tables.unused import EXTRA
 
 _UNIT = b"\x1f"  # stands in for "::", as Polars takes one byte
 _STEP = 1 << 18  # bytes compared at a time, so that the result stays in the cache
 _QUOTE, _NEWLINE = ord('"'), ord("\n")
-_LISTS: tuple[dict[str, str], ...] = ({}, {"item": " "}, {"item": BRACKETS})
+_LISTS: tuple[dict[str, str], ...] = ({}, {"item": " "}, {"item": ANY}, {"item": BRACKETS})
 _INTEGER = "(?:0|-?[1-9][0-9]{0,17})"
 _NUMPY_INTEGER = rf"np\.int(?:32|64)\({_INTEGER}\)"
 _WORD = r"""[^'"\\\x00-\x1f]+"""
@@ -65,10 +66,13 @@ def read_clean_json(
         frame = pl.read_ndjson(block, schema=schema)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         return None
+    used = {key for field, key in keys.items() if not field.startswith(EXTRA)}
     for cells in frame:
         # Polars writes out any other value that it meets in a column of text.
         doubtful = f"^(?:{ROUNDED_ID}|true|false|-1|-?[0-9]+\\.[0-9]+)?$|^[\\[{{]"
         flat = cells.filter(cells.list.len() > 0).explode() if cells.dtype == pl.List else cells
+        if cells.name not in used:
+            continue
         if cells.null_count() or (flat.dtype == pl.String and flat.str.contains(doubtful).any()):
             return None
     return {field: frame[key] for field, key in keys.items()}
@@ -78,6 +82,8 @@ def _json_type(pl: Any, field: str, key: str, sample: Sequence[Any]) -> Any:
     cells: list[Any] = [record.get(key) for record in sample if isinstance(record, dict)]
     listed = all(isinstance(cell, list) for cell in cells)
     kinds = {type(part) for cell in cells for part in (cell if listed else [cell])}
+    if field.startswith(EXTRA):
+        return None if kinds & {list, dict} or listed else pl.String  # which takes any value
     if field in NUMBERS:
         dtype = pl.Float64 if kinds <= {int, float} else None
     else:
@@ -120,7 +126,7 @@ def _read(
     schema = {f"c{i}": pl.Float64 if i in numbers else pl.String for i in range(width)}
     # Polars notices a row that is too long only where it reads every column. In a TREC file,
     # where further words are allowed anyway, the count of separators is check enough.
-    places = sorted({0, *layout.fields.values()}) if layout.trec else None
+    places = sorted({0, *layout.fields.values(), *layout.raw.values()}) if layout.trec else None
     try:
         frame = pl.read_csv(
             block,
@@ -137,7 +143,9 @@ def _read(
             return None
         if spaces and any(cells.null_count() for cells in frame):
             return None  # between spaces there are no empty cells
-        columns = {}
+        columns = {key: frame[f"c{place}"] for key, place in layout.raw.items()}
+        if padded:
+            columns = {key: cells.str.strip_chars(PADDING) for key, cells in columns.items()}
         for field, place in layout.fields.items():
             cells = frame[f"c{place}"]
             if cells.dtype == pl.String:
@@ -168,8 +176,8 @@ def _from_text(
     if b"+" in block and cells.str.contains(f"^{ROUNDED_ID}$").any():
         return None
     if field in reader.layout.lists:
-        if not block.isascii() or cells.str.contains(r"[\x00-\x1f]").any():
-            return None  # Python knows more kinds of space
+        if not block.isascii() or cells.str.contains(r"[\x00-\x1f,;|\])}]").any():
+            return None  # Python knows more kinds of space, and of list
         lists = cells.fill_null("").str.extract_all("[^ ]+")
         padding = PADDING_ID.encode() in block and lists.list.contains(PADDING_ID).any()
         return None if padding else lists

@@ -1,14 +1,14 @@
 """Read rows of text cells, with every check. Text files and spreadsheets share this."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from rankgauge._core.errors import counted, quoted
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files.layout.by_content import layout_by_content, layout_numbered
-from rankgauge._read.files.layout.by_name import layout_by_name, layout_spread
-from rankgauge._read.files.layout.dialect import SPACES, Unclosed, filled
+from rankgauge._read.files.layout.by_name import layout_by_name, layout_spread, titles_of
+from rankgauge._read.files.layout.dialect import NOTHING, SPACES, Unclosed, filled
 from rankgauge._read.files.layout.header import Row, TableTop, is_numbering, is_trec
 from rankgauge._read.files.layout.layout import NUMBERS, FileLayout
 from rankgauge._read.files.stream import empty
@@ -17,6 +17,11 @@ from rankgauge._read.files.text.numbers import is_number
 from rankgauge._read.files.text.values import CellError, convert
 from rankgauge._read.tables.column_names import is_index
 from rankgauge._read.tables.columns import seek
+
+_FORMS = {",": "CSV", "\t": "TSV", SPACES: "text cut at spaces", NOTHING: "text"}
+_TREC_NAMES = ("query", "Q0", "document", "rank", "score", "run tag")
+_TAG = 5  # a run's last column
+_QRELS_NAMES = ("query", "iteration", "document", "relevance")
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,8 @@ class RowReader:
             if len(cells) != self.width or type(cells) is Unclosed:
                 table[index] = self._mended(cells, index)
         picked = {field: [cells[i] for cells in table] for field, i in self.layout.fields.items()}
-        return convert(picked, self.layout, self.context)
+        raw = {key: [cells[i] for cells in table] for key, i in self.layout.raw.items()}
+        return convert(picked, self.layout, self.context) | raw
 
     def shown(self, cells: list[str]) -> str:
         """A row for a message."""
@@ -100,9 +106,15 @@ class RowReader:
 
 
 def row_reader(
-    top: TableTop, context: ReadContext, name: str, separator: str, format: str | None
+    top: TableTop,
+    context: ReadContext,
+    name: str,
+    separator: str,
+    format: str | None,
+    form: str = "",
+    one_tag: Callable[[str], bool] = lambda _: False,
 ) -> RowReader:
-    """Decide how to read a table from its layout."""
+    """Decide how to read a table from its top. `one_tag` says if a run's last line has this tag."""
     header, sample, width = top.header, top.sample, top.width
     if not sample:
         raise empty(name, " but for its header" if header else " but for blank lines and comments")
@@ -118,6 +130,14 @@ def row_reader(
         # A run keeps trec_eval's order when someone has put a header on it.
         layout = replace(layout, trec=is_trec(sample) and sample[0][1:2] == ["Q0"])
     layout = replace(layout.with_mark(sample, separator), guesses=top.guesses + layout.guesses)
+    layout = layout.accounted(*_described(layout, top, separator, form), sample, context)
+    if layout.trec:  # its fixed columns say nothing, unless the tags differ
+        tags = {cells[_TAG] for cells in sample if len(cells) > _TAG}
+        varied = len(tags) > 1 or (len(tags) == 1 and context.ordered and not one_tag(*tags))
+        telling = {at for at in layout.raw.values() if header and at not in (1, _TAG)}
+        telling |= {_TAG} if varied else set()
+        raw = {key: at for key, at in layout.raw.items() if key == "grade" or at in telling}
+        layout = replace(layout, raw=raw)
     # A user without a list may have no cell for it.
     needed = [i + 1 for field, i in layout.fields.items() if field not in layout.lists]
     usual = sorted(map(filled, sample))[(len(sample) - 1) // 2]
@@ -126,11 +146,26 @@ def row_reader(
         usual = 0  # a run's tag is not needed
     if layout.lists and max(layout.fields.values()) == width - 1:
         usual = 0 if separator in (SPACES, "\t") else width
-    width = max(width, max(layout.fields.values()) + 1)
+    width = max(width, max([*layout.fields.values(), *layout.raw.values()]) + 1)
     least = min(width, max(usual, *needed, 1))
     full = header is not None and {len(cells) for cells in sample[:-1]} == {width}
     even = layout.trec or (layout.spread and full)
     return RowReader(layout, context, header, separator, width, least, even)
+
+
+def _described(
+    layout: FileLayout, top: TableTop, separator: str, form: str
+) -> tuple[str, list[str]]:
+    """Return what to call a table's format, and each of its columns."""
+    form = form or _FORMS.get(separator, f"text cut at {quoted(separator)}")
+    if top.header:
+        return form, titles_of(top.header)
+    if not layout.trec:
+        width = max(top.width, max(layout.fields.values()) + 1)
+        return f"{form} without a header", [str(at + 1) for at in range(width)]
+    if top.width > 4:
+        return "TREC run", list(_TREC_NAMES[: top.width])
+    return "TREC qrels", list(_QRELS_NAMES)
 
 
 def _is_unnamed(header: list[str], context: ReadContext) -> bool:
