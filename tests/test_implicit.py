@@ -1,5 +1,8 @@
 """Fitted implicit models, against implicit's own evaluation and recommendations."""
 
+from importlib import import_module
+from importlib.util import find_spec
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +12,7 @@ from implicit.cpu.lmf import LogisticMatrixFactorization
 from implicit.evaluation import ranking_metrics_at_k
 from implicit.nearest_neighbours import BM25Recommender, CosineRecommender
 from scipy.sparse import csr_matrix, random
-from support import real
+from support import real, require
 from threadpoolctl import threadpool_limits
 
 import rankgauge as rg
@@ -89,3 +92,42 @@ def test_the_file_that_implicit_saves(tmp_path):
     model.save(tmp_path / "als.npz")
     evaluator = rg.Evaluator(truth=test, train=train)
     assert evaluator.evaluate(tmp_path / "als.npz") == evaluator.evaluate(model)
+
+
+def test_stored_zeros_in_train_are_seen_as_in_implicit(movies):
+    train, test = movies
+    model = AlternatingLeastSquares(factors=16, iterations=3, random_state=0, num_threads=1)
+    model.fit(train, show_progress=False)
+    zeros = train.copy()
+    zeros.data[::2] = 0
+    theirs = ranking_metrics_at_k(model, zeros, test, K=10, show_progress=False)["ndcg"]
+    options = {"truth": test, "train": zeros, "metrics": "ndcg@10"}
+    assert rg.evaluate(model, **options, like="implicit")["ndcg@10"] == pytest.approx(theirs)
+    assert rg.evaluate(model, **options)["ndcg@10"] < theirs - 0.001
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("library", "name", "settings"),
+    [
+        ("faiss", "FaissModel", {"nlist": 40, "nprobe": 1, "use_gpu": False}),
+        ("annoy", "AnnoyModel", {"n_trees": 1, "search_k": 20}),
+    ],
+)
+def test_an_approximate_index_is_scored_by_what_it_recommends(library, name, settings, movies):
+    require(find_spec(library), f"needs {library}: make test-all")
+    train, test = movies
+    exact = AlternatingLeastSquares(factors=16, iterations=3, random_state=0, num_threads=1)
+    model = getattr(import_module(f"implicit.ann.{library}"), name)(exact, **settings)
+    model.fit(train, show_progress=False)
+    users = np.flatnonzero(test.getnnz(axis=1))
+    options = {"truth": test, "metrics": "ndcg@10", "like": "implicit"}
+    for hide in True, False:
+        lists = model.recommend(users, train[users], N=10, filter_already_liked_items=hide)[0]
+        theirs = rg.evaluate(lists, users=users, **options)["ndcg@10"]
+        options_of_model = options | ({"train": train} if hide else {"exclude_seen": False})
+        assert rg.evaluate(model, **options_of_model)["ndcg@10"] == pytest.approx(theirs, abs=1e-4)
+        inner = rg.evaluate(exact, **options_of_model)["ndcg@10"]
+        assert abs(inner - theirs) > 0.001
+    model.approximate_recommend = False
+    assert rg.evaluate(model, **options_of_model)["ndcg@10"] == inner

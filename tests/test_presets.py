@@ -192,6 +192,8 @@ def assert_follows_its_loops(like, seed, options, **settings):
         ]
         for name in users[0]:
             expected[f"{name}@{k}" if k else name] = fmean(user[name] for user in users)
+    if like == "trec_eval":  # where a bare "recall" is a series of cutoffs
+        expected["set_recall"] = expected.pop("recall")
     result = rg.evaluate(lists, truth=truth, metrics=list(expected), like=like, **options)
     assert dict(result) == pytest.approx(expected, abs=1e-12)
 

@@ -101,7 +101,9 @@ def nearly(row):
 def assert_same(ours, local):
     assert list(ours) == list(local)
     assert dict(ours) == pytest.approx(dict(local), rel=1e-12)
-    assert ours.to_dict() | {"metrics": None} == local.to_dict() | {"metrics": None}
+    apart = {"metrics": None, "inputs": None}
+    assert ours.to_dict() | apart == local.to_dict() | apart, (ours.notes, local.notes)
+    assert list(ours.inputs) == list(local.inputs)
     for key in list(local.per_user())[1:]:
         assert ours.interval(key) == pytest.approx(local.interval(key), rel=1e-9, abs=1e-12)
 

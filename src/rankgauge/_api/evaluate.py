@@ -94,7 +94,8 @@ class Accumulator:
         self._lock = threading.Lock()
 
     def __getstate__(self) -> Accumulation:
-        return self._accumulation
+        with self._lock:
+            return self._accumulation.copy()
 
     def __setstate__(self, accumulation: Accumulation) -> None:
         self._accumulation, self._lock = accumulation, threading.Lock()
@@ -105,11 +106,13 @@ class Accumulator:
         A user may come only once. A failed update leaves the accumulator as it was.
         """
         with self._lock:
-            self._accumulation = run(self._accumulation, rankings, users, RANKINGS, whole=False)
+            run(self._accumulation, rankings, users, RANKINGS, whole=False)
 
     def result(self) -> Result:
         """Return the result so far, in which users who have not come have no list."""
-        return announced(_result_of(self._accumulation, RANKINGS.name))
+        with self._lock:
+            result = _result_of(self._accumulation, RANKINGS.name)
+        return announced(result)
 
 
 def prepared(

@@ -66,6 +66,8 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
             given[name] = value.lower()
         elif expected := _expected(name, value):
             raise ConfigError(f"{name} is {quoted(value)}, and must be {expected}.")
+    if "like" in given:
+        given["reading"] = PRESETS[given["like"]].reading
     if "columns" in given:
         given["columns"] = checked_columns(given["columns"])
     if isinstance(given.get("grades"), Mapping):

@@ -32,7 +32,8 @@ from rankgauge._metrics.grammar import parse_all
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, resolve_all
 from rankgauge._score.notes import worth_saying
 from rankgauge._score.saving import is_saved
-from rankgauge._show.export import csv_text, json_text, trec_text
+from rankgauge._show.export import csv_text, json_text
+from rankgauge._show.trec import departs, trec_names, trec_text
 
 _FORMATS = ("table", "json", "csv", "markdown", "latex", "html", "trec")
 
@@ -145,7 +146,14 @@ def _shown(result: Result, form: str, by: str | None, name: str) -> str:
 
 
 def _trec(result: Result, each: bool) -> str:
-    return trec_text(result._per_user.columns, result, result.per_user(), each)
+    columns, tallies = result._per_user.columns, result._per_user.tallies
+    if others := [column.key for column in columns if departs(column, tallies)]:
+        click.echo(
+            f"Not under trec_eval's name, since it would give another number: "
+            f"{printable(', '.join(others))}. For its own, add --like trec_eval and no parameters.",
+            err=True,
+        )
+    return trec_text(trec_names(columns, tallies), result, result.per_user(), each)
 
 
 def _floor(text: str) -> tuple[str, float]:

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -31,6 +31,13 @@ class Order(NamedTuple):
     by_score: bool
 
 
+class Reading(NamedTuple):
+    """Where another tool reads its inputs in a way of its own."""
+
+    plain_quotes: bool = False  # in a TREC file, a quote is a character like any other
+    seen_zeros: bool = False  # a stored zero in a train matrix is an interaction
+
+
 @dataclass(frozen=True)
 class Rules:
     """The defaults are ours. A preset may also set what has no public option."""
@@ -41,6 +48,7 @@ class Rules:
     min_grade: float = POSITIVE
     binary: bool = False  # every relevant item has grade 1
     matrix_grades: bool = False  # a matrix's values are grades
+    whole_grades: bool = False  # a grade's fraction is cut off
     no_ranking: Policy = "zero"
     no_relevant: Policy = "skip"
     no_truth: Policy = "skip"
@@ -48,6 +56,11 @@ class Rules:
     @property
     def order(self) -> Order:
         return Order(_ORDERS.get(self.ties, TieOrder.TEXT_DESCENDING), self.float32, self.by_score)
+
+    @property
+    def recorded(self) -> "Rules":
+        """The rules that a result keeps. That grades were cut shows in its truth's fingerprint."""
+        return replace(self, whole_grades=False) if self.whole_grades else self
 
     def classify(self, listed: Bools, has_truth: Bools, relevant: Bools) -> dict[str, Bools]:
         """Say which users fall under each policy.

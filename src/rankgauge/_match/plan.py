@@ -13,7 +13,7 @@ from rankgauge._core.errors import ConfigError, InputError, printable, quoted
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.items import CatalogData, ItemFacts, Popularity
 from rankgauge._core.lists import Lists
-from rankgauge._core.rules import Rules, grade_text
+from rankgauge._core.rules import Reading, Rules, grade_text
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Workers
 from rankgauge._match import signs
@@ -43,6 +43,7 @@ class Settings(NamedTuple):
     progress: bool | None = None
     padding: Lookup | None = None
     encoding: str | None = None
+    reading: Reading = Reading()
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +74,12 @@ class Plan:
         return [x for x in (self.truth, self.train, self.candidates) if isinstance(x, UserItems)]
 
     def graded(self, truth: Lists, rules: Rules) -> Lists:
-        """Turn a matrix's values into grades: themselves on request, and otherwise their sign."""
-        if self.truth.n_columns is None or rules.matrix_grades or truth.values is None:
+        """Turn values into grades. A matrix's count by their sign alone, unless they are asked for."""
+        if truth.values is None:
             return truth
-        return replace(truth, values=np.sign(truth.values))
+        if self.truth.n_columns is not None and not rules.matrix_grades:
+            return replace(truth, values=np.sign(truth.values))
+        return replace(truth, values=np.trunc(truth.values) + 0.0) if rules.whole_grades else truth
 
     def with_exposure(self) -> "Plan":
         """Count how often each item is shown even though no metric asks, as a report does."""
@@ -141,9 +144,11 @@ def plan_around(
     item_facts = ItemFacts(popularity, catalog)
     for resolved in resolved_metrics:
         _check_needs(resolved, item_facts)
+    rules = rules_of(options)
+    _note_fractions(held, rules, account)
     return Plan(
         tuple(resolved_metrics),
-        rules_of(options),
+        rules,
         held,
         train,
         only,
@@ -156,6 +161,19 @@ def plan_around(
         read=read,
         remarks=account.tallies,
     )
+
+
+def _note_fractions(truth: UserItems, rules: Rules, account: Account) -> None:
+    grades = truth.lists.values if truth.n_columns is None or rules.matrix_grades else None
+    if grades is None or (np.trunc(grades) == grades).all():
+        return
+    if rules.whole_grades:
+        account.assume(
+            f"The grades of {truth.name} lost their fractions, as in trec_eval. Without like, they "
+            "are kept."
+        )
+    else:
+        account.tallies.remark("fractions", "kept")
 
 
 def ids_read(role: str, source: Any, count: int, *beside: str) -> Read:

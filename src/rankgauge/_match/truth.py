@@ -72,7 +72,10 @@ def hold(source: Any, context: ReadContext, matrix_values: bool = False) -> User
             lists, repeats = lists.where(first), lists.where(~first)
     elif context.padding is not None:
         lists = lists.where(lists.items.keys != EMPTY)
-    if whole.n_columns is not None and context.role != "truth" and lists.values is not None:
+    keeps_zeros = context.role == "truth" or (
+        context.role == "train" and context.reading.seen_zeros
+    )
+    if whole.n_columns is not None and lists.values is not None and not keeps_zeros:
         lists = lists.where(lists.values != 0)  # a stored zero is the same matrix as no entry
     if isinstance(grades, str) and not (whole.table or grades in context.sought):
         raise ConfigError(

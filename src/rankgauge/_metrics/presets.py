@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rankgauge._core.rules import ANY, POSITIVE, Rules
+from rankgauge._core.rules import ANY, POSITIVE, Reading, Rules
 
 Overrides = Mapping[str, Any]
 
@@ -21,6 +21,8 @@ class Preset:
     version: str
     rules: Rules
     metrics: Mapping[str, Overrides]
+    reading: Reading = Reading()  # noqa: RUF009 (it is frozen)
+    series: tuple[str, ...] = ()  # spellings that, without a cutoff, stand there for many cutoffs
 
 
 def _has(names: str, **overridden: Overrides) -> dict[str, Overrides]:
@@ -40,8 +42,10 @@ PRESETS = {
     ),
     "trec_eval": Preset(
         "10.0, with -c",
-        Rules(min_grade=1, no_relevant="zero", by_score=True),
+        Rules(min_grade=1, no_relevant="zero", by_score=True, whole_grades=True),
         _TREC | {"rbp": {"p": 0.9, "gain": "linear", **_EVERY_GRADE}},
+        Reading(plain_quotes=True),
+        ("recall", "success", "relative_p"),
     ),
     "pytrec_eval": Preset(
         "terrier 0.5.11",
@@ -60,6 +64,7 @@ PRESETS = {
         "0.7.3",
         Rules(**_ANY_ROW),
         _has("ndcg", precision={"over": "capped", "mean": "pooled"}, map=_CAPPED),
+        Reading(seen_zeros=True),
     ),
     "sklearn": Preset(
         "1.9",

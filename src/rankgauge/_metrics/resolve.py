@@ -68,7 +68,7 @@ class ResolvedMetric:
             metric.name,
             self.k,
             self.definition,
-            self.rules,
+            self.rules.recorded,
             metric.higher_is_better,
             per_user=metric.needs.per_user,
             custom=metric.custom,
@@ -147,5 +147,11 @@ def _overrides(asked: Asked, like: str | None) -> Mapping[str, Any]:
         raise ConfigError(
             f"{like} has no {asked.metric.name} that its preset can reproduce. "
             f"Leave out {quoted(asked.key)}, or choose from: {', '.join(offered)}."
+        )
+    if asked.key.strip().lower() in PRESETS[like].series:
+        whole = {"recall": "set_recall", "hit_rate": "hit_rate"}.get(asked.metric.name)
+        raise ConfigError(
+            f"In {like}, {quoted(asked.key)} stands for a series of cutoffs. Name them, as in "
+            f"{asked.key}.5,10, or for the whole list ask for {whole or 'precision:over=capped'}."
         )
     return offered[asked.metric.name]

@@ -10,6 +10,7 @@ from rankgauge._core.errors import ConfigError, InputError, counted, quoted, sug
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels.objects import INDICATOR, Fraction, Unreadable
 from rankgauge._core.lists import Lists
+from rankgauge._core.rules import Reading
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Workers
 from rankgauge._read.account import FEW, Account, Read
@@ -93,6 +94,7 @@ class ReadContext:
     blanks: bool = False  # a blank grade is no judgment, and not an error
     padding: Lookup | None = None
     encoding: str | None = None  # of text that is not Unicode
+    reading: Reading = Reading()  # noqa: RUF009 (it is frozen)
     others: frozenset[str] = frozenset()  # the other input's columns, which settle a tie of names
     partition: Mapping[str, str | None] = field(default_factory=dict)  # a file's, from its folders
     # Filled while reading: the account, the file, and for each name given for a column why it was
@@ -115,6 +117,7 @@ class ReadContext:
             blanks=role == "truth" and options.get("blank_grades") == "unjudged",
             padding=options.get("padding"),
             encoding=options.get("encoding"),
+            reading=options.get("reading", Reading()),
             **more,
         )
 

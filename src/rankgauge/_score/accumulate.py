@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
@@ -24,7 +25,8 @@ from rankgauge._score.per_user import PerUser
 _MEETING = threading.Lock()
 _SOME_ITEMS = 10  # a train with fewer may share none with the rest by chance
 _SETTLED_AT_ONCE = 1 << 16
-_LOOSE_RECORDS = 64  # beyond these they are joined, since each holds its own counts of items
+_LOOSE_RECORDS = 64  # beyond these they are joined, if they are small or each counts items
+_FEW_USERS = 1000
 
 
 class GivenTwice(InputError):
@@ -82,18 +84,37 @@ class Accumulation:
         users = plan.truth.users.ids
         self._wanted = None if plan.only is None else plan.only.find(users) >= 0
         self._due = np.ones(len(users), bool) if self._wanted is None else self._wanted.copy()
+        self.n_due = int(np.count_nonzero(self._due))
+        self._taken: list[Ints] | None = (
+            None  # the rows that the present attempt has taken off `_due`
+        )
 
     def copy(self) -> "Accumulation":
-        """Return an accumulation to add to, so that this one survives a failure."""
         other = copy(self)
-        other.remarks, other._due = Tallies.merge([self.remarks]), self._due.copy()
-        other._joined, other._loose = self._joined[:], self._loose[:]
-        other._strangers, other.read = self._strangers[:], self.read.copy()
+        other._due, other._loose = self._due.copy(), self._loose[:]
         return other
 
-    @property
-    def n_due(self) -> int:
-        return int(np.count_nonzero(self._due))
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Undo on a failure what was added within, at a cost that does not grow with the users.
+
+        Only `_due` and `_loose` are changed in place. Everything else is replaced.
+        """
+        before, n_loose = vars(self).copy(), len(self._loose)
+        taken: list[Ints] = []
+        self._taken = taken
+        try:
+            yield
+        except BaseException:
+            vars(self).update(before)
+            del self._loose[n_loose:]
+            for rows in taken:
+                self._due[rows] = True
+            raise
+        # An attempt around this one may still fail.
+        self._taken = before["_taken"]
+        if self._taken is not None:
+            self._taken += taken
 
     @property
     def truth(self) -> Lists:
@@ -111,12 +132,21 @@ class Accumulation:
         per_user, rows, strangers = scored
         if not self._due[rows].all():
             raise GivenTwice(self.plan.truth.users.ids[rows[~self._due[rows]]].values()[0])
+        if self._taken is not None:
+            self._taken.append(rows)
         self._due[rows] = False
+        self.n_due -= len(rows)
         if len(strangers):
             self._add_strangers(strangers)
         self._loose.append(per_user)
-        if len(self._loose) >= _LOOSE_RECORDS and per_user.exposures:
+        if len(self._loose) >= _LOOSE_RECORDS and (per_user.exposures or len(rows) < _FEW_USERS):
             self._joined, self._loose = [*self._joined, PerUser.concat(self._loose)], []
+
+    def remark(self, tallies: Tallies, read: Read | None = None) -> None:
+        """Add what was seen of the rankings as a whole."""
+        self.remarks = Tallies.merge([self.remarks, tallies])
+        self.read = self.read.copy()
+        self.read.update(read)
 
     def meet(self, users: Ids) -> None:
         """Look at some users of the rankings, before `only` hides any. Any thread may call this."""
@@ -180,6 +210,7 @@ class Accumulation:
         for known in self._strangers:
             if (again := known.find(ids) >= 0).any():
                 raise GivenTwice(ids[again].values()[0])
-        while self._strangers and len(self._strangers[-1]) < 2 * len(ids):
-            ids = Ids.concat([self._strangers.pop().ids, ids])
-        self._strangers.append(Lookup(ids))
+        kept = self._strangers[:]
+        while kept and len(kept[-1]) < 2 * len(ids):
+            ids = Ids.concat([kept.pop().ids, ids])
+        self._strangers = [*kept, Lookup(ids)]

@@ -1,5 +1,6 @@
 """From a matched batch to each user's values: who is counted, and what the formulas give."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from rankgauge._match.lists import Matched
 from rankgauge._match.plan import Plan
 from rankgauge._metrics.batch import Batch
 from rankgauge._metrics.beyond import distinct
-from rankgauge._metrics.exposure import Exposure
+from rankgauge._metrics.exposure import Exposure, Exposures
 from rankgauge._metrics.metric import Share, ratio
 from rankgauge._metrics.resolve import ResolvedMetric
 from rankgauge._metrics.view import View
@@ -65,10 +66,17 @@ class _Scoring:
         }
         if users.n_history is not None:
             facts["history"] = users.n_history
-        exposures = {k: self.exposure(base, k, kept) for k in plan.exposure_cutoffs}
+        exposures = self.exposures(base, kept) if plan.exposure_cutoffs else {}
         self.tally_strays(base, kept)
         per_user = PerUser(
-            plan.columns, plan.rules, self.users, values, weights, facts, exposures, self.tallies
+            plan.columns,
+            plan.rules.recorded,
+            self.users,
+            values,
+            weights,
+            facts,
+            exposures,
+            self.tallies,
         )
         return per_user if kept.all() else per_user.take(np.flatnonzero(kept))
 
@@ -78,7 +86,15 @@ class _Scoring:
         """Return the batch under these rules. Metrics that agree on them share its views."""
         ties = rules.ties if ties is None else ties
         order = rules.order
-        key = (order, rules.binary, rules.matrix_grades, min_grade, judged_only, ties)
+        key = (
+            order,
+            rules.binary,
+            rules.matrix_grades,
+            rules.whole_grades,
+            min_grade,
+            judged_only,
+            ties,
+        )
         if key not in self._batches:
             matched = self.matched
             batch = Batch(
@@ -188,11 +204,12 @@ class _Scoring:
         tallies.per_user("searched", users, self.served & (base.n_relevant > 0))
         tallies.per_user("short_lists", users, self.served & (listed < self.plan.largest_cutoff))
 
-    def exposure(self, base: Batch, k: int | None, kept: Bools) -> Exposure:
-        top, catalog = distinct(base, k), self.plan.item_facts.catalog
-        n_users = int((kept & self.served).sum())
-        return Exposure.of(
-            top.item[kept[top.user]], n_users, None if catalog is None else catalog.items
+    def exposures(self, base: Batch, kept: Bools) -> Mapping[int | None, Exposure]:
+        cutoffs = sorted(self.plan.exposure_cutoffs, key=lambda k: (k is None, k))
+        top, catalog = distinct(base, cutoffs[-1]), self.plan.item_facts.catalog
+        top, n_users = top.where(kept[top.user]), int((kept & self.served).sum())
+        return Exposures.of(
+            cutoffs, top.item, top.rank, n_users, None if catalog is None else catalog.items
         )
 
     def tally_strays(self, base: Batch, kept: Bools) -> None:

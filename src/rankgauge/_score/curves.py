@@ -1,27 +1,44 @@
-"""Metrics at every cutoff, from the ranks of each user's hits, without evaluating again."""
+"""A metric at every cutoff, from the ranks of each user's hits, without reading the inputs again."""
+
+from typing import NoReturn
 
 import numpy as np
 
+from rankgauge._core.ids import Ids
+from rankgauge._core.items import ItemFacts
+from rankgauge._core.lists import Lists
+from rankgauge._core.rules import POSITIVE
 from rankgauge._core.types import Floats, Ints
+from rankgauge._metrics.batch import Batch, Found
+from rankgauge._metrics.builtin import BUILTIN
+from rankgauge._metrics.metric import Share, ratio
 
 NAMES = ("precision", "recall", "hit_rate", "mrr", "map", "ndcg")
 
 
-def over_k(hit_bits: Ints, n_relevant: Ints, depth: int) -> dict[str, Floats]:
-    """Return each mean for k = 1..depth, by the default formulas and with every grade taken as 1."""
-    n = max(len(hit_bits), 1)
-    bits, relevant = hit_bits[hit_bits != 0], np.maximum(n_relevant[hit_bits != 0], 1)
-    discounts = 1 / np.log2(np.arange(2, depth + 2))
-    ideals = np.cumsum(discounts)
-    hits, precisions, reciprocal, gain = np.zeros((4, len(bits)))
-    sums = []
+def over_k(name: str, hit_bits: Ints, n_relevant: Ints, depth: int) -> Floats:
+    """Return the mean for k = 1..depth, by the default formula and with every grade taken as 1."""
+    some = hit_bits != 0
+    users = np.stack([hit_bits[some], n_relevant[some]], axis=1)
+    kinds, counts = np.unique(users, axis=0, return_counts=True)
+    batch, sums = _batch(kinds[:, 0], kinds[:, 1], depth), np.zeros(depth)
     for k in range(1, depth + 1):
-        hit = bits >> (k - 1) & 1
-        reciprocal += hit * (hits == 0) / k
-        hits += hit
-        precisions += hit * hits / k
-        gain += hit * discounts[k - 1]
-        ndcg = gain / ideals[np.minimum(relevant, k) - 1]
-        values = hits / k, hits / relevant, hits > 0, reciprocal, precisions / relevant, ndcg
-        sums.append([value.sum() for value in values])
-    return dict(zip(NAMES, np.array(sums).T / n, strict=True))
+        value = BUILTIN[name].formula(batch, k)
+        sums[k - 1] = counts @ (ratio(*value) if isinstance(value, Share) else value)
+    return sums / max(len(hit_bits), 1)
+
+
+def _batch(hit_bits: Ints, n_relevant: Ints, depth: int) -> Batch:
+    """Make up users with these hits, and as many relevant items."""
+    n, offsets = len(hit_bits), np.append(np.int64(0), np.cumsum(n_relevant, dtype=np.int64))
+    hits = hit_bits[:, None] >> np.arange(depth, dtype=np.int64) & 1
+    user, above = (np.ascontiguousarray(index) for index in np.nonzero(hits))
+    entry = offsets[user] + hits.cumsum(axis=1)[user, above] - 1
+    found = Found(user, entry, above + 1, above, np.ones_like(user))
+    truth = Lists(Ids.of_range(0, n), offsets, Ids.of_range(0, int(offsets[-1])))
+    listed = np.full(n, depth, np.int64)
+    return Batch(found, truth, listed, _no_items, POSITIVE, True, ItemFacts(), None)
+
+
+def _no_items() -> NoReturn:
+    raise AssertionError("These metrics read the hits alone.")

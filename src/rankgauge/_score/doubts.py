@@ -231,7 +231,8 @@ def _holds_items(tallies: Tallies, role: str, name: str) -> bool:
         or fit(name, "wanted")
     )
     hits = tallies[f"{'' if named else 'large '}items {role} {name}"]
-    return hits > 0 and (bool(named) or 4 * hits >= tallies[f"single hits {role}"])
+    often = 10 * hits >= tallies[f"single hits {role}"]
+    return hits > 0 and (bool(named) or (often and not describes(name)))
 
 
 def _are_labels(tallies: Tallies) -> bool:

@@ -12,7 +12,7 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.rules import Rules
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools, Floats
-from rankgauge._metrics.exposure import Exposure
+from rankgauge._metrics.exposure import Exposure, merged
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._read.account import one_line
 from rankgauge._score.totals import Moments, Totals, merge_each
@@ -43,8 +43,7 @@ class PerUser:
         def joined(kind: str) -> dict[Any, Any]:
             columns = [getattr(part, kind) for part in parts]
             names = [name for name in columns[0] if all(name in column for column in columns)]
-            join = Exposure.merge if kind == "exposures" else np.concatenate
-            return {name: join([column[name] for column in columns]) for name in names}
+            return {name: np.concatenate([column[name] for column in columns]) for name in names}
 
         return cls(
             first.columns,
@@ -53,7 +52,7 @@ class PerUser:
             joined("values"),
             joined("weights"),
             joined("facts"),
-            joined("exposures"),
+            merged([part.exposures for part in parts]),
             Tallies.merge(part.tallies for part in parts),
             merge_each([part.inputs for part in parts], one_line),
         )

@@ -17,7 +17,7 @@ from rankgauge._match.models.recognise import as_model
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import BY_ID, check_within, second_key
 from rankgauge._metrics.resolve import check_lists_suffice
-from rankgauge._read.account import Line
+from rankgauge._read.account import Line, Read
 from rankgauge._read.context import Jobs, NotGrouped, ReadContext, RowUsers
 from rankgauge._read.recognise import opened, read_feed, read_ids
 from rankgauge._read.tables.columns import unfound
@@ -38,7 +38,15 @@ RANKINGS = Argument()
 def run(
     accumulation: Accumulation, rankings: Any, users: Any, argument: Argument, *, whole: bool
 ) -> Accumulation:
-    """Return an accumulation with these rankings added. `whole` says that no others will follow."""
+    """Add these rankings, or on a failure nothing. `whole` says that no others will follow."""
+    with accumulation.attempt():
+        _add(accumulation, rankings, users, argument, whole)
+    return accumulation
+
+
+def _add(
+    accumulation: Accumulation, rankings: Any, users: Any, argument: Argument, whole: bool
+) -> None:
     plan, truth, name = accumulation.plan, accumulation.plan.truth, argument.name
     if users is None:
         rows = RowUsers(
@@ -58,33 +66,32 @@ def run(
         source = opened(rankings, context)
         model = as_model(source)
         if model is not None:
-            accumulation = _run_model(accumulation, model, context)
+            _run_model(accumulation, model, context)
         else:
             if truth.positional:
                 rows.limit = len(truth.users), truth.name
-            accumulation = _run_lists(accumulation, source, context)
+            _run_lists(accumulation, source, context)
     if fault := unfound(context.columns, [context.sought, *plan.sought]):
         if argument.is_only_system:
             raise InputError(fault)
-        accumulation.remarks.remark("assumed", f"For {name}: {fault}")
+        accumulation.remark(Tallies(remarks={"assumed": (f"For {name}: {fault}",)}))
     if rows.count is None:
         if users is not None and len(accumulation.met.ours):
             raise ConfigError(
                 f"users= names the rows of rankings given by position, but {name} names its own "
                 "users. To evaluate some of them, use only=."
             )
-        return accumulation
+        return
     rows.expect(rows.count)
     if users is None:
         accumulation.n_rows += rows.count
         if whole and rows.count and not truth.positional:
             fix = "Pass users= to name the user of each row." if argument.takes_users else BY_ID
             check_within(truth.users.ids, truth.name, rows.count, name, fix)
-    return accumulation
 
 
-def _run_lists(before: Accumulation, source: Any, context: ReadContext) -> Accumulation:
-    plan = before.plan
+def _run_lists(accumulation: Accumulation, source: Any, context: ReadContext) -> None:
+    plan = accumulation.plan
     check_lists_suffice(plan.metrics, "Pass a model: rankgauge.Factors or rankgauge.Scores.")
     if plan.candidates is not None:
         raise ConfigError(
@@ -94,20 +101,19 @@ def _run_lists(before: Accumulation, source: Any, context: ReadContext) -> Accum
     feed = read_feed(source, context)
     workers = Workers(1) if feed.needs_gil else context.workers
 
-    def attempt(jobs: Jobs) -> Accumulation:
-        accumulation, sizes = before.copy(), [0]
+    def attempt(jobs: Jobs) -> None:
+        sizes = [0]
         scoring = (partial(_score_lists, job, accumulation, context, sizes) for job in jobs)
-        _gather(accumulation, scoring, workers)
-        accumulation.remarks = Tallies.merge([accumulation.remarks, context.evidence()])
-        accumulation.read += context.read(sum(sizes), plan.rules.by_score)
-        return accumulation
+        with accumulation.attempt():
+            _gather(accumulation, scoring, workers)
+        accumulation.remark(context.evidence(), context.read(sum(sizes), plan.rules.by_score))
 
     try:
         return attempt(feed.jobs)
     except (GivenTwice, NotGrouped) as error:
         if (regrouped := feed.regrouped()) is None:
             raise InputError(f"{error}{second_key(context.account.shape)}") from None
-    return attempt(regrouped)
+    attempt(regrouped)
 
 
 def _score_lists(
@@ -122,25 +128,24 @@ def _score_lists(
     return scored
 
 
-def _run_model(before: Accumulation, model: Model, context: ReadContext) -> Accumulation:
-    accumulation, plan = before.copy(), before.plan
+def _run_model(accumulation: Accumulation, model: Model, context: ReadContext) -> None:
+    plan = accumulation.plan
     task = RankingTask(model, plan, context)
     _meet(accumulation, task.users, "the model")
     with model._threading() as limited:
         jobs = (limited(partial(_score_matched, job, plan)) for job in model_jobs(task))
         _gather(accumulation, jobs, context.workers)
-    accumulation.from_model = True
     seen = "left out" if task.exclude_seen else "ranked too"
     line = Line(
         f"{context.place}: {model!r}, ", "user", f"; order=score, falling, seen items {seen}"
     )
-    accumulation.read["rankings", line] += len(task.users)
     task.tallies.add("model", 1)
     if plan.truth.account.encoding:
         signs.of_encodings(task.tallies, plan.truth, task.users, model._item_ids or task.users)
-    if not before.from_model:  # these are about the candidates, which every update shares
-        accumulation.remarks = Tallies.merge([accumulation.remarks, task.tallies])
-    return accumulation
+    # The task's tallies are about the candidates, which every update shares.
+    read = Read({("rankings", line): len(task.users)})
+    accumulation.remark(Tallies() if accumulation.from_model else task.tallies, read)
+    accumulation.from_model = True
 
 
 def _score_matched(job: Job, plan: Plan) -> Scored:

@@ -15,7 +15,7 @@ from rankgauge._core.rules import Rules
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Floats
 from rankgauge._metrics.builtin import BUILTIN
-from rankgauge._metrics.exposure import Exposure
+from rankgauge._metrics.exposure import Exposure, merged
 from rankgauge._metrics.metric import ratio
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.notes import NO_USERS, Note, write_notes
@@ -117,7 +117,7 @@ class Totals:
             parts[0],
             n_users=sum(part.n_users for part in parts),
             moments=merge_each([part.moments for part in parts], Moments.merge),
-            exposures=merge_each([part.exposures for part in parts], Exposure.merge),
+            exposures=merged([part.exposures for part in parts if part.exposures] or [{}]),
             tallies=Tallies.merge(part.tallies for part in parts),
         )
 

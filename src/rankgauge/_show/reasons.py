@@ -26,6 +26,7 @@ _FIXED = {
     ("gain", "linear"): "weighs hits by their grade",
     ("scaled", False): "does not divide grades by the user's highest",
     ("matrix_grades", True): "takes the matrix's values as grades",
+    ("whole_grades", True): "cuts off the fractions of grades",
     ("min_grade", ANY): "takes every truth row as relevant",
     ("own min_grade", POSITIVE): "gives a gain for every grade above 0",
     ("discount", "jarvelin"): "discounts by log2(max(rank, 2))",

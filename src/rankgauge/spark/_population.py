@@ -132,7 +132,7 @@ class Population:
 
     def as_frame(self, keys: Sequence[str]) -> Frame:
         values = "".join(f", value_{at} double" for at in range(len(keys)))
-        schema = f"user {self.evaluation.user_type}{values}"
+        schema = f"`user` {self.evaluation.user_type}{values}"
         return rows_of(self.inputs, partial(self._values, keys), schema).toDF("user", *keys)
 
     def _split(self, splitter: Splitter, shard: Shard) -> dict[Any, Totals]:

@@ -21,7 +21,7 @@ from rankgauge._read.tables.cells import ids_of
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge.spark._inputs import Input
 
-KEY, BRANCH = "key", "branch"
+KEY, BRANCH = "user_key", "branch_number"  # no words of SQL
 ROW_BITS = 33  # monotonically_increasing_id puts the partition above these
 _SHARD_BYTES = 1 << 22  # enough to hide the fixed cost of a shard
 

@@ -1,4 +1,4 @@
-"""implicit's nearest-neighbour models, which have no factors and are asked to `recommend`."""
+"""implicit's nearest-neighbour models and approximate indexes, which are asked to `recommend`."""
 
 from dataclasses import replace
 from typing import Any
@@ -29,7 +29,7 @@ class Neighbours(Model):
         return type(self.model).__name__
 
     @property
-    def _shape(self) -> tuple[None, int]:
+    def _shape(self) -> tuple[int | None, int]:
         return None, self.model.similarity.shape[0]
 
     def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
@@ -46,10 +46,29 @@ class Neighbours(Model):
         return rankable, _Recommended(self.model, task, rankable)
 
 
+class Approximate(Neighbours):
+    """A factor model behind Faiss, Annoy or NMSLIB, whose search may miss its best items."""
+
+    @property
+    def _shape(self) -> tuple[int, int]:
+        return self.model.model.user_factors.shape[0], self.model.model.item_factors.shape[0]
+
+    def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
+        check_lists_suffice(
+            task.plan.metrics,
+            "An approximate index gives such a list. For the exact model, pass model.model.",
+        )
+        rankable = task.rankable(self._shape[1])
+        return rankable, _Recommended(self.model, task, rankable, approximate=True)
+
+
 class _Recommended(Scorer):
     deepest_top, complete = 0, False
 
-    def __init__(self, model: Any, task: RankingTask, rankable: RankableItems) -> None:
+    def __init__(
+        self, model: Any, task: RankingTask, rankable: RankableItems, approximate: bool = False
+    ) -> None:
+        self._approximate = approximate
         self._model, self._task, self._rankable = model, task, rankable
         self.most_rows = min(rows_per_block(len(rankable.items)), 256)
 
@@ -58,7 +77,13 @@ class _Recommended(Scorer):
 
     def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties | None) -> tuple[Cells, Floats]:
         liked, n_items, seen = self._liked(rows), len(self._rankable.items), _lists(hidden)
-        n, pending, parts = min(k + 1, n_items), np.arange(len(rows), dtype=np.int64), []
+        if self._approximate:  # its list depends on how many it is asked for
+            k = k if self._task.pools else min(k, self._task.depth or k)
+        n, pending, parts = (
+            min(k + (not self._approximate), n_items),
+            np.arange(len(rows), dtype=np.int64),
+            [],
+        )
         # Ask for more until no item that was left out could reach the cutoff, even by a tie. Asking
         # for no more than the catalogue holds avoids implicit's padding with item 0.
         while len(pending):
@@ -73,7 +98,8 @@ class _Recommended(Scorer):
             offsets = np.arange(len(pending) + 1, dtype=np.int64) * n
             lists = self._rankable.places(Lists(Ids.of_keys(pending), offsets, ids))
             allowed = (lists.items.keys != EMPTY) & (seen.take(pending).find(lists)[0] < 0)
-            sure = allowed.reshape(-1, n) & (scores > scores.min(axis=1, keepdims=True))
+            untied = self._approximate or scores > scores.min(axis=1, keepdims=True)
+            sure = allowed.reshape(-1, n) & untied
             enough = (sure.sum(axis=1) >= k) | ~real.all(axis=1) | (n == n_items)
             lists = replace(lists, values=scores.astype(np.float64).ravel()).where(allowed)
             parts.append(lists.take(np.flatnonzero(enough)))
@@ -94,7 +120,8 @@ class _Recommended(Scorer):
         """Return the users' train rows, with a matrix's own values, which the model weighs by."""
         from scipy.sparse import csr_matrix
 
-        assert self._task.plan.train is not None
+        if self._task.plan.train is None:
+            return csr_matrix((len(rows), len(self._rankable.items)), dtype=np.float64)
         history, items = self._task.plan.train.of(self._task.users[rows])[1], self._rankable.items
         columns = items.find(history.items)
         known = history.where(columns >= 0)

@@ -6,7 +6,7 @@ from typing import Any
 from rankgauge._core.errors import InputError
 from rankgauge._match.models.factors import Factors
 from rankgauge._match.models.model import Model
-from rankgauge._match.models.neighbours import Neighbours
+from rankgauge._match.models.neighbours import Approximate, Neighbours
 from rankgauge._match.models.scores import Scores
 from rankgauge._read.arrays import SavedModel
 
@@ -19,8 +19,11 @@ def as_model(source: Any) -> Model | None:
     base = getattr(sys.modules.get("implicit.recommender_base"), "RecommenderBase", ())
     if not isinstance(source, base):
         return None
+    if hasattr(source, "approximate_recommend"):  # an index around an exact model
+        if source.approximate_recommend and source.recommend_index is not None:
+            return Approximate(source)
+        source = source.model
     source = source.to_cpu() if hasattr(source, "to_cpu") else source
-    source = getattr(source, "model", source)  # the approximate indexes wrap an exact model
     if getattr(source, "similarity", None) is not None:
         return Neighbours(source)
     if getattr(source, "user_factors", None) is None:

@@ -27,7 +27,7 @@ _SAMPLE_ROWS = 1000  # as many as are looked at in a text file
 
 def is_frame(source: Any) -> bool:
     """Whether this is a table that is held whole."""
-    return library(source) != "" and hasattr(source, "columns") and hasattr(source, "shape")
+    return library(source) != "" and hasattr(source, "shape") and hasattr(source, "columns")
 
 
 def as_table(source: Any, context: ReadContext) -> ChunkedTable | None:

@@ -102,7 +102,6 @@ def _tables(rows: Iterator[Any], size: int, context: ReadContext) -> Iterator[Ro
 def _as_mapping(row: Any) -> Mapping[Any, Any] | None:
     if isinstance(row, Mapping):
         return row
-    named = getattr(row, "_asdict", None) or getattr(
-        row, "asDict", None
-    )  # Spark's Row has the last
+    # Spark's Row has the second.
+    named = getattr(row, "_asdict", None) or getattr(row, "asDict", None)
     return named() if isinstance(row, tuple) and named else None

@@ -18,7 +18,7 @@ from rankgauge._core.types import Floats, Ints
 from rankgauge._read.account import FEW, Seen
 from rankgauge._read.context import Role
 from rankgauge._read.tables.cells import Nested, Numbers, Text, ids_of, library, plain, word
-from rankgauge._read.tables.column_names import describes, fit
+from rankgauge._read.tables.column_names import describes, fit, names_a_system
 
 EXTRA = "+"
 HASHED = 2.0**52  # marks from here up are hashes
@@ -57,12 +57,12 @@ def _may_matter(name: str, cells: list[str], users: list[str], role: Role, order
         return True  # it may be the score
     if any(map(_FRACTION, cells[:20])):
         return False
-    if 2 * len(set(users)) > len(
-        users
-    ):  # a wide sheet, or rows in no order, which show nothing yet
+    # A wide sheet, or rows in no order, show nothing yet.
+    if 2 * len(set(users)) > len(users):
         return not describes(name) and not (role == "truth" and is_time(cells[0]))
     groups = len(set(zip(users, cells, strict=False)))
-    return role == "rankings" and (2 * groups <= len(cells) + 1 or bool(fit(name, "user")))
+    is_key = bool(fit(name, "user")) or names_a_system(name)
+    return role == "rankings" and (2 * groups <= len(cells) + 1 or is_key)
 
 
 def marks_of(column: Any) -> Floats:

@@ -134,9 +134,8 @@ def exposure_chart(exposures: Mapping[str, Exposure], k: int | None) -> Lines:
 
 def _curve(per_user: PerUser, column: MetricDefinition, depth: int) -> Any:
     at = ~np.isnan(per_user.values[column.key])
-    return over_k(per_user.facts["hit_bits"][at], per_user.facts["n_relevant"][at], depth)[
-        column.name
-    ]
+    hit_bits, n_relevant = (per_user.facts[name][at] for name in ("hit_bits", "n_relevant"))
+    return over_k(column.name, hit_bits, n_relevant, depth)
 
 
 def _largest(groups: Sequence[Any]) -> list[Any]:

@@ -132,7 +132,7 @@ def row_reader(
     layout = replace(layout.with_mark(sample, separator), guesses=top.guesses + layout.guesses)
     layout = layout.accounted(*_described(layout, top, separator, form), sample, context)
     if layout.trec:  # its fixed columns say nothing, unless the tags differ
-        tags = {cells[_TAG] for cells in sample if len(cells) > _TAG}
+        tags = {cells[_TAG].partition(" ")[0] for cells in sample if len(cells) > _TAG}
         varied = len(tags) > 1 or (len(tags) == 1 and context.ordered and not one_tag(*tags))
         telling = {at for at in layout.raw.values() if header and at not in (1, _TAG)}
         telling |= {_TAG} if varied else set()
