@@ -17,7 +17,7 @@ test: $(VENV)/.tools
 	$(BIN)/python -m pytest --numprocesses=auto --dist=worksteal -m "not ($(HEAVY))" $(ARGS)
 
 # The Spark tests share one session, which has threads of its own, so they run in one process.
-test-all: test $(VENV)/.spark
+test-all: test $(VENV)/.large
 	$(BIN)/python -m pytest --numprocesses=auto --dist=loadgroup -m "$(HEAVY)" $(ARGS)
 
 test-installs: $(VENV)/.tools
@@ -49,8 +49,8 @@ $(VENV)/.tools: requirements/dev.txt $(VENV)/.package
 	$(PIP) --requirement requirements/dev.txt
 	@touch $@
 
-$(VENV)/.spark: requirements/spark.txt $(VENV)/.tools
-	$(PIP) --constraint requirements/dev.txt --requirement requirements/spark.txt
+$(VENV)/.large: requirements/large.txt $(VENV)/.tools
+	$(PIP) --constraint requirements/dev.txt --requirement requirements/large.txt
 	@touch $@
 
 include peers.mk

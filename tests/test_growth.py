@@ -36,7 +36,7 @@ def test_coverage_at_many_cutoffs_is_right_in_the_memory_of_few():
 
 def test_an_update_allocates_for_its_own_users_alone():
     accumulator = rg.Evaluator(truth=np.arange(11, 1_000_011), metrics="mrr").accumulator()
-    for item in 11, 12, 13:  # the index of users is built on the way
+    for item in 11, 5, 5:  # the truth's indexes are built on the way
         accumulator.update([[item]])
     assert peak(lambda: accumulator.update([[12]])) < 100_000
 

@@ -122,12 +122,18 @@ def test_an_approximate_index_is_scored_by_what_it_recommends(library, name, set
     model.fit(train, show_progress=False)
     users = np.flatnonzero(test.getnnz(axis=1))
     options = {"truth": test, "metrics": "ndcg@10", "like": "implicit"}
+
+    def values(rankings, **more):
+        return rg.evaluate(rankings, **options, **more).per_user()["ndcg@10"]
+
     for hide in True, False:
         lists = model.recommend(users, train[users], N=10, filter_already_liked_items=hide)[0]
-        theirs = rg.evaluate(lists, users=users, **options)["ndcg@10"]
-        options_of_model = options | ({"train": train} if hide else {"exclude_seen": False})
-        assert rg.evaluate(model, **options_of_model)["ndcg@10"] == pytest.approx(theirs, abs=1e-4)
-        inner = rg.evaluate(exact, **options_of_model)["ndcg@10"]
-        assert abs(inner - theirs) > 0.001
+        theirs, seen = (
+            values(lists, users=users),
+            {"train": train} if hide else {"exclude_seen": False},
+        )
+        # Items with equal scores may change places.
+        assert (values(model, **seen) != theirs).sum() <= 2
+        assert (values(exact, **seen) != theirs).sum() > 20
     model.approximate_recommend = False
-    assert rg.evaluate(model, **options_of_model)["ndcg@10"] == inner
+    assert (values(model, **seen) == values(exact, **seen)).all()

@@ -105,9 +105,9 @@ def test_comments_for_a_caption_quote_as_tex_does():
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on PATH")
 @pytest.mark.parametrize("n_systems", [2, 8, 50])
 def test_latex_fits_the_pages_of_an_article(scored, tmp_path, n_systems):
+    require(shutil.which("pdflatex"), "needs pdflatex on PATH")
     results = [scored("old"), scored("new")]
     systems = {f"dl19.splade_reranked_{n}": results[n % 2] for n in range(n_systems)}
     tables = rg.compare(systems).to_latex(by="history") + results[0].to_latex(by="history")

@@ -113,7 +113,7 @@ class Account:
 
     def line(self, place: str, role: str, by_score: bool = False) -> Line:
         shape = self.shape
-        said = [f"{f}={name}" for f, name in shape.fields.items() if f not in ("score", "rank")]
+        said = [f"{f}={shape.fields[f]}" for f in ("user", "item", "grade") if f in shape.fields]
         if role == "rankings":
             said.append(f"order={self._order(by_score or shape.by_score)}")
         elif role == "truth" and not any(field.startswith("grade") for field in shape.fields):
