@@ -8,6 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 unset RANKGAUGE_BACKEND
+export RANKGAUGE_DATA=${RANKGAUGE_DATA:-$root/../shared/data}
 
 git clone --quiet "$root" source  # what is committed, without anything built here
 "$python" -m build --outdir dist source >build.log 2>&1 || { cat build.log; exit 1; }
@@ -33,11 +34,17 @@ check "the sdist, without a compiler" numpy
 reinstall "git+file://$root"
 check "a git URL" compiled
 
-install numpy==1.26.4 "$(grep -i '^pytest==' "$root/requirements/dev.txt")" \
-    "$(grep -i '^hypothesis==' "$root/requirements/dev.txt")" 'scipy<1.17' 'pandas<3' 'pyarrow<21'
-check "NumPy 1.26" compiled
+# The lowest version of everything that pyproject.toml allows, but for PySpark.
+lowest=$(env/bin/python -c '
+import tomllib
+project = tomllib.load(open("source/pyproject.toml", "rb"))["project"]
+extras = project["optional-dependencies"]
+print(*(one.replace(">=", "==") for one in project["dependencies"] + extras["excel"] + extras["report"]))')
+tools=$(grep -iE '^(pytest|hypothesis|xlsxwriter|zstandard|markdown-it-py)==' "$root/requirements/dev.txt")
+install $lowest $tools 'pandas<3' 'pyarrow<21'
+check "the lowest versions" compiled
 cd source
-for backend in compiled numpy; do
-    RANKGAUGE_BACKEND=$backend ../env/bin/python -m pytest --quiet \
-        tests/test_{cases,classic,inputs,kernels,metrics,models,notes,ties}.py
-done
+core=(tests/test_{cases,classic,inputs,kernels,metrics,models,notes,ties}.py)
+../env/bin/python -m pytest --quiet -m "not (slow or browser)" "${core[@]}" \
+    tests/{files,reading,compare} tests/test_command.py
+RANKGAUGE_BACKEND=numpy ../env/bin/python -m pytest --quiet -m "not slow" "${core[@]}"

@@ -36,12 +36,10 @@ def test_coverage_at_many_cutoffs_is_right_in_the_memory_of_few():
 
 def test_an_update_allocates_for_its_own_users_alone():
     accumulator = rg.Evaluator(truth=np.arange(11, 1_000_011), metrics="mrr").accumulator()
-    for item in 11, 5, 5:  # the truth's indexes are built on the way
-        accumulator.update([[item]])
-    assert peak(lambda: accumulator.update([[12]])) < 100_000
+    accumulator.update(np.array([[11, 5]]))
+    assert peak(lambda: accumulator.update(np.array([[12, 5]]))) < 100_000
 
 
-@pytest.mark.filterwarnings("ignore::rankgauge.DataWarning")
 def test_a_failed_update_and_a_copy_leave_an_accumulator_alone():
     accumulator = rg.Evaluator(truth=[["a"]] * 200, metrics="mrr").accumulator()
     for _ in range(63):

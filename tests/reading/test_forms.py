@@ -128,4 +128,4 @@ def test_a_comparison_has_a_line_for_each_system():
     systems = {"table": pd.DataFrame(ROWS), "dict": {1: [8], 2: [9]}}
     inputs = rg.compare(systems, truth=TRUTH, metrics="mrr").inputs
     assert "4 rows" in inputs["table"]
-    assert "2 users" in inputs["dict"]
+    assert "2 lists" in inputs["dict"]

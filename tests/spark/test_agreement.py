@@ -100,7 +100,7 @@ def test_train_and_catalogue_are_global(spark):
     assert_same_users(ours, local)
     assert_same_segments(ours.by("history"), local.by("history"))
     assert repr(ours) == repr(local)
-    assert ours.to_markdown() == local.to_markdown()
+    assert ours.to_markdown() == local.to_markdown().replace("Arrow table", "Spark table")
     with pytest.raises(rg.ConfigError, match="no interval"):
         ours.interval("gini@3")
 

@@ -1,5 +1,7 @@
 """The checks of how an input was read, and the options that mend it, are the same on Spark."""
 
+import sys
+
 import pytest
 from spark.helpers import arrow, assert_same_users, both
 
@@ -49,15 +51,22 @@ def test_reserved_words_may_be_enforced(spark):
 
 
 def test_a_session_is_left_as_found_and_need_not_show_its_settings(spark, monkeypatch):
-    def refuse(*_):
+    def refuse(conf, name, *default):
+        if "stackTraces" in name or "Debugging" in name:  # which PySpark itself asks for
+            return get(conf, name, *default)
         raise RuntimeError("[CONFIG_NOT_AVAILABLE]")
+
+    get = type(spark.conf).get
 
     import rankgauge.spark
 
     frames = [spark.createDataFrame(x) for x in (RECS, arrow("user item", [(u, 7) for u in USERS]))]
+    spark.conf.set("spark.sql.execution.pyspark.python", sys.executable)  # as its host would
     before = spark.conf.getAll
     with monkeypatch.context() as patch:
         patch.setattr(type(spark.conf), "get", refuse)
         result = rankgauge.spark.evaluate(frames[0], truth=frames[1], metrics="mrr")
+    after = spark.conf.getAll
+    spark.conf.unset("spark.sql.execution.pyspark.python")
     assert result["mrr"] == 0.5
-    assert spark.conf.getAll == before and not any(frame.is_cached for frame in frames)
+    assert after == before and not any(frame.is_cached for frame in frames)

@@ -79,6 +79,10 @@ def pad_of(lists: Lists, single: bool = False) -> Id | None:
     for step in 1, -1:
         keys = lists.items.keys.reshape(-1, width)[:, ::step]
         ends, doubled = keys[:, -1], keys[:, -1] == keys[:, -2]
+        if lists.items.spans is None and not doubled.any():
+            lowest = ends.min()
+            if lowest > 0 or (lowest == 0 and np.count_nonzero(ends == 0) < 4):
+                continue
         # A pad is among the commonest ends, or else so rare that its spelling must give it away.
         rows = np.flatnonzero((doubled | single) & (ends != EMPTY))[:_TRIED]
         last = lists.items[rows * width + (width - 1) * (step > 0)]

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 from rankgauge._core.errors import ConfigError, quoted
 from rankgauge._core.rules import Rules
 from rankgauge._metrics.builtin import BUILTIN
-from rankgauge._metrics.grammar import Asked, parse_all, value_text
+from rankgauge._metrics.grammar import Asked, as_list, parse_all, value_text
 from rankgauge._metrics.metric import Metric
 from rankgauge._metrics.presets import PRESETS
 
@@ -60,7 +61,7 @@ class ResolvedMetric:
         written = ",".join(f"{name}={value_text(name, value)}" for name, value in values.items())
         return f"{replace(self.metric, k=self.k)}:{written}"
 
-    @property
+    @cached_property
     def column(self) -> MetricDefinition:
         metric = self.metric
         return MetricDefinition(
@@ -91,10 +92,23 @@ def rules_of(options: Mapping[str, Any], overrides: Mapping[str, Any] | None = N
 
 
 def resolve_all(metrics: Metrics, options: Mapping[str, Any]) -> tuple[ResolvedMetric, ...]:
+    listed, is_default = tuple(as_list(metrics)), metrics is DEFAULT_METRICS
+    bearing = {name: options[name] for name in options.keys() & {*_RULES, "like", "grades"}}
+    if not isinstance(bearing.get("grades", True), bool):
+        bearing["grades"] = "named"
+    # A small call would spend a tenth of its time on this.
+    work = _remembered if all(isinstance(one, str) for one in listed) else _resolve_all
+    return work(listed, is_default, **bearing)
+
+
+def _resolve_all(metrics: Metrics, is_default: bool, **options: Any) -> tuple[ResolvedMetric, ...]:
     wanted = parse_all(metrics)
-    if metrics is DEFAULT_METRICS and "like" in options:
+    if is_default and "like" in options:
         wanted = [one for one in wanted if one.metric.name in PRESETS[options["like"]].metrics]
     return tuple(resolve(one, options) for one in wanted)
+
+
+_remembered = lru_cache(64)(_resolve_all)
 
 
 def resolve(asked: Asked, options: Mapping[str, Any]) -> ResolvedMetric:

@@ -39,6 +39,8 @@ class PerUser:
     @classmethod
     def concat(cls, parts: Sequence["PerUser"]) -> "PerUser":
         first = parts[0]
+        if len(parts) == 1:
+            return first
 
         def joined(kind: str) -> dict[Any, Any]:
             columns = [getattr(part, kind) for part in parts]

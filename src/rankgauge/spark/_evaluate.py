@@ -11,7 +11,7 @@ from rankgauge._api.options import checked
 from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._core.ids import Lookup
 from rankgauge._core.items import Popularity
-from rankgauge._match.plan import Plan, plan_around
+from rankgauge._match.plan import Plan, ids_read, plan_around
 from rankgauge._metrics.exposure import Exposure
 from rankgauge._metrics.resolve import Metrics, ResolvedMetric, check_lists_suffice, resolve_all
 from rankgauge._read.account import lines_of
@@ -96,12 +96,12 @@ class Evaluation:
         accumulation.remarks = context.evidence()
         accumulation.read = context.read(context.size(lists), plan.rules.by_score)
         per_user, checks = accumulation.per_user(), accumulation.checks()
+        read = accumulation.all_read
         if self.truth_inputs.only is not None:  # no other shard has these ids
+            read += ids_read("only", None, len(plan.only or ()))
             checks.finish(plan, per_user.totals, is_shard=True)
             checks = replace(checks, unmet=None)
-        outcome = Outcome(
-            per_user.totals, checks, accumulation.all_read, best_row(plan.truth.lists)
-        )
+        outcome = Outcome(per_user.totals, checks, read, best_row(plan.truth.lists))
         if self.by_place:
             outcome = outcome.with_places(
                 shard.lists(self.truth_inputs.truth)[0].emptied(plan.settings.padding)
