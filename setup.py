@@ -1,6 +1,7 @@
 """Build the kernels where there is a compiler. Everything else is in pyproject.toml."""
 
 import sys
+from glob import glob
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
@@ -11,8 +12,9 @@ extensions = cythonize(
     Extension(
         "rankgauge._core.kernels.native",
         [f"{KERNELS}/native.pyx"],
-        depends=[f"{KERNELS}/{name}.h" for name in ("loops", "objects", "text")],
-        extra_compile_args=[] if sys.platform == "win32" else ["-O3"],
+        depends=sorted(glob(f"{KERNELS}/*.h")),
+        # A fused multiply-add would round a score differently from its NumPy twin.
+        extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-ffp-contract=off"],
     )
 )
 for extension in extensions:

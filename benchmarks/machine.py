@@ -39,8 +39,8 @@ def hardware():
 
 
 def versions():
-    import rankgauge
+    from rankgauge._core.kernels import backend, instructions
 
     installed = {package.name.lower().replace("_", "-") for package in metadata.distributions()}
     named = [f"{name} {metadata.version(name)}" for name in PACKAGES if name in installed]
-    return ", ".join([f"Python {platform.python_version()}", *named, rankgauge.backend()])
+    return ", ".join([f"Python {platform.python_version()}", *named, backend(), instructions()])

@@ -347,13 +347,12 @@ def test_walk_grows_its_buffers(native):
 def test_scan_and_count(native, dtype, seed, width, k):
     rng = np.random.default_rng(seed)
     block = rng.choice([np.nan, -np.inf, -1, 0, 1, 2, np.inf], (4, width)).astype(dtype)
-    priority, users = rng.permutation(2 * width), rng.permutation(5)[:4]
-    hidden = rng.integers(-1, 7, 9), rng.integers(0, width, 9)
+    priority = rng.permutation(2 * width)
 
     def work(kernels):
-        best, priorities = np.full((5, k), -np.inf, dtype), np.full((5, k), 10**6)
+        best, priorities = np.full((4, k), -np.inf, dtype), np.full((4, k), 10**6)
         for half in (priority[:width], priority[width:]):
-            kernels.scan(block.copy(), users, half, *hidden, 1, best, priorities)
+            kernels.scan(block, half, best, priorities)
         yield from (best[:, 0], priorities[:, 0], np.sort(best), np.sort(priorities))
         rows, columns = np.nonzero(~np.isnan(block))
         offsets = np.searchsorted(rows, np.arange(5))

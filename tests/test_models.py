@@ -3,8 +3,10 @@
 import os
 import signal
 import threading
+import time
 import tracemalloc
 from contextlib import contextmanager
+from itertools import count
 from unittest.mock import patch
 
 import numpy as np
@@ -17,7 +19,8 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_matrix
 
 import rankgauge as rg
-from rankgauge._match.backends import blocks, cpu
+from rankgauge._core import kernels
+from rankgauge._match.backends import blocks, cpu, screen
 
 ALL = {"exclude_seen": False}
 
@@ -152,7 +155,10 @@ def realistic(n_users=1500, n_items=6000):
 def test_pruning_skips_most_of_the_product_and_changes_nothing():
     users, items, truth, train = realistic()
     evaluator = rg.Evaluator(truth=truth, train=train, metrics="ndcg@10")
-    with patch.object(np, "matmul", wraps=np.matmul) as matmul:
+    with (
+        patch.object(np, "matmul", wraps=np.matmul) as matmul,
+        patch.object(kernels, "_INSTRUCTIONS", "float"),
+    ):
         pruned = evaluator.evaluate(rg.Factors(users, items))
     cells = sum(len(call.args[0]) * call.args[1].shape[1] for call in matmul.call_args_list)
     assert 0 < cells < len(users) * len(items) / 4
@@ -253,6 +259,7 @@ ONES = np.ones((2, 3))
         (lambda: rg.Factors(ONES, ONES * [[1], [np.inf]]), {}, "item_factors.*infinite.*row 1"),
         (lambda: rg.Factors(ONES, ONES, item_bias=[0, np.nan]), {}, "item_bias has a NaN"),
         (lambda: rg.Factors(*[ONES.astype("f4") * 1e30] * 2), {}, "overflow float32"),
+        (lambda: rg.Factors(ONES * 1e200, ONES * 1e200), {}, "overflow float64"),
         (lambda: rg.Factors(ONES, ONES, item_ids=["a", "b"]), {}, "no item in common"),
         (
             lambda: rg.Factors(ONES, ONES, item_ids=[1, 2]),
@@ -276,22 +283,30 @@ def test_bad_models(make, options, words):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends itself SIGINT")
-def test_ctrl_c_stops_the_batches_that_are_running():
+@pytest.mark.parametrize("name", sorted({"float", kernels.instructions()}))
+def test_ctrl_c_stops_the_batches_that_are_running(name):
     rng = np.random.default_rng(0)
-    items = rng.normal(size=(100_000, 4))
-    model = rg.Factors(rng.normal(size=(3000, 4)), items / np.linalg.norm(items, axis=1)[:, None])
-    tiles, real = [], np.matmul
+    items = rng.normal(size=(100_000, 8))
+    model = rg.Factors(rng.normal(size=(3000, 8)), items / np.linalg.norm(items, axis=1)[:, None])
+    step = (np, "matmul") if name == "float" else (screen.Screen, "advance")
+    steps, real = count(1), getattr(*step)
 
-    def matmul(*arrays, out):
-        tiles.append(threading.get_ident())
-        if len(tiles) == 20:
+    def counted(*arguments, **options):
+        if next(steps) == 20:
             os.kill(os.getpid(), signal.SIGINT)
-        return real(*arrays, out=out)
+        time.sleep(0.001)
+        return real(*arguments, **options)
 
     threads = threading.active_count()
-    with patch.object(np, "matmul", matmul), pytest.raises(KeyboardInterrupt):
-        rg.evaluate(model, truth=[[1]] * 3000, threads=2, **ALL)
-    assert len(tiles) < 700  # one batch alone has 784
+    with (
+        patch.object(*step, counted),
+        patch.object(kernels, "_INSTRUCTIONS", name),
+        patch.object(screen, "_WORK_AT_ONCE", 0),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        lists = {"metrics": "coverage@10", "catalog": range(len(items))}
+        rg.evaluate(model, truth=[[1]] * 3000, threads=2, **lists, **ALL)
+    assert next(steps) < 700  # one batch alone has 782 panels, or 784 tiles
     assert threading.active_count() == threads
 
 

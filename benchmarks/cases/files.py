@@ -15,7 +15,20 @@ from benchmarks.race import Costs, Faster, Race, Side
 def trec(scale):
     run, qrels = trec_files(scale)
     ours, theirs = Side(evaluation(run, qrels)), Side(lambda: parse_and_score(run, qrels))
-    yield Race("TREC files, lists of 1,000", ours, "pytrec_eval", theirs, Faster(6, 12))
+    yield Race("TREC files, lists of 1,000", ours, "pytrec_eval", theirs, Faster(10, 25))
+
+
+def real_run(scale):
+    from pytrec_eval import parse_qrel, parse_run
+
+    paths = real("trec-dl-2019", "dl19.bm25.run"), real("trec-dl-2019", "qrels.dl19-passage.txt")
+    ours, theirs = Side(evaluation(*paths)), Side(lambda: parse_and_score(*paths))
+    yield Race("a TREC DL 2019 run, files", ours, "pytrec_eval", theirs, Faster(1.5, 3))
+
+    with paths[0].open() as run_lines, paths[1].open() as qrel_lines:
+        dicts = parse_run(run_lines), parse_qrel(qrel_lines)
+    ours, theirs = Side(evaluation(*dicts)), Side(lambda: peers.pytrec_eval_means(*dicts))
+    yield Race("a TREC DL 2019 run, dicts", ours, "pytrec_eval", theirs, Faster(1, 2))
 
 
 def command(scale):
@@ -40,7 +53,7 @@ def command(scale):
         Side(ours),
         "importing NumPy and Polars",
         Side(imports),
-        Costs(1.5, 1),
+        Costs(1, 0.5),
         expected=lambda: parse_and_score(run, qrels),
     )
 

@@ -1,5 +1,7 @@
 """Models, scored over their whole catalogue."""
 
+import gzip
+
 import numpy as np
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
@@ -7,7 +9,7 @@ from threadpoolctl import threadpool_limits
 import rankgauge as rg
 from benchmarks import peers
 from benchmarks.data import cached, evaluation, real, scaled
-from benchmarks.race import Costs, Faster, Race, Side
+from benchmarks.race import Apart, Costs, Faster, Race, Side
 
 AT_10 = ("precision@10", "map@10", "ndcg@10")
 USERS, ITEMS, FACTORS = 20_000, 50_000, 64
@@ -17,7 +19,7 @@ ROUNDING = 1e-4  # float32 products differ with the tile's shape, which can swap
 def als(scale):
     train, truth = clicks(scale)
     model = trained(f"als-{train.shape[0]}.npz", train)
-    yield beside_implicit("ALS on long-tailed clicks", model, train, truth, Faster(12, 25))
+    yield beside_implicit("ALS on long-tailed clicks", model, train, truth, Faster(35, 60))
 
 
 def movietweetings(scale):
@@ -36,11 +38,76 @@ def movietweetings(scale):
     yield beside_implicit("ALS on MovieTweetings", model, train, truth, Faster())
 
 
-def unprunable(scale):
-    train, truth = clicks(scale)
-    users, items = random_factors(*train.shape)
-    model = rg.Factors(users, items)
+def gowalla(scale):
+    def matrix(name):
+        with gzip.open(real("gowalla", name), "rt") as file:
+            lines = [np.array(line.split(), np.int64) for line in file]
+        rows = np.concatenate([line[:1].repeat(len(line) - 1) for line in lines])
+        return interactions(rows, np.concatenate([line[1:] for line in lines]), (29_858, 40_981))
 
+    train, truth = matrix("train.txt.gz"), matrix("test.txt.gz")
+    model = trained("als-gowalla.npz", train, alpha=20)
+    yield beside_implicit("ALS on Gowalla, k = 20", model, train, truth, Faster(14, 30), 20)
+
+
+def unprunable(scale):
+    users, items, train, truth = leaning(scaled(10_240, scale), 51_200, 64, 2.4)
+    for title, metrics, target in (
+        ("unit-length factors, width 64", ["ndcg@10"], Faster(6, 15)),
+        ("the same, with coverage@10", ["ndcg@10", "coverage@10"], Faster(2.5, 4)),
+    ):
+        yield beside_product(title, users, items, train, truth, metrics, target)
+
+
+def wide(scale):
+    inputs = leaning(scaled(2_048, scale), 102_400, 384, 4.25)
+    yield beside_product("unit-length factors, width 384", *inputs, ["ndcg@10"], Faster(2.5, 5))
+
+
+def unscreenable(scale):
+    """Factors whose scores int8 cannot tell apart, beside the same call without screening."""
+    for kind in AWKWARD:
+        yield Race(
+            f"whole lists, {kind}",
+            Apart(awkward_job, scale, kind),
+            "the float tiles",
+            Apart(awkward_job, scale, kind, environment={"RANKGAUGE_INSTRUCTIONS": "float"}),
+            Costs(1.2),
+            tolerance=0,
+        )
+
+
+AWKWARD = {
+    "one huge coordinate": lambda items: items + 100 * np.eye(1, FACTORS, dtype=np.float32),
+    "nearly equal items": lambda items: items[0] + items / 100,
+    "ten distinct items": lambda items: items[np.arange(len(items), dtype=np.int64) % 10],
+}
+
+
+def awkward_job(scale, kind):
+    users, items, train, truth = leaning(scaled(2_048, scale), 51_200, FACTORS, 2.4)
+    model = rg.Factors(users, AWKWARD[kind](items))
+    return evaluation(model, truth, ["ndcg@10", "coverage@10"], train=train)
+
+
+def leaning(n_users, n_items, width, lean):
+    """Unit-length items, so that norms prune nothing, and users with 20 seen and one relevant.
+
+    A user is noise plus `lean` times the relevant item, which sets the hit rate at 10: 0.14 for
+    2.4 among 51,200 items, and 0.70 for 4.25 among 102,400.
+    """
+    random = np.random.default_rng(0)
+    items = random.standard_normal((n_items, width), np.float32)
+    items /= np.linalg.norm(items, axis=1, keepdims=True)
+    relevant = random.integers(n_items, size=n_users)
+    users = random.standard_normal((n_users, width), np.float32) + lean * items[relevant]
+    seen = (relevant[:, None] + random.integers(1, n_items, (n_users, 20))) % n_items
+    rows, shape = np.arange(n_users, dtype=np.int64), (n_users, n_items)
+    train = interactions(rows.repeat(20), seen.ravel(), shape)
+    return users, items, train, interactions(rows, relevant, shape)
+
+
+def beside_product(title, users, items, train, truth, metrics, target):
     def multiply():
         tile = np.empty((256, 512), np.float32)
         for first_user in range(0, len(users), 256):
@@ -50,20 +117,18 @@ def unprunable(scale):
                 np.matmul(block, part.T, out=tile[: len(block), : len(part)])
         return {}
 
-    yield Race(
-        "random factors, nothing to prune",
-        Side(evaluation(model, truth, AT_10, train=train, like="implicit")),
-        "the bare multiplication",
-        Side(multiply),
-        Costs(1.35, 1.1),
-        expected=lambda: peers.implicit_means(as_implicit(users, items), train, truth, 10),
-        tolerance=1e-6,  # random factors find little, so the means themselves are near 1e-4
-    )
+    def expected():
+        means = peers.implicit_means(as_implicit(users, items), train, truth, 10)
+        return {"ndcg@10": means["ndcg@10"]}
+
+    ours = Side(evaluation(rg.Factors(users, items), truth, metrics, train=train))
+    return Race(title, ours, "the bare product", Side(multiply), target, expected, ROUNDING)
 
 
-def beside_implicit(title, model, train, truth, target):
-    ours = Side(evaluation(model, truth, AT_10, train=train, like="implicit"))
-    theirs = Side(lambda: peers.implicit_means(model, train, truth, 10))
+def beside_implicit(title, model, train, truth, target, k=10):
+    metrics = [f"{name}@{k}" for name in ("precision", "map", "ndcg")]
+    ours = Side(evaluation(model, truth, metrics, train=train, like="implicit"))
+    theirs = Side(lambda: peers.implicit_means(model, train, truth, k))
     return Race(title, ours, "implicit", theirs, target, tolerance=ROUNDING)
 
 
@@ -74,8 +139,8 @@ def als_job(scale, threads):
 
 
 def random_job(scale, threads):
-    train, truth = clicks(scale)
-    return evaluation(rg.Factors(*random_factors(*train.shape)), truth, AT_10, threads, train=train)
+    users, items, train, truth = leaning(scaled(USERS, scale), 51_200, FACTORS, 2.4)
+    return evaluation(rg.Factors(users, items), truth, AT_10, threads, train=train)
 
 
 def clicks(scale):
@@ -114,11 +179,11 @@ def random_factors(users, items):
     return random.standard_normal((users, FACTORS), np.float32), vectors
 
 
-def trained(name, train):
+def trained(name, train, alpha=10):
     from implicit.cpu.als import AlternatingLeastSquares
 
     def fit(path):
-        model = AlternatingLeastSquares(FACTORS, regularization=0.05, alpha=10, random_state=0)
+        model = AlternatingLeastSquares(FACTORS, regularization=0.05, alpha=alpha, random_state=0)
         model.fit(train, show_progress=False)
         np.savez(path, users=model.user_factors, items=model.item_factors)
 

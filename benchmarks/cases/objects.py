@@ -30,7 +30,7 @@ def array(scale):
         return {name: means[name] for name in METRICS}
 
     ours = Side(evaluation(work.ranked, work.truth, like="implicit"))
-    yield Race("int32 array, CSR truth", ours, "implicit, ready lists", Side(theirs), Faster(3, 10))
+    yield Race("int32 array, CSR truth", ours, "implicit, ready lists", Side(theirs), Faster(4, 10))
 
 
 def lists(scale):
@@ -38,7 +38,7 @@ def lists(scale):
     rankings, truth = work.ranked.tolist(), work.truth_lists()
     loop = Side(lambda: loops.over_sets(rankings, truth))
     ours = Side(evaluation(rankings, truth))
-    yield Race("Python lists of ints", ours, "a loop over sets", loop, Faster(5, 10))
+    yield Race("Python lists of ints", ours, "a loop over sets", loop, Faster(6, 15))
 
 
 def dicts(scale):

@@ -12,16 +12,25 @@ from benchmarks.data import METRICS, evaluation, scaled, shuffled, workload
 from benchmarks.race import Costs, Faster, Race, Side
 
 
-def threads(scale):
-    for title, prepare, size, target in (
+def model_threads(scale):
+    yield from two_beside_one(
         ("ALS", als_job, scale, Faster(1.6)),
-        ("random factors", random_job, scale, Faster(1.6)),
+        ("unit-length factors", random_job, scale, Faster(1.6)),
+    )
+
+
+def threads(scale):
+    yield from two_beside_one(
         ("int32 array, 500,000 users", array_job, 5 * scale, Faster(1.6)),
         ("Polars table, shuffled", table_job, scale, Faster(1.6)),
         ("TREC files, 3,000 queries", trec_job, scale, Faster(1.6)),
         ("TREC files, 15,000 queries", trec_job, 5 * scale, Faster(1.6)),
         ("bare NumPy sorts, for what the machine gives", sorting_job, scale, Faster()),
-    ):
+    )
+
+
+def two_beside_one(*jobs):
+    for title, prepare, size, target in jobs:
         two, one = Side(prepare(size, 2)), Side(prepare(size, 1))
         yield Race(f"two threads: {title}", two, "one thread", one, target, tolerance=0)
 

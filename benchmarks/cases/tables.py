@@ -19,7 +19,7 @@ def pandas(scale):
     work = workload(scale)
     for order, arrange, target in (
         ("in order", dict, Faster(25, 60)),
-        ("shuffled", shuffled, Faster(10, 25)),
+        ("shuffled", shuffled, Faster(11, 25)),
     ):
         rankings = pd.DataFrame(arrange(work.ranked_columns()))
         truth = pd.DataFrame(arrange(work.truth_columns()))

@@ -1,6 +1,7 @@
 """The inner loops: compiled where possible, and otherwise their NumPy twins.
 
 Each kernel is documented on its twin in `fallback/`, and written in the `.pxi` file of the same name.
+Only `screen.pxi` has no twin: it saves work and changes no value, so the fallback goes without.
 Kernels trust their offsets and positions; `Lists` and `Ids` are what guarantee them.
 """
 
@@ -34,7 +35,28 @@ if TYPE_CHECKING:
 else:
     kernels = _load()
 
-__all__ = ["backend", "kernels"]
+__all__ = ["backend", "instructions", "kernels"]
+
+
+def _choose_instructions() -> str:
+    usable = (*kernels.INSTRUCTIONS, "float")
+    wanted = os.environ.get("RANKGAUGE_INSTRUCTIONS", "").lower() or usable[0]
+    if wanted in usable:
+        return wanted
+    warnings.warn(
+        f"RANKGAUGE_INSTRUCTIONS is {quoted(wanted)}, and is ignored. This processor and this "
+        f"build allow {', '.join(map(quoted, usable))}.",
+        stacklevel=2,
+    )
+    return usable[0]
+
+
+_INSTRUCTIONS = _choose_instructions()
+
+
+def instructions() -> str:
+    """Name what screens a factor model's items: "vnni", "avx512", "avx2", "neon" or "float"."""
+    return _INSTRUCTIONS
 
 
 def backend() -> Literal["compiled", "numpy"]:

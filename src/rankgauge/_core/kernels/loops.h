@@ -16,16 +16,20 @@
 #define TOP_BIT (1ULL << 63)
 
 #ifdef __GNUC__
+#define ALWAYS_INLINE static inline __attribute__((always_inline)) /* into each copy of a caller */
 #define RARELY(condition) __builtin_expect(condition, 0)
 #define ROLLED _Pragma("GCC unroll 1") /* a loop that is unrolled first may not be vectorised */
 #define prefetch(address) __builtin_prefetch(address)
+#define prefetch_far(address) __builtin_prefetch(address, 0, 2) /* not into the first cache */
 #define bit_length(value) (64 - __builtin_clzll((value) | 1))
 #define lowest_bit(value) __builtin_ctzll((value) | TOP_BIT)
 #define count_bits(value) __builtin_popcountll(value)
 #else
+#define ALWAYS_INLINE static inline
 #define RARELY(condition) (condition)
 #define ROLLED
 #define prefetch(address) ((void)0)
+#define prefetch_far(address) ((void)0)
 
 static inline int bit_length(uint64_t value) { return value > 1 ? 1 + bit_length(value >> 1) : 1; }
 static inline int lowest_bit(uint64_t value) { return bit_length(value & (0 - value)) - 1; }

@@ -5,8 +5,8 @@
 cimport cython
 from cython cimport floating
 from libc.math cimport INFINITY, NAN, fabs
-from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcmp, memcpy
+from libc.stdint cimport INT64_MAX, INT64_MIN, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy, memset
 
 import numpy as np
 
@@ -17,3 +17,5 @@ include "walk.pxi"
 include "group.pxi"
 include "match.pxi"
 include "scan.pxi"
+include "search.pxi"
+include "screen.pxi"

@@ -25,20 +25,16 @@ cdef inline void replace_worst(
 
 
 def scan(
-    floating[:, ::1] tile, const int64_t[::1] users, const int64_t[::1] priority,
-    const int64_t[::1] hidden_rows, const int64_t[::1] hidden_columns, int64_t first_row,
-    floating[:, ::1] best, int64_t[:, ::1] best_priority,
+    const floating[:, ::1] block, const int64_t[::1] priority, floating[:, ::1] best,
+    int64_t[:, ::1] best_priority,
 ):
-    cdef int64_t row, i, j, n = tile.shape[1], k = best.shape[1]
+    cdef int64_t row, i, j, n = block.shape[1], k = best.shape[1]
     cdef const floating* x
     cdef floating* heap
     cdef int64_t* priorities
     with nogil:
-        for i in range(hidden_rows.shape[0]):
-            if 0 <= hidden_rows[i] - first_row < tile.shape[0]:
-                tile[hidden_rows[i] - first_row, hidden_columns[i]] = NAN
-        for row in range(tile.shape[0]):
-            x, heap, priorities = &tile[row, 0], &best[users[row], 0], &best_priority[users[row], 0]
+        for row in range(block.shape[0]):
+            x, heap, priorities = &block[row, 0], &best[row, 0], &best_priority[row, 0]
             i = 0
             while i < n:
                 if floating is float:

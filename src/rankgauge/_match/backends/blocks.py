@@ -8,6 +8,7 @@ import numpy as np
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import EMPTY, TieOrder
+from rankgauge._core.lists import offsets_of
 from rankgauge._core.threads import lazy
 from rankgauge._core.types import Floats, Ints, Reals
 from rankgauge._match.backends.scorer import Cells, NoScore, Scorer, Ties
@@ -38,15 +39,7 @@ class Blocks(Scorer, ABC):
         return Best.of(_rounded(self.block(rows, hidden), ties), k, ties.priority).in_order(ties)
 
     def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
-        from rankgauge._core.kernels.fallback import count as by_sorting
-
-        block = _rounded(self.block(rows, hidden), ties)
-        counts, lengths = np.empty((3, len(targets.columns)), np.int64), np.diff(targets.offsets)
-        for count, chosen in (kernels.count, lengths < _MANY), (by_sorting, lengths >= _MANY):
-            if (at := np.repeat(chosen, lengths)).any():
-                offsets = np.append(0, np.cumsum(lengths * chosen))
-                counts[:, at] = count(block, offsets, targets.columns[at], ties.priority)
-        return counts
+        return ranks_in(self.block(rows, hidden), targets, ties)
 
 
 class Given(Blocks):
@@ -90,9 +83,8 @@ class Best:
 
     @classmethod
     def of(cls, block: Reals, k: int, priority: Ints) -> "Best":
-        best, none = cls(len(block), k, block.dtype), np.empty(0, np.int64)
-        users = np.arange(len(block), dtype=np.int64)
-        kernels.scan(block, users, priority, none, none, 0, best.scores, best.priorities)
+        best = cls(len(block), k, block.dtype)
+        kernels.scan(block, priority, best.scores, best.priorities)
         return best
 
     def in_order(self, ties: Ties) -> tuple[Cells, Floats]:
@@ -103,6 +95,19 @@ class Best:
         columns = ties.by_priority.take(priorities[order], mode="clip")
         columns[priorities[order] == _NO_ITEM] = EMPTY
         return Cells(offsets, columns), scores[order]
+
+
+def ranks_in(block: Reals, targets: Cells, ties: Ties) -> Ints:
+    """Return what `Scorer.ranks` does, from whole rows of scores."""
+    from rankgauge._core.kernels.fallback import count as by_sorting
+
+    block = _rounded(block, ties)
+    counts, lengths = np.empty((3, len(targets.columns)), np.int64), np.diff(targets.offsets)
+    for count, chosen in (kernels.count, lengths < _MANY), (by_sorting, lengths >= _MANY):
+        if (at := np.repeat(chosen, lengths)).any():
+            offsets = offsets_of(lengths * chosen)
+            counts[:, at] = count(block, offsets, targets.columns[at], ties.priority)
+    return counts
 
 
 def precision_of(*arrays: Reals) -> np.dtype[np.floating]:

@@ -1,21 +1,23 @@
 """A factor model on the CPU: each user's best items, without scoring most of the rest."""
 
+import math
 from collections.abc import Callable
 from threading import Event
 
 import numpy as np
 
 from rankgauge._core.kernels import kernels
+from rankgauge._core.kernels.layout import PANEL, Search, Vectors
 from rankgauge._core.threads import in_parts
 from rankgauge._core.types import Floats, Ints, Reals
-from rankgauge._match.backends.blocks import Best, Blocks, precision_of, rows_per_block
+from rankgauge._match.backends.blocks import Best, Blocks, precision_of, ranks_in, rows_per_block
 from rankgauge._match.backends.scorer import Cells, Ties
+from rankgauge._match.backends.screen import Screen
 
-# A tile of scores stays in cache between being made and being scanned. Its shape decides how the
-# product rounds, so it must not depend on the number of threads.
+# A tile of scores stays in cache between being made and being sifted.
 TILE_USERS, TILE_ITEMS = 256, 512
 _DEEPEST = 1024  # for larger cutoffs, counting better scores is faster than keeping the best
-_ROWS_AT_ONCE = 1 << 12
+_ROWS_AT_ONCE = 1 << 10
 
 
 class NotFinite(Exception):
@@ -37,22 +39,28 @@ class Tiles(Blocks):
         self._users, self._items, self._bias = factors
         self._stopped, self._dtype = stopped, precision_of(*(x for x in factors if x is not None))
         self.deepest_top = 0 if rounds and self._dtype != np.float32 else _DEEPEST
-        # Larger batches hold the GIL less, but there must be enough to go round the threads.
-        self.most_rows = TILE_USERS * (8 if len(rows) >= 64 * TILE_USERS else 4)
+        # Larger batches hold the GIL less, but there must be enough to go round the threads, and
+        # their vectors must stay in the cache.
+        tiles = min(8 if len(rows) >= 64 * TILE_USERS else 4, 1024 // (self._items.shape[1] + 1))
+        self.most_rows = TILE_USERS * max(tiles, 1)
         self._user_norms = np.zeros(len(self._users))
         self._user_norms[rows] = _norms(self._of_users, rows, "user")
         norms, limits = _norms(self._of_items, columns, "item"), np.finfo(self._dtype)
-        with np.errstate(over="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
             if not self._user_norms.max(initial=0) * norms.max(initial=0) < float(limits.max) / 2:
                 raise OverflowError(self._dtype)
         self._order = np.argsort(-norms)  # the column at each place
         self._places = np.empty(len(columns), np.int64)
-        self._places[self._order] = np.arange(len(columns))
-        self._sorted = self._of_items(columns[self._order])
+        self._places[self._order] = np.arange(len(columns), dtype=np.int64)
+        self._sorted, self._norms = self._of_items(columns[self._order]), norms[self._order]
+        self._original = _originals(self._sorted, self._norms)
         width = self._sorted.shape[1]
-        # A computed score may pass |u| |v| by its rounding, which is at most this much.
-        self._reach = norms[self._order[::TILE_ITEMS]] * (1 + 4 * (width + 2) * float(limits.eps))
+        # In any order, a sum of n products is within (1 + eps / 2) ** n - 1 of |u| |v| from its true
+        # value. Two sums may each be off, and the rest covers the norms and the comparisons.
+        self._rounding = 2 * math.expm1((width + 8) * float(limits.eps) / 2) + 1e-15 * width
         self._underflow = float(limits.tiny) * (width + 1)
+        self._priorities = self._places, self._places
+        self._screen = Screen.if_useful(len(rows), *self._sorted.shape)
 
     def block(self, rows: Ints, hidden: Cells) -> Reals:
         """Its columns are places, so whatever is asked of it is renumbered first."""
@@ -61,31 +69,51 @@ class Tiles(Blocks):
         return block
 
     def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties) -> tuple[Cells, Floats]:
+        return self.top_for(rows, k, None, hidden, ties)
+
+    def top_for(
+        self, rows: Ints, k: int, targets: Cells | None, hidden: Cells, ties: Ties
+    ) -> tuple[Cells, Floats]:
         if k > self.deepest_top + 1 and len(rows) <= rows_per_block(len(self._order)):
             return super().top(rows, k, hidden, self._by_place(ties))
-        users = self._of_users(rows)
-        best, is_blank = Best(len(rows), k, self._dtype), ~users.any(axis=1)
-        self._scan(rows, np.flatnonzero(~is_blank), users, hidden, self._by_place(ties), best)
+        search = self._start(rows, k, targets, ties)
+        is_blank = ~search.vectors.users.any(axis=1)
+        self._search(search, np.flatnonzero(~is_blank), hidden)
+        columns, scores = kernels.outcome(search, ties.by_priority)
         for at in in_parts(np.flatnonzero(is_blank), rows_per_block(len(self._order))):
             own = hidden.take(at)[0]  # among equal scores, only the first few can be the best
             n = min(k + np.diff(own.offsets).max(), len(self._order))
             zeros = np.zeros((len(at), n + 1), self._dtype)
             zeros[own.rows, np.minimum(ties.priority[own.columns], n)] = zeros[:, n] = np.nan
-            first = Best.of(zeros, k, np.arange(n + 1, dtype=np.int64))
-            best.scores[at], best.priorities[at] = first.scores, first.priorities
-        return best.in_order(ties)
+            first, values = Best.of(zeros, k, np.arange(n + 1, dtype=np.int64)).in_order(ties)
+            columns[at], scores[at] = first.columns.reshape(-1, k), values.reshape(-1, k)
+        return Cells(np.arange(len(rows) + 1, dtype=np.int64) * k, columns.ravel()), scores.ravel()
 
     def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
+        return self._ranks(rows, targets, hidden, ties, None)
+
+    def tied_ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
+        scores = np.zeros(len(rows))
+        scores[targets.rows] = self.pairs(rows, targets)
+        return self._ranks(rows, targets, hidden, ties, scores)
+
+    def pairs(self, rows: Ints, cells: Cells) -> Floats:
+        return kernels.dots(self._vectors(rows), cells.rows, self._places[cells.columns])
+
+    def _ranks(
+        self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties, tied_at: Floats | None
+    ) -> Ints:
         counts, n = np.empty((3, len(targets.columns)), np.int64), len(self._order)
         is_blank = ~self._of_users(rows).any(axis=1)
         for at in in_parts(np.flatnonzero(~is_blank), rows_per_block(n)):
             if self._stopped.is_set():
                 return np.ones_like(counts)  # nobody waits for it
-            own, where = targets.take(at)
+            block, (own, where) = self.block(rows[at], hidden.take(at)[0]), targets.take(at)
+            if tied_at is not None:
+                kernels.settle(self._vectors(rows[at]), block, tied_at[at])
             own = own._replace(columns=self._places[own.columns])
-            counts[:, where] = super().ranks(
-                rows[at], own, hidden.take(at)[0], self._by_place(ties)
-            )
+            counts[:, where] = ranks_in(block, own, self._by_place(ties))
+            del block  # so that the next one can have its memory
         # Every score of a user whom training never saw is 0, so the priorities alone decide.
         (own, where), unseen = targets.take(at := np.flatnonzero(is_blank)), hidden.take(at)[0]
         user, priority = own.rows, ties.priority[own.columns]
@@ -94,45 +122,52 @@ class Tiles(Blocks):
         counts[:, where] = priority + 1 - before, 0 * user, n - np.diff(unseen.offsets)[user]
         return counts
 
-    def pairs(self, rows: Ints, cells: Cells) -> Floats:
-        users, user, scores = self._of_users(rows), cells.rows, np.empty(len(cells.columns))
-        for at in in_parts(np.arange(len(scores)), _ROWS_AT_ONCE):
-            items = self._sorted[self._places[cells.columns[at]]]
-            scores[at] = np.einsum("ij,ij->i", users[user[at]], items)
-        return scores
+    def _start(self, rows: Ints, k: int, targets: Cells | None, ties: Ties) -> Search:
+        vectors, n = self._vectors(rows), len(rows)
+        best = np.full((n, k), -np.inf), np.zeros((n, k), np.int64), np.zeros(n, np.int64)
+        priority = self._by_place(ties).priority
+        if targets is None:
+            return Search(vectors, priority, *best, np.full(n, -np.inf), None, None)
+        scores = kernels.dots(vectors, user := targets.rows, self._places.take(targets.columns))
+        np.minimum.at(bars := np.full(n, np.inf), user, scores)
+        return Search(vectors, priority, *best, bars, targets.offsets, scores)
 
-    def _scan(
-        self, rows: Ints, active: Ints, users: Reals, hidden: Cells, ties: Ties, best: Best
-    ) -> None:
-        tiles, columns = np.divmod(self._places[hidden.columns], TILE_ITEMS)
-        bounds, (seen_user, seen_column) = kernels.bucket(
-            tiles, len(self._reach), [[hidden.rows, columns]]
-        )
-        users, norms = users[active], self._user_norms[rows[active]]
-        slot = np.full(len(rows), -1, np.int64)
-        slot[active] = np.arange(len(active))
-        space = np.empty(TILE_USERS * TILE_ITEMS, users.dtype)
-        for number, reach in enumerate(self._reach):
-            # A user is done once no later item can reach their k-th score.
-            going = norms * reach + self._underflow >= best.scores[active, 0]
-            if not going.all():
-                slot[active] = np.where(going, np.cumsum(going) - 1, -1)
-                active, users, norms = active[going], users[going], norms[going]
-            if self._stopped.is_set() or not len(active):
-                break
-            places = slice(number * TILE_ITEMS, (number + 1) * TILE_ITEMS)
-            items, priorities = self._sorted[places].T, ties.priority[places]
-            in_tile = slice(bounds[number], bounds[number + 1])
-            gone = slot[seen_user[in_tile]], seen_column[in_tile]
+    def _search(self, search: Search, active: Ints, hidden: Cells) -> None:
+        """Take users through the items until each is done, by the screen wherever it pays."""
+        n, screen, packed = len(self._order), self._screen, None
+        places = self._places.take(hidden.columns)
+        cells = [[hidden.rows, places]]
+        offsets, (users, places) = kernels.bucket(places // PANEL, n // PANEL + 1, cells)
+        place, space = 0, np.empty(TILE_USERS * TILE_ITEMS, self._dtype)
+        while place < n and len(active) and not self._stopped.is_set():
+            if screen is not None and place >= screen.pays_from and place % PANEL == 0:
+                packed = packed or screen.packed_users(search)
+                by_panel = offsets, users, places
+                active, place = screen.advance(search, packed, by_panel, active, place)
+                continue
+            reach = search.vectors.user_norms[active] * self._norms[place] * (1 + self._rounding)
+            active = active[reach + self._underflow >= search.bars[active]]
+            stop = min(place + TILE_ITEMS, n)
+            near = slice(offsets[place // PANEL], offsets[(stop - 1) // PANEL + 1])
+            slot = np.full(len(search.bars), -1, np.int64)
+            slot[active] = np.arange(len(active), dtype=np.int64)
+            row, column = slot[users[near]], places[near] - place
             for first in range(0, len(active), TILE_USERS):
-                part = slice(first, first + TILE_USERS)
-                who = active[part]
-                tile = space[: len(who) * len(priorities)].reshape(len(who), -1)
-                np.matmul(users[part], items, out=tile)
-                kernels.scan(tile, who, priorities, *gone, first, best.scores, best.priorities)
+                who = active[first : first + TILE_USERS]
+                tile = space[: len(who) * (stop - place)].reshape(len(who), -1)
+                np.matmul(search.vectors.users[who], self._sorted[place:stop].T, out=tile)
+                kernels.sift(search, tile, who, place, row - first, column)
+            place = stop
+
+    def _vectors(self, rows: Ints) -> Vectors:
+        sides = self._of_users(rows), self._sorted, self._user_norms[rows], self._norms
+        return Vectors(*sides, self._original, self._rounding, self._underflow)
 
     def _by_place(self, ties: Ties) -> Ties:
-        return ties._replace(priority=ties.priority[self._order])
+        known = self._priorities  # every batch asks for the same, in a time that grows with items
+        if known[0] is not ties.priority:
+            known = self._priorities = ties.priority, ties.priority.take(self._order)
+        return ties._replace(priority=known[1])
 
     def _of_users(self, rows: Ints) -> Reals:
         return self._gathered(self._users, rows, 1)
@@ -143,18 +178,36 @@ class Tiles(Blocks):
         )
 
     def _gathered(self, factors: Reals, at: Ints, last: Reals | int) -> Reals:
+        # take() is faster than an index, but would first copy a matrix that is not contiguous.
+        own = (
+            factors.take(at, axis=0)
+            if factors.flags.c_contiguous and factors.flags.aligned
+            else factors[at]
+        )
         if self._bias is None:
-            return np.ascontiguousarray(factors[at], self._dtype)
+            return np.require(own, self._dtype, ["C", "A", "E"])
         vectors = np.empty((len(at), factors.shape[1] + 1), self._dtype)
-        vectors[:, :-1], vectors[:, -1] = factors[at], last
+        vectors[:, :-1], vectors[:, -1] = own, last
         return vectors
 
 
 def _norms(gather: Callable[[Ints], Reals], at: Ints, side: str) -> Floats:
     """Return upper bounds of the vectors' lengths."""
     parts = map(gather, in_parts(at, _ROWS_AT_ONCE))
-    squares = np.concatenate([[], *(np.einsum("ij,ij->i", x, x, dtype=np.float64) for x in parts)])
-    for bad in np.flatnonzero(~np.isfinite(squares)):
-        raise NotFinite(side, bad)
+    squares = np.concatenate([[], *map(kernels.squares, parts)])
     norms: Floats = np.sqrt(squares + 1e-300)  # which covers squares too small for a float64
+    for part in in_parts(np.flatnonzero(~np.isfinite(squares)), _ROWS_AT_ONCE):
+        vectors = gather(at[part])
+        for bad in part[~np.isfinite(vectors).all(axis=1)]:
+            raise NotFinite(side, bad)
+        with np.errstate(over="ignore"):  # only the squares were too large
+            norms[part] = np.linalg.norm(vectors * 2.0**-600, axis=1) * 2.0**600
     return norms
+
+
+def _originals(items: Reals, norms: Floats) -> Ints:
+    """Give each place the first of its run of equal vectors."""
+    original = np.arange(len(items), dtype=np.int64)
+    for at in in_parts(np.flatnonzero(norms[1:] == norms[:-1]), _ROWS_AT_ONCE):
+        original[at[(items[at] == items[at + 1]).all(axis=1)] + 1] = 0
+    return np.maximum.accumulate(original)

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from rankgauge._core.lists import offsets_of
 from rankgauge._core.types import Floats, Ints
 
 
@@ -19,13 +20,14 @@ class Cells(NamedTuple):
     @property
     def rows(self) -> Ints:
         """Each cell's row, counted within the call."""
-        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+        return np.repeat(np.arange(len(self.offsets) - 1, dtype=np.int64), np.diff(self.offsets))
 
     def take(self, rows: Ints) -> tuple["Cells", Ints]:
         """Return the cells of some rows, and where they were."""
         lengths = np.diff(self.offsets)[rows]
-        offsets = np.append(0, np.cumsum(lengths))
-        at = np.repeat(self.offsets[rows] - offsets[:-1], lengths) + np.arange(offsets[-1])
+        offsets = offsets_of(lengths)
+        at = np.repeat(self.offsets[rows] - offsets[:-1], lengths)
+        at += np.arange(len(at), dtype=np.int64)
         return Cells(offsets, self.columns[at]), at
 
 
@@ -56,8 +58,18 @@ class Scorer(Protocol):
     def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties) -> tuple[Cells, Floats]:
         """Return each row's best `k` columns in order, and their scores. -1 fills a short row."""
 
+    def top_for(
+        self, rows: Ints, k: int, targets: Cells, hidden: Cells, ties: Ties
+    ) -> tuple[Cells, Floats]:
+        """Like `top`, but a row may end after the last target that reaches its k-th score."""
+        return self.top(rows, k, hidden, ties)
+
     def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
         """Return three rows: each target's rank, and the better and the equal scores beside it."""
+
+    def tied_ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
+        """Like `ranks`, for targets that share one score in each row, and rounded as `top` is."""
+        return self.ranks(rows, targets, hidden, ties)
 
     def pairs(self, rows: Ints, cells: Cells) -> Floats:
         """Return the score of each cell."""

@@ -14,7 +14,7 @@ from rankgauge._core.kernels.layout import EMPTY, TieOrder
 from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Order
 from rankgauge._core.threads import in_parts
-from rankgauge._core.types import Ints
+from rankgauge._core.types import Bools, Ints
 from rankgauge._match.backends.blocks import rows_per_block
 from rankgauge._match.backends.scorer import Cells, NoScore, Scorer
 from rankgauge._match.lists import Matched, Users, match
@@ -57,24 +57,33 @@ def _matched(task: RankingTask, rankable: RankableItems, scorer: Scorer, rows: I
     k = task.shown_depth(rankable, truth)
 
     @cache
-    def top(order: Order) -> Lists:
+    def top(order: Order, whole: bool) -> Lists:
+        """Return the best items: all `k`, or else enough to place the truth among them."""
+        hidden, ties = _cells(seen), rankable.ties(order)
         with _naming(users.ids, rankable):
-            cells, scores = scorer.top(rows, k, _cells(seen), rankable.ties(order))
+            if whole:
+                cells, scores = scorer.top(rows, k, hidden, ties)
+            else:
+                targets = _cells(truth.where(truth.items.keys != EMPTY))
+                cells, scores = scorer.top_for(rows, k, targets, hidden, ties)
         return Lists(users.ids, cells.offsets, Ids.of_keys(cells.columns), scores)
 
-    def counted(order: Order, who: Ints) -> Found:
-        """Rank the truth's items of these users among all scores."""
-        entries = replace(truth, values=np.arange(len(truth.items), dtype=np.float64)).take(who)
-        hidden = seen.take(who)
-        targets = entries.where((entries.items.keys != EMPTY) & (hidden.find(entries)[0] < 0))
+    def ranked_entries() -> Bools:
+        is_ranked: Bools = (truth.items.keys != EMPTY) & (seen.find(truth)[0] < 0)
+        return is_ranked
+
+    def counted(ranks: Callable[..., Ints], order: Order, who: Ints, entries: Bools) -> Found:
+        """Rank some entries of these users' truth among all scores."""
+        cells, hidden = _cells(truth.where(entries).take(who)), _cells(seen.take(who))
         with _naming(users.ids[who], rankable):
-            counts = scorer.ranks(rows[who], _cells(targets), _cells(hidden), rankable.ties(order))
-        return Found(who[targets.rows], np.asarray(targets.values, np.int64), *counts)
+            counts = ranks(rows[who], cells, hidden, rankable.ties(order))
+        return Found(truth.rows[entries], np.flatnonzero(entries), *counts)
 
     def found(order: Order) -> Found:
         if not _by_top(task, scorer):
-            return _in_order(counted(order, np.arange(len(rows), dtype=np.int64)))
-        best, depth = top(order), task.depth
+            everyone = np.arange(len(rows), dtype=np.int64)
+            return _in_order(counted(scorer.ranks, order, everyone, ranked_entries()))
+        best, depth = top(order, task.reads_lists), task.depth
         assert depth is not None and best.values is not None
         ranked = best.offsets, best.items, best.values, TieOrder.INPUT
         first = Found(*kernels.place(*ranked, truth.offsets, best.find(truth)[0]))
@@ -84,10 +93,20 @@ def _matched(task: RankingTask, rankable: RankableItems, scorer: Scorer, rows: I
         crosses = (last == next_) & (best.items.keys[depth::k] != EMPTY)
         if not crosses.any():
             return first
-        return _in_order(first.at(~crosses[first.user]), counted(order, np.flatnonzero(crosses)))
+        # Only entries in the tie are counted. Those below it are left out, as without a tie, since
+        # a user who retires early is never seen to have one.
+        in_tie = crosses[truth.rows] & ranked_entries()
+        scores = scorer.pairs(rows, _cells(truth.where(in_tie)))
+        with np.errstate(over="ignore"):
+            scores = scores.astype(np.float32 if order.float32 else np.float64)
+        in_tie[in_tie] = scores == last[truth.rows[in_tie]]
+        if not in_tie.any():
+            return first
+        tied = counted(scorer.tied_ranks, order, np.flatnonzero(truth.count(in_tie)), in_tie)
+        return _in_order(first.at(~in_tie[first.entry]), tied)
 
     def shown(order: Order) -> Shown:
-        best = top(order)
+        best = top(order, True)
         at = np.flatnonzero(best.items.keys != EMPTY)
         user, items = best.rows[at], rankable.ids[best.items.keys[at]]
         return Shown(user, at - best.offsets[user] + 1, items, np.ones(len(at), bool))

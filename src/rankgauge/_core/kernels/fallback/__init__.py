@@ -12,10 +12,19 @@ from rankgauge._core.kernels.fallback.group import (
 from rankgauge._core.kernels.fallback.ids import compact, parse, smallest, whole
 from rankgauge._core.kernels.fallback.match import contradicts, find, place
 from rankgauge._core.kernels.fallback.scan import count, scan
+from rankgauge._core.kernels.fallback.search import (
+    INSTRUCTIONS,
+    dots,
+    outcome,
+    settle,
+    sift,
+    squares,
+)
 from rankgauge._core.kernels.fallback.text import decimals, split
 from rankgauge._core.kernels.fallback.walk import walk
 
 __all__ = [
+    "INSTRUCTIONS",
     "Index",
     "bucket",
     "compact",
@@ -23,15 +32,20 @@ __all__ = [
     "count",
     "deal",
     "decimals",
+    "dots",
     "earlier",
     "factorize",
     "find",
+    "outcome",
     "parse",
     "place",
     "runs",
     "scan",
+    "settle",
+    "sift",
     "smallest",
     "split",
+    "squares",
     "totals",
     "walk",
     "whole",

@@ -5,42 +5,38 @@ Of two equal scores, the item with the lower `priority` goes first.
 
 import numpy as np
 
-from rankgauge._core.types import Ints, Reals
+from rankgauge._core.types import Floats, Ints, Reals
 
 
-def scan(
-    tile: Reals,
-    users: Ints,
-    priority: Ints,
-    hidden_rows: Ints,
-    hidden_columns: Ints,
-    first_row: int,
-    best: Reals,
-    best_priority: Ints,
-) -> None:
-    """Merge a tile of scores, a row for each of `users`, into those users' best items so far.
+def scan(block: Reals, priority: Ints, best: Reals, best_priority: Ints) -> None:
+    """Merge each row of scores into the same row of the best items so far.
 
-    The hidden cells, whose rows count from `first_row` and may lie outside the tile, become NaN
-    first. A row of `best` and `best_priority` is a heap with its worst item first. It starts as
-    -inf, with a priority above every item's.
+    A row of `best` and `best_priority` is a heap with its worst item first. It starts as -inf, with
+    a priority above every item's.
     """
-    inside = (hidden_rows >= first_row) & (hidden_rows < first_row + len(tile))
-    tile[hidden_rows[inside] - first_row, hidden_columns[inside]] = np.nan
-    with np.errstate(invalid="ignore"):
-        row, column = np.divmod(np.flatnonzero(tile >= best[users, :1]), tile.shape[1])
-    if not len(row):
-        return
-    k = best.shape[1]
-    if len(row) > 4 * k * len(users) and tile.shape[1] > k:
-        kth = -np.partition(-tile, k - 1, axis=1)[:, k - 1]
-        keep = ~(tile[row, column] < kth[row])
-        row, column = row[keep], column[keep]
-    touched, sizes = np.unique(row, return_counts=True)
-    who = users[touched]
-    scores = np.concatenate((best[who].ravel(), tile[row, column]))
-    priorities = np.concatenate((best_priority[who].ravel(), priority[column]))
-    order = np.lexsort((-priorities, scores, np.concatenate((np.repeat(touched, k), row))))
-    kept = order[np.cumsum(sizes + k)[:, None] - k + np.arange(k)]
+    row, column = contenders(block, best[:, 0], best.shape[1], np.zeros(len(block)))
+    merge(row, block[row, column], priority[column], best, best_priority)
+
+
+def contenders(block: Reals, bars: Reals, k: int, slack: Floats) -> tuple[Ints, Ints]:
+    """Return the cells that may reach their row's bar and its best `k`, if each is off by `slack`."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        lowest = (bars - slack).astype(block.dtype)
+        row, column = np.divmod(np.flatnonzero(block >= lowest[:, None]), block.shape[1])
+    if len(row) > 4 * k * len(block) and block.shape[1] > k:
+        kth = -np.partition(-block, k - 1, axis=1)[:, k - 1]
+        keep = ~(block[row, column] < (kth - 2 * slack)[row])
+        return row[keep], column[keep]
+    return row, column
+
+
+def merge(row: Ints, scores: Reals, priorities: Ints, best: Reals, best_priority: Ints) -> None:
+    """Keep the best of each row's heap and its new items."""
+    k, (who, sizes) = best.shape[1], np.unique(row, return_counts=True)
+    scores = np.concatenate((best[who].ravel(), scores))
+    priorities = np.concatenate((best_priority[who].ravel(), priorities))
+    order = np.lexsort((-priorities, scores, np.concatenate((np.repeat(who, k), row))))
+    kept = order[np.cumsum(sizes + k)[:, None] - k + np.arange(k, dtype=np.int64)]
     best[who], best_priority[who] = scores[kept], priorities[kept]
 
 
@@ -62,7 +58,7 @@ def count(block: Reals, offsets: Ints, columns: Ints, priority: Ints) -> tuple[I
             by_priority = np.argsort(priority) if by_priority is None else by_priority
             ranks = np.empty(len(falling), np.int64)
             ranks[by_priority[np.argsort(falling[by_priority], kind="stable")]] = np.arange(
-                len(ranks)
+                len(ranks), dtype=np.int64
             )
             rank[part] = ranks[columns[part]] + 1
     return rank, above, tied
