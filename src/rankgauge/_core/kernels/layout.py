@@ -69,3 +69,11 @@ class Search(NamedTuple):
     bars: Floats
     target_offsets: Ints | None
     target_scores: Floats | None
+
+
+class ByPanel(NamedTuple):
+    """Cells of a search, grouped by `place // PANEL`."""
+
+    offsets: Ints
+    users: Ints
+    places: Ints

@@ -78,13 +78,13 @@ ALWAYS_INLINE void decide(Search *s, Screen *z, const Products *products, const 
         int64_t user = users[row], first = panel * PANEL + 64 * word, count = z->n_items - first;
         uint64_t marks = products->marks[row][word] & ~z->hidden[user * WORDS + word];
         if (count < 64) marks &= count > 0 ? (1ULL << count) - 1 : 0;
-        if (count_bits(marks) > FEW_MARKS)
-            offer_many(s, z, products, row, user, panel, 64 * word, marks);
-        else
+        if (count_bits(marks) <= FEW_MARKS)
             EACH(unused, FEW_MARKS) {
                 queue[n].user = user, queue[n].place = first + lowest_bit(marks);
                 n += marks != 0, marks &= marks - 1;
             }
+        else if (!are_spare_copies(s, user, first, count < 64 ? count : 64))
+            offer_many(s, z, products, row, user, panel, 64 * word, marks);
     }
     for (int i = 0; i < n; i++) {
         int64_t user = queue[i].user, place = queue[i].place;

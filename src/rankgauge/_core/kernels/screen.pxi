@@ -109,7 +109,7 @@ cdef class Panels:
         cdef Search s = of_search(search)
         cdef const int32_t[:, ::1] words = users[0]
         cdef const double[:, ::1] user_scalings = users[1], panel_scalings = self.scalings
-        cdef const int64_t[::1] offsets = hidden[0], rows = hidden[1], places = hidden[2]
+        cdef const int64_t[::1] offsets = hidden.offsets, rows = hidden.users, places = hidden.places
         cdef uint64_t[:, ::1] bits = np.zeros((words.shape[0], PANEL // 64), np.uint64)
         cdef double waste = 0
         cdef Screen z

@@ -146,6 +146,21 @@ static inline int offer(Search *s, int64_t user, int64_t place) {
     return 1;
 }
 
+static inline int are_copies(const Search *s, int64_t first, int64_t n) {
+    return s->original[first] == s->original[first + n - 1];
+}
+
+/* Say whether these items are copies of one vector, none of which the user would keep. */
+ALWAYS_INLINE int are_spare_copies(Search *s, int64_t user, int64_t first, int64_t n) {
+    if (!are_copies(s, first, n)) return 0;
+    double score = score_of(s, user, first);
+    if (score < s->bars[user]) return 1;
+    if (s->sizes[user] < s->k || score > s->best[user * s->k]) return 0;
+    int64_t worst = s->best_priority[user * s->k], ahead = 0;
+    for (int64_t i = first; i < first + n; i++) ahead |= s->priority[i] - worst;
+    return ahead >= 0;
+}
+
 /* Write a user's items out, best first, and fill the row up. The search cannot go on after this. */
 VECTORISED static void write_in_order(Search *s, int64_t user, const int64_t *by_priority,
                                       int64_t *columns, double *out) {

@@ -21,6 +21,8 @@ cdef extern from "search.h" nogil:
     double squares_in_double(const float* x, int64_t n)
     double score_of(Search* s, int64_t user, int64_t place)
     double slack_of(const Search* s, int64_t user, int64_t place)
+    bint are_copies(const Search* s, int64_t first, int64_t n)
+    bint are_spare_copies(Search* s, int64_t user, int64_t first, int64_t n)
     bint offer(Search* s, int64_t user, int64_t place)
     void write_in_order(
         Search* s, int64_t user, const int64_t* by_priority, int64_t* columns, double* out
@@ -120,10 +122,11 @@ def sift(
             lowest = s.bars[user] - slack
             while i < n:
                 i = skip(x, i, n, lowest)
-                for j in range(i, min(i + 32, n)):
-                    if x[j] >= lowest:
-                        offer(&s, user, first + j)
-                        lowest = s.bars[user] - slack
+                if i < n and not are_spare_copies(&s, user, first + i, min(32, n - i)):
+                    for j in range(i, min(i + 32, n)):
+                        if x[j] >= lowest:
+                            offer(&s, user, first + j)
+                            lowest = s.bars[user] - slack
                 i += 32
 
 
@@ -143,14 +146,19 @@ def settle(vectors, floating[:, ::1] block, const double[::1] scores):
     cdef Search s = of_vectors(vectors)
     cdef int64_t row, i, j, n = block.shape[1]
     cdef floating* x
-    cdef floating low, high
+    cdef floating low, high, score
     with nogil:
         for row in range(block.shape[0]):
             x, i = &block[row, 0], 0
             low, high = scores[row] - slack_of(&s, row, 0), scores[row] + slack_of(&s, row, 0)
             while i < n:
                 i = skip(x, i, n, low)
-                for j in range(i, min(i + 32, n)):
-                    if low <= x[j] <= high:
-                        x[j] = score_of(&s, row, j)
+                if i + 32 <= n and are_copies(&s, i, 32):
+                    score = score_of(&s, row, i)
+                    for j in range(i, i + 32):
+                        x[j] = score if x[j] == x[j] else x[j]
+                else:
+                    for j in range(i, min(i + 32, n)):
+                        if low <= x[j] <= high:
+                            x[j] = score_of(&s, row, j)
                 i += 32

@@ -39,7 +39,8 @@ cdef bint put_plain_dict(Buffers out, row) except -1:
     while n == 64:  # entries are drawn a few at a time, so that their objects can be fetched ahead
         n = 0
         while n < 64 and PyDict_Next(row, &at, &keys[n], &values[n]):
-            prefetch(<char*>keys[n] + 48)
+            prefetch(keys[n])  # a string's head and its text may lie on two cache lines
+            prefetch(<char*>keys[n] + 56)
             prefetch(values[n])
             n += 1
         for i in range(n):

@@ -7,17 +7,18 @@ from threading import Event
 import numpy as np
 
 from rankgauge._core.kernels import kernels
-from rankgauge._core.kernels.layout import PANEL, Search, Vectors
+from rankgauge._core.kernels.layout import PANEL, ByPanel, Search, Vectors
 from rankgauge._core.threads import in_parts
 from rankgauge._core.types import Floats, Ints, Reals
 from rankgauge._match.backends.blocks import Best, Blocks, precision_of, ranks_in, rows_per_block
 from rankgauge._match.backends.scorer import Cells, Ties
 from rankgauge._match.backends.screen import Screen
 
-# A tile of scores stays in cache between being made and being sifted.
+# A tile of scores stays in cache between being made and being sifted. It has whole panels.
 TILE_USERS, TILE_ITEMS = 256, 512
 _DEEPEST = 1024  # for larger cutoffs, counting better scores is faster than keeping the best
 _ROWS_AT_ONCE = 1 << 10
+_KEPT_AT_ONCE = 1 << 16  # best items, of all users who search together, that fit the cache
 
 
 class NotFinite(Exception):
@@ -56,8 +57,9 @@ class Tiles(Blocks):
         self._original = _originals(self._sorted, self._norms)
         width = self._sorted.shape[1]
         # In any order, a sum of n products is within (1 + eps / 2) ** n - 1 of |u| |v| from its true
-        # value. Two sums may each be off, and the rest covers the norms and the comparisons.
-        self._rounding = 2 * math.expm1((width + 8) * float(limits.eps) / 2) + 1e-15 * width
+        # value. BLAS may add in one chain, and `dots` adds in 16; the rest covers norms and bars.
+        additions = width + (width // 16 + 4 + width % 16) + 8
+        self._rounding = math.expm1(additions * float(limits.eps) / 2) + 1e-15 * width
         self._underflow = float(limits.tiny) * (width + 1)
         self._priorities = self._places, self._places
         self._screen = Screen.if_useful(len(rows), *self._sorted.shape)
@@ -78,7 +80,10 @@ class Tiles(Blocks):
             return super().top(rows, k, hidden, self._by_place(ties))
         search = self._start(rows, k, targets, ties)
         is_blank = ~search.vectors.users.any(axis=1)
-        self._search(search, np.flatnonzero(~is_blank), hidden)
+        by_panel = self._by_panel(hidden)
+        packed = None if self._screen is None else self._screen.packed_users(search)
+        for active in in_parts(np.flatnonzero(~is_blank), max(_KEPT_AT_ONCE // k, 96)):
+            self._search(search, packed, by_panel, active)
         columns, scores = kernels.outcome(search, ties.by_priority)
         for at in in_parts(np.flatnonzero(is_blank), rows_per_block(len(self._order))):
             own = hidden.take(at)[0]  # among equal scores, only the first few can be the best
@@ -132,32 +137,38 @@ class Tiles(Blocks):
         np.minimum.at(bars := np.full(n, np.inf), user, scores)
         return Search(vectors, priority, *best, bars, targets.offsets, scores)
 
-    def _search(self, search: Search, active: Ints, hidden: Cells) -> None:
+    def _search(self, search: Search, packed: object, hidden: ByPanel, active: Ints) -> None:
         """Take users through the items until each is done, by the screen wherever it pays."""
-        n, screen, packed = len(self._order), self._screen, None
-        places = self._places.take(hidden.columns)
-        cells = [[hidden.rows, places]]
-        offsets, (users, places) = kernels.bucket(places // PANEL, n // PANEL + 1, cells)
-        place, space = 0, np.empty(TILE_USERS * TILE_ITEMS, self._dtype)
-        while place < n and len(active) and not self._stopped.is_set():
-            if screen is not None and place >= screen.pays_from and place % PANEL == 0:
-                packed = packed or screen.packed_users(search)
-                by_panel = offsets, users, places
-                active, place = screen.advance(search, packed, by_panel, active, place)
-                continue
-            reach = search.vectors.user_norms[active] * self._norms[place] * (1 + self._rounding)
-            active = active[reach + self._underflow >= search.bars[active]]
-            stop = min(place + TILE_ITEMS, n)
-            near = slice(offsets[place // PANEL], offsets[(stop - 1) // PANEL + 1])
-            slot = np.full(len(search.bars), -1, np.int64)
-            slot[active] = np.arange(len(active), dtype=np.int64)
-            row, column = slot[users[near]], places[near] - place
-            for first in range(0, len(active), TILE_USERS):
-                who = active[first : first + TILE_USERS]
-                tile = space[: len(who) * (stop - place)].reshape(len(who), -1)
-                np.matmul(search.vectors.users[who], self._sorted[place:stop].T, out=tile)
-                kernels.sift(search, tile, who, place, row - first, column)
-            place = stop
+        place, screen = 0, self._screen
+        while place < len(self._order) and len(active) and not self._stopped.is_set():
+            if screen is not None and place >= screen.pays_from:
+                active, place = screen.advance(search, packed, hidden, active, place)
+            else:
+                active, place = self._advance(search, hidden, active, place)
+
+    def _advance(
+        self, search: Search, hidden: ByPanel, active: Ints, place: int
+    ) -> tuple[Ints, int]:
+        """Sift one tile of items. Return the users who are still active, and the next place."""
+        reach = search.vectors.user_norms[active] * self._norms[place] * (1 + self._rounding)
+        active = active[reach + self._underflow >= search.bars[active]]
+        items = self._sorted[place : place + TILE_ITEMS].T
+        stop, slot = place + items.shape[1], np.full(len(search.bars), -1, np.int64)
+        slot[active] = np.arange(len(active), dtype=np.int64)
+        near = slice(hidden.offsets[place // PANEL], hidden.offsets[(stop - 1) // PANEL + 1])
+        rows, columns = slot[hidden.users[near]], hidden.places[near] - place
+        space = np.empty((TILE_USERS, items.shape[1]), self._dtype)
+        for first in range(0, len(active), TILE_USERS):
+            who, users = active[first : first + TILE_USERS], search.vectors.users
+            users = users[who[0] : who[-1] + 1] if who[-1] - who[0] < len(who) else users.take(who, 0)
+            tile = np.matmul(users, items, out=space[: len(who)])
+            kernels.sift(search, tile, who, place, rows - first, columns)
+        return active, stop
+
+    def _by_panel(self, hidden: Cells) -> ByPanel:
+        places, n_panels = self._places.take(hidden.columns), len(self._order) // PANEL + 1
+        offsets, cells = kernels.bucket(places // PANEL, n_panels, [[hidden.rows, places]])
+        return ByPanel(offsets, *cells)
 
     def _vectors(self, rows: Ints) -> Vectors:
         sides = self._of_users(rows), self._sorted, self._user_norms[rows], self._norms

@@ -2,10 +2,9 @@
 
 from importlib import import_module
 from threading import Lock
-from typing import Any
 
 from rankgauge._core.kernels import instructions
-from rankgauge._core.kernels.layout import PANEL, WIDEST, Search
+from rankgauge._core.kernels.layout import PANEL, WIDEST, ByPanel, Search
 from rankgauge._core.types import Ints
 
 _FEWEST_USERS = 96  # packing an item costs about as much as screening it saves for this many
@@ -30,11 +29,11 @@ class Screen:
         is_useful = instructions() != "float" and n_users >= _FEWEST_USERS and 0 < width <= WIDEST
         return cls(n_items, width) if is_useful else None
 
-    def packed_users(self, search: Search) -> Any:
+    def packed_users(self, search: Search) -> object:
         return self._panels.packed_users(search.vectors)
 
     def advance(
-        self, search: Search, users: Any, hidden: tuple[Ints, Ints, Ints], active: Ints, place: int
+        self, search: Search, users: object, hidden: ByPanel, active: Ints, place: int
     ) -> tuple[Ints, int]:
         """Screen a stretch of items. Return the users who are still active, and the next place."""
         start = place // PANEL

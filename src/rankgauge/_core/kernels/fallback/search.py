@@ -73,9 +73,8 @@ def outcome(search: Search, by_priority: Ints) -> tuple[Ints, Floats]:
     The best is first, and EMPTY and -inf fill a row.
     """
     order = np.lexsort((search.best_priority, -search.best))
-    scores, priorities = (
-        np.take_along_axis(x, order, 1) for x in (search.best, search.best_priority)
-    )
+    scores = np.take_along_axis(search.best, order, 1)
+    priorities = np.take_along_axis(search.best_priority, order, 1)
     kept = (scores >= search.bars[:, None]) & (scores > -np.inf)
     columns = by_priority.take(priorities, mode="clip")
     return np.where(kept, columns, EMPTY), np.where(kept, scores, -np.inf)
