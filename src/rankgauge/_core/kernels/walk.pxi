@@ -9,6 +9,9 @@ from rankgauge._core.kernels.objects import Unreadable, Walked, plain_row
 cdef extern from "objects.h":
     int64_t read_small_ints(PyObject** values, int64_t n, int64_t* out)
 
+cdef enum:
+    DRAWN = 8
+
 cdef object ndarray = np.ndarray, INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64)
 cdef frozenset DICTS = frozenset([defaultdict, Counter])  # which iterate as a dict does
 cdef tuple NESTED = (tuple, list, dict, ndarray)
@@ -29,23 +32,35 @@ cdef int put_sequence(Buffers out, row, bint slots) except -1:
     return 0
 
 
+cdef inline bint put_plain_entry(Buffers out, PyObject* key, PyObject* value) except -1:
+    cdef int64_t length
+    cdef const uint8_t* text = read_ascii(key, &length)
+    if not out.set_plain_value(out.n, value):
+        return False
+    if not text or length > MAX_ID_BYTES:
+        return out.put_plain(key, False)
+    out.textual = True  # the usual key, without the cost of a call
+    out.put_text(key, text, length)
+    return True
+
+
 cdef bint put_plain_dict(Buffers out, row) except -1:
     """Append a dict of plain ids and numbers, or else leave all as it was and say so."""
     cdef Py_ssize_t at = 0
-    cdef PyObject* keys[64]
-    cdef PyObject* values[64]
-    cdef int64_t i, n = 64, start = out.n
-    out.reserve(PyDict_Size(row))
-    while n == 64:  # entries are drawn a few at a time, so that their objects can be fetched ahead
-        n = 0
-        while n < 64 and PyDict_Next(row, &at, &keys[n], &values[n]):
-            prefetch(keys[n])  # a string's head and its text may lie on two cache lines
-            prefetch(<char*>keys[n] + 56)
-            prefetch(values[n])
-            n += 1
-        for i in range(n):
-            if not (out.set_plain_value(out.n, values[i]) and out.put_plain(keys[i], False)):
+    cdef PyObject* keys[DRAWN]
+    cdef PyObject* values[DRAWN]
+    cdef uint64_t i, n = PyDict_Size(row)
+    cdef int64_t start = out.n
+    out.reserve(n)
+    # Entries are drawn ahead of their turn, so that memory is fetched while others are read.
+    for i in range(n + DRAWN):
+        if i >= DRAWN and not put_plain_entry(out, keys[i % DRAWN], values[i % DRAWN]):
+            return out.undo(start)
+        if i < n:
+            if not PyDict_Next(row, &at, &keys[i % DRAWN], &values[i % DRAWN]):
                 return out.undo(start)
+            prefetch(keys[i % DRAWN])  # a string's head and its text may lie on two cache lines
+            prefetch(<char*>keys[i % DRAWN] + 56)
     out.n_values = out.n
     return True
 
