@@ -1,7 +1,9 @@
 """Each compiled kernel against its NumPy twin."""
 
+import ast
 import gc
 import os
+import re
 from collections import Counter
 from uuid import UUID
 
@@ -10,7 +12,7 @@ import pytest
 from generated import HUGE, NUMBERS, TEXTS, WIDE
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import require
+from support import ROOT, require
 
 import rankgauge as rg
 from rankgauge._core.ids import Ids
@@ -359,3 +361,17 @@ def test_scan_and_count(native, dtype, seed, width, k):
         yield from kernels.count(block, offsets, columns.copy(), priority[:width])
 
     same(native, work)
+
+
+def test_no_kernel_or_back_end_leaves_the_width_of_an_integer_to_numpy():
+    """Before NumPy 2, the default on Windows has 32 bits, which the compiled kernels refuse."""
+    folders = ["_core/kernels", "_match/backends"]
+    paths = [path for name in folders for path in (ROOT / "src/rankgauge" / name).rglob("*.py")]
+    calls = [
+        (path.name, ast.unparse(node))
+        for path in paths
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Call) and ast.unparse(node.func) in ("np.arange", "np.full")
+    ]
+    assert len(calls) > 20
+    assert [call for call in calls if not re.search(r"np\.(u?int\d|inf)|dtype", call[1])] == []

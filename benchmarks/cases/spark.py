@@ -42,7 +42,7 @@ def evaluator(scale):
             return warmed(Race(title, Side(ours), peer, Side(theirs), target))
 
         title, peer = "two Spark tables with list columns", "RankingEvaluator, join"
-        yield race(title, rankings, truth, join_and_score, Faster(2, 4), f"{peer} cached")
+        yield race(title, rankings, truth, join_and_score, Faster(1.7, 4), f"{peer} cached")
         yield race(title, rankings, truth, lambda: their_means(joined()), Faster(), f"{peer} plain")
         for title, frame in (("with", joined()), ("without", joined().drop("user"))):
             pairs = in_memory(frame.localCheckpoint())

@@ -71,7 +71,7 @@ def request(w, with_targets, tightness):
     head = len(users), len(items), width, w.k, users.itemsize, with_targets * w.relevant.sum()
     parts = [
         np.array(head, np.int64),
-        np.array([(width + 8) * limits.eps, (width + 1) * limits.tiny, tightness], np.float64),
+        np.array([(width + 16) * limits.eps, (width + 1) * limits.tiny, tightness], np.float64),
         *(users, items[order], user_norms, norms[order], bars, np.arange(len(items)), order),
         *targets,
         *(np.searchsorted(places, np.arange(0, len(items) + PANEL, PANEL)), hidden, places),

@@ -160,7 +160,9 @@ class Tiles(Blocks):
         space = np.empty((TILE_USERS, items.shape[1]), self._dtype)
         for first in range(0, len(active), TILE_USERS):
             who, users = active[first : first + TILE_USERS], search.vectors.users
-            users = users[who[0] : who[-1] + 1] if who[-1] - who[0] < len(who) else users.take(who, 0)
+            users = (
+                users[who[0] : who[-1] + 1] if who[-1] - who[0] < len(who) else users.take(who, 0)
+            )
             tile = np.matmul(users, items, out=space[: len(who)])
             kernels.sift(search, tile, who, place, rows - first, columns)
         return active, stop

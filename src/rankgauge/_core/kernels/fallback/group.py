@@ -36,7 +36,7 @@ class Index:
 def search(haystack: Ints, needles: Ints) -> Ints:
     """Return where each needle first stands in a sorted array, or ABSENT."""
     if not len(haystack):
-        return np.full(len(needles), ABSENT)
+        return np.full(len(needles), ABSENT, np.int64)
     at = np.minimum(np.searchsorted(haystack, needles), len(haystack) - 1)
     return np.where(haystack[at] == needles, at, ABSENT)
 
@@ -82,4 +82,4 @@ def totals(numbers: Ints, values: Floats | None, n: int) -> Floats:
 def earlier(numbers: Ints) -> Ints:
     """Count, for each of some ascending numbers, the equal ones before it."""
     sizes = np.bincount(numbers)
-    return np.arange(len(numbers)) - (np.cumsum(sizes) - sizes)[numbers]
+    return np.arange(len(numbers), dtype=np.int64) - (np.cumsum(sizes) - sizes)[numbers]

@@ -39,7 +39,7 @@ def _key(text: bytes) -> tuple[int, bool]:
 def compact(columns: Sequence[Column]) -> tuple[Ints, Bytes]:
     """Copy some columns' text into one buffer, in order. Return their joined spans, and that."""
     spans = np.concatenate(
-        [np.full(len(x.keys), -1) if x.spans is None else x.spans for x in columns]
+        [np.full(len(x.keys), -1, np.int64) if x.spans is None else x.spans for x in columns]
     )
     lengths = np.where(spans < 0, 0, spans & MAX_ID_BYTES)
     starts = np.cumsum(lengths) - lengths
@@ -51,7 +51,7 @@ def _text(ids: Column) -> Bytes:
     spans = np.empty(0, np.int64) if ids.spans is None else ids.spans[ids.spans >= 0]
     lengths = spans & MAX_ID_BYTES
     shifts = (spans >> SPAN_BITS) - (np.cumsum(lengths) - lengths)
-    text: Bytes = ids.data[np.repeat(shifts, lengths) + np.arange(lengths.sum())]
+    text: Bytes = ids.data[np.repeat(shifts, lengths) + np.arange(lengths.sum(), dtype=np.int64)]
     return text
 
 

@@ -23,7 +23,7 @@ def find(
     have[~filled] = -1
     bits = len(have).bit_length()
     if have.max(initial=0) < 2 ** (62 - bits):  # sorting values is far faster than argsort
-        order = np.sort(have << bits | np.arange(len(have))) & (2**bits - 1)
+        order = np.sort(have << bits | np.arange(len(have), dtype=np.int64)) & (2**bits - 1)
     else:
         order = np.argsort(have, kind="stable")
     ordered = have[order]
@@ -56,7 +56,7 @@ def place(
     if scores is not None and len(at):
         order, starts = _order(_rows(offsets), items, scores, ties)
         sorted_at = np.empty_like(order)
-        sorted_at[order] = np.arange(len(order))
+        sorted_at[order] = np.arange(len(order), dtype=np.int64)
         at = sorted_at[at]
         block = np.searchsorted(starts, at, side="right") - 1
         first, tied = starts[block], np.diff(starts, append=len(order))[block]
@@ -77,7 +77,7 @@ def contradicts(offsets: Ints, ranks: Floats, scores: Floats) -> Bools:
 
 
 def _rows(offsets: Ints) -> Ints:
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int64), np.diff(offsets))
 
 
 def _pairs(n: int, row: Ints, other_row: Ints, code: Ints, other: Ints) -> tuple[Ints, Ints]:
@@ -94,7 +94,7 @@ def _pairs(n: int, row: Ints, other_row: Ints, code: Ints, other: Ints) -> tuple
 
 def _order(row: Ints, items: Column, scores: Floats, ties: int) -> tuple[Ints, Ints]:
     """Sort every list. Return the order, and where each block of equal scores starts in it."""
-    order = np.arange(len(row))
+    order = np.arange(len(row), dtype=np.int64)
     new_row = row[1:] != row[:-1]
     if (~new_row & (scores[1:] > scores[:-1])).any():
         order = np.lexsort((-scores, row))
@@ -109,6 +109,11 @@ def _order(row: Ints, items: Column, scores: Floats, ties: int) -> tuple[Ints, I
             ascending = sorted(set(ids), key=lambda x: (isinstance(x, bytes), x))
         sign = 1 if ties == TieOrder.VALUE_ASCENDING else -1
         priority = {id_: sign * at for at, id_ in enumerate(ascending)}
-        within = np.lexsort((np.array([priority[x] for x in ids]), np.cumsum(opens)[shared]))
+        within = np.lexsort(
+            (
+                np.array([priority[x] for x in ids], np.int64),
+                np.cumsum(opens, dtype=np.int64)[shared],
+            )
+        )
         order[shared] = order[shared][within]
     return order, np.flatnonzero(opens)

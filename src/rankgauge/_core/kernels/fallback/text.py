@@ -19,7 +19,7 @@ def split(data: Bytes, separator: int, width: int) -> NDArray[np.int32] | None:
     """
     ends = (data == separator) | (data == ord("\n"))
     edges = np.append(-1, np.flatnonzero(ends)).astype(np.int32)
-    closes_line = np.arange(1, len(edges)) % width == 0
+    closes_line = np.arange(1, len(edges), dtype=np.int64) % width == 0
     regular = (
         _PLAIN.fullmatch(data[~ends].tobytes())
         and (len(edges) - 1) % width == 0
