@@ -51,7 +51,7 @@ def gowalla(scale):
 
 
 def unprunable(scale):
-    users, items, train, truth = leaning(scaled(10_240, scale), 51_200, 64, 2.4)
+    users, items, train, truth = leaning(scaled(10_240, scale), 51_200, 64, 2.57)
     for title, metrics, target in (
         ("unit-length factors, width 64", ["ndcg@10"], Faster(6, 15)),
         ("the same, with coverage@10", ["ndcg@10", "coverage@10"], Faster(2.5, 4)),
@@ -85,7 +85,7 @@ AWKWARD = {
 
 
 def awkward_job(scale, kind):
-    users, items, train, truth = leaning(scaled(2_048, scale), 51_200, FACTORS, 2.4)
+    users, items, train, truth = leaning(scaled(2_048, scale), 51_200, FACTORS, 2.57)
     model = rg.Factors(users, AWKWARD[kind](items))
     return evaluation(model, truth, ["ndcg@10", "coverage@10"], train=train)
 
@@ -94,7 +94,7 @@ def leaning(n_users, n_items, width, lean):
     """Unit-length items, so that norms prune nothing, and users with 20 seen and one relevant.
 
     A user is noise plus `lean` times the relevant item, which sets the hit rate at 10: 0.14 for
-    2.4 among 51,200 items, and 0.70 for 4.25 among 102,400.
+    2.57 among 51,200 items, and 0.70 for 4.25 among 102,400.
     """
     random = np.random.default_rng(0)
     items = random.standard_normal((n_items, width), np.float32)
@@ -139,7 +139,7 @@ def als_job(scale, threads):
 
 
 def random_job(scale, threads):
-    users, items, train, truth = leaning(scaled(USERS, scale), 51_200, FACTORS, 2.4)
+    users, items, train, truth = leaning(scaled(USERS, scale), 51_200, FACTORS, 2.57)
     return evaluation(rg.Factors(users, items), truth, AT_10, threads, train=train)
 
 
