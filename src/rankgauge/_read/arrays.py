@@ -15,11 +15,10 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.objects import Unreadable
 from rankgauge._core.lists import Lists
 from rankgauge._read.context import BATCH_ITEMS, WHOLE, Jobs, ReadContext
-from rankgauge._read.files.limits import EXPANSION
+from rankgauge._read.files.limits import check_expansion
 from rankgauge._read.tables.cells import check_numbers
 
 _MODEL_ARRAYS = ("user_factors", "item_factors", "item_bias", "user_ids", "item_ids", "scores")
-_ALWAYS_FINE = 1 << 28  # bytes
 
 
 def is_array(source: Any) -> bool:
@@ -155,11 +154,7 @@ def npz_archive(path: Path, name: str) -> Iterator[Any]:
     """Open an archive that is no bomb, and explain whatever goes wrong in reading from it."""
     with _faults(name), path.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
         expanded = sum(member.file_size for member in archive.zip.infolist())
-        if expanded > max(_ALWAYS_FINE, EXPANSION * path.stat().st_size):
-            raise InputError(
-                f"{name} expands to {expanded:,} bytes, over {EXPANSION} times its size. "
-                "If that is right, save it uncompressed."
-            )
+        check_expansion(name, expanded, path.stat().st_size, "save it uncompressed")
         yield archive
 
 
@@ -167,7 +162,7 @@ def npz_archive(path: Path, name: str) -> Iterator[Any]:
 def _faults(name: str) -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # NumPy, zipfile, zlib and SciPy each have their own for damage
         if "pickle" in str(error).lower() or "Python objects" in str(error):

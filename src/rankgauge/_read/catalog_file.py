@@ -14,8 +14,19 @@ from rankgauge._core.errors import InputError, printable, quoted
 from rankgauge._core.types import Floats
 from rankgauge._read.account import Account
 from rankgauge._read.arrays import is_npz, magic_of, npz_archive
+from rankgauge._read.files import stream
 from rankgauge._read.files.file import File
-from rankgauge._read.side_tables import as_rows_of_ids, id_column, read_keyed
+from rankgauge._read.files.formats import format_of
+from rankgauge._read.files.source import from_path
+from rankgauge._read.side_tables import (
+    as_rows_of_ids,
+    check_size,
+    id_column,
+    keyed,
+    read_keyed,
+    top_of_text,
+    whole_frame,
+)
 from rankgauge._read.tables.column_names import plain
 from rankgauge._read.tables.polars_guard import require_polars
 
@@ -37,7 +48,7 @@ def read_catalog(file: File, account: Account) -> tuple[Any, Any, Any]:
     magic = magic_of(path)
     if file.format is None and is_npz(magic):
         return _npz(path, name)
-    if magic.startswith(b"PAR1") and (found := _parquet(file, path, name)) is not None:
+    if magic and (found := _typed(file, path, name)) is not None:
         return found
     header, rows, at = read_keyed(file, "item")
     columns = list(zip(*as_rows_of_ids(file, header, rows, account), strict=True))
@@ -52,11 +63,45 @@ def read_catalog(file: File, account: Account) -> tuple[Any, Any, Any]:
     return _merged(items, vectors, _categories(named, named.__getitem__), name)
 
 
-def _parquet(file: File, path: Path, name: str) -> tuple[Any, Any, Any] | None:
+def _typed(file: File, path: Path, name: str) -> tuple[Any, Any, Any] | None:
     """Read whole vectors without making text of each number. All else is left to the general way."""
+    source = from_path(path)
+    source.encoding, source.legacy = file.encoding, file._legacy
+    format = format_of(source, file.format)
+    if format in ("parquet", "arrow"):
+        return _of_frame(file, whole_frame(source, format)[1], name)
+    if format in ("json", "jsonl", "xlsx") or source.size < stream.POLARS_BYTES // 4:
+        return None
+    check_size(source, format)
+    separator, top = top_of_text(source, format, file)
+    header, width = top.header, top.width
+    if len(top.sample) < 2 or {len(row) for row in top.sample} != {width}:
+        return None
+    decided, rows, at = keyed(file, header, top.sample, "item")
+    columns = list(zip(*rows, strict=True))
+    if decided != header or (header is None and (top.first or at)):
+        return None
+    if header is None:
+        header, file = ["item", *(f"v{n}" for n in range(1, width))], File(path)
+        if not _is_embedding(columns[1:]):
+            return None
+    places = {plain(title): place for place, title in enumerate(header) if place != at}
+    group = _vector_columns(
+        places, lambda column: _opens_with_number(columns[places[column]]), name
+    )
+    if not group or len(set(header)) < width:
+        return None
+    from rankgauge._read.files.text.vectors import read_vectors
+
+    frame = read_vectors(source, separator, top.first, header, [places[column] for column in group])
+    return None if frame is None else _of_frame(file, frame, name, group)
+
+
+def _of_frame(
+    file: File, frame: Any, name: str, group: list[str] | None = None
+) -> tuple[Any, Any, Any] | None:
     pl = require_polars(name)
     try:
-        frame = pl.read_parquet(path, glob=False)
         ids = frame.to_series(id_column(file, frame.columns, frame.width, "item"))
         named = {plain(column.name): column for column in frame.drop(ids.name)}
 
@@ -69,7 +114,7 @@ def _parquet(file: File, path: Path, name: str) -> tuple[Any, Any, Any] | None:
             cells = cells.cast(pl.List(str)).list.join("|") if cells.dtype.is_nested() else cells
             return list(cells.cast(str).fill_null(""))
 
-        group = _vector_columns(named, is_numeric, name)
+        group = group or _vector_columns(named, is_numeric, name)
         if not group or not len(frame) or ids.dtype.is_float():
             return None
         parts = [named[column] for column in group]
@@ -117,11 +162,15 @@ def _vector_columns(
     return groups[0] if groups else []
 
 
+def _is_embedding(columns: list[Any]) -> bool:
+    return len(columns) >= _FEWEST_UNNAMED and all(
+        _opens_with_number(column) and any("." in cell for cell in column) for column in columns
+    )
+
+
 def _unnamed(columns: list[Any], items: list[str], name: str) -> tuple[Any, Any]:
     """Without a header: MovieLens' id, title and genres, or the rows of an embedding."""
-    if len(columns) >= _FEWEST_UNNAMED and all(
-        _opens_with_number(column) and any("." in cell for cell in column) for column in columns
-    ):
+    if _is_embedding(columns):
         return _numbers(list(zip(*columns, strict=True)), items, name), None
     if len(columns) in (1, 2) and (
         any("|" in cell for cell in columns[-1])
@@ -193,6 +242,8 @@ def _merged(items: list[str], vectors: Any, categories: Any, name: str) -> tuple
             raise InputError(f"{name} has two different vectors for item {quoted(item)}. Keep one.")
         if categories is not None:
             categories[first] |= categories[at]
+    if len(firsts) == len(items):
+        return items, vectors, categories
     kept = list(firsts.values())
     return (
         list(firsts),

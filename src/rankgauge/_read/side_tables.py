@@ -1,16 +1,16 @@
 """The small files beside rankings and truth: a list of ids, segments, and a catalogue."""
 
 import os
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 from rankgauge._core.errors import InputError, printable, quoted, suggestion
 from rankgauge._read.account import Account
 from rankgauge._read.context import ReadContext
-from rankgauge._read.files import stream
+from rankgauge._read.files import limits, stream
 from rankgauge._read.files.file import File
 from rankgauge._read.files.formats import format_of, read_parts
-from rankgauge._read.files.layout.dialect import NOTHING, SPACES, Unclosed, records
+from rankgauge._read.files.layout.dialect import NOTHING, SPACES, Unclosed, records, whole_records
 from rankgauge._read.files.layout.header import (
     SAMPLE_ROWS,
     Row,
@@ -23,6 +23,9 @@ from rankgauge._read.files.layout.header import (
 from rankgauge._read.files.source import Source
 from rankgauge._read.tables.column_names import fit, is_index, plain
 
+if TYPE_CHECKING:
+    from rankgauge._read.files.parquet import Columnar
+
 Named = str | os.PathLike[str] | File
 _LABELS = ("segment", "label", "group", "cohort")
 
@@ -30,6 +33,7 @@ Kind = Literal["user", "item"]
 
 Cells = tuple[list[str] | None, list[list[str]]]
 
+_IN_MEMORY = "Leave out what is not needed, or load it in Python and pass the ids or arrays"
 _NAMES = ("id", "segment", "group", "cohort", "title", "name", "genre", "genres", "category")
 
 
@@ -78,7 +82,13 @@ def read_segments(source: Named) -> tuple[list[str], list[str]]:
 
 def read_keyed(file: File, kind: Kind) -> tuple[list[str] | None, list[list[str]], int]:
     """Return a table's header, if it has one, its rows, and where its ids are."""
-    header, rows = read_cells(file)
+    return keyed(file, *read_cells(file), kind)
+
+
+def keyed(
+    file: File, header: list[str] | None, rows: list[list[str]], kind: Kind
+) -> tuple[list[str] | None, list[list[str]], int]:
+    """As `read_keyed`, for cells that have been read."""
     # The general reader goes by any usual name, but a label or a title may be one ("customer"), and
     # beside columns named 0, 1, 2 there is only one. So the name of the ids decides. Among users'
     # labels, a header that is taken for a row does no harm: it labels a user who is not there.
@@ -123,8 +133,7 @@ def id_column(file: File, header: Sequence[str] | None, width: int, kind: Kind) 
 
 def read_cells(file: File) -> Cells:
     """Read a small table whole, as text: its header, if any, and its equally wide rows."""
-    named = [*_NAMES, *(file.columns or {}).values()]
-    parts = read_parts(file, lambda source: _read(source, file.format, named))
+    parts = read_parts(file, lambda source: _read(source, file))
     header, rows = parts[0][0], [row for _, rows in parts for row in rows]
     if any(other != header for other, _ in parts):
         raise InputError(f"{quoted(file.path)}: its files have different columns. Give one file.")
@@ -132,9 +141,29 @@ def read_cells(file: File) -> Cells:
     return header, [row + [""] * (width - len(row)) for row in rows]
 
 
-def _read(source: Source, told: str | None, named: list[str]) -> Cells:
-    format = format_of(source, told)
-    source.check_fits_memory("a side table", "a file of rankings or truth")
+def check_size(source: Source, format: str | None) -> None:
+    """Refuse a side file that is past a limit, before any of it is held."""
+    size = source.check_fits_memory("a side file", _IN_MEMORY)
+    limits.check_expansion(source.name, size, source.size, free=limits.SIDE_EXPANSION_FROM_BYTES)
+    if size > limits.SIDE_ROWS and format not in ("parquet", "arrow", "xlsx"):
+        _check_rows(source.name, sum(piece.count(b"\n") for piece in source.pieces()))
+
+
+def _check_rows(name: str, count: int) -> None:
+    if count > limits.SIDE_ROWS:
+        raise InputError(
+            f"{name} has {count:,} rows, and the limit for a side file, which is read whole, is "
+            f"{limits.SIDE_ROWS:,}. {_IN_MEMORY}."
+        )
+
+
+def _named(file: File) -> list[str]:
+    return [*_NAMES, *(file.columns or {}).values()]
+
+
+def _read(source: Source, file: File) -> Cells:
+    format, named = format_of(source, file.format), _named(file)
+    check_size(source, format)
     if format in ("parquet", "arrow"):
         header, rows = _columnar(source, format)
     elif format in ("json", "jsonl"):
@@ -145,24 +174,38 @@ def _read(source: Source, told: str | None, named: list[str]) -> Cells:
         lines = next(sheets(source), ("", []))[1]
         header, rows = _below(find_top(lines[:SAMPLE_ROWS], named, source.name), lines, source)
     else:
-        header, rows = _text(source, format, named)
+        header, rows = _text(source, format, file)
     if not rows:
         raise stream.empty(source.name, " but for its header" if header else "")
     return header, rows
 
 
-def _text(source: Source, format: str | None, named: list[str]) -> Cells:
+def top_of_text(source: Source, format: str | None, file: File) -> tuple[str, TableTop]:
+    """Return a text table's separator, and its top."""
+    named = _named(file)
     head, _ = stream.head(source)
     separator = "\t" if format == "tsv" else choose_separator(head, named)
     top = text_top(head, separator, named, source.name)
     if separator == SPACES and top.header is None and len(set(map(len, top.sample))) > 1:
         separator = NOTHING  # one id to a line, and some hold spaces
         top = text_top(head, separator, named, source.name)
-    content = b"".join(stream.blocks(source, stream.BLOCK_BYTES)).decode()
-    return _below(top, list(records(content, separator)), source)
+    return separator, top
 
 
-def _below(top: TableTop, lines: list[Row], source: Source) -> Cells:
+def _text(source: Source, format: str | None, file: File) -> Cells:
+    separator, top = top_of_text(source, format, file)
+    return _below(top, _lines(source, separator), source)
+
+
+def _lines(source: Source, separator: str) -> Iterator[Row]:
+    above = 0
+    for block in whole_records(stream.blocks(source, stream.BLOCK_BYTES), separator):
+        if not block.isspace():
+            yield from ((above + n, cells) for n, cells in records(block.decode(), separator))
+        above += block.count(b"\n")
+
+
+def _below(top: TableTop, lines: Iterable[Row], source: Source) -> Cells:
     rows, header = [], top.header
     # Without a header there is nowhere to say that a line was taken for a title, so none is.
     first = top.first if header else 0
@@ -178,11 +221,17 @@ def _below(top: TableTop, lines: list[Row], source: Source) -> Cells:
     return header, rows
 
 
-def _columnar(source: Source, format: str) -> Cells:
+def whole_frame(source: Source, format: str) -> tuple["Columnar", Any]:
+    """Return a Parquet or Arrow file, and all its rows."""
     from rankgauge._read.files.parquet import Columnar
 
-    file = Columnar(source, format)
-    frame = file.read(list(range(len(file.schema))), 0, file.n_rows)
+    file = Columnar(source, format, limits.SIDE_VALUES_FROM)
+    _check_rows(source.name, file.n_rows)
+    return file, file.read(list(range(len(file.schema))), 0, file.n_rows)
+
+
+def _columnar(source: Source, format: str) -> Cells:
+    file, frame = whole_frame(source, format)
     with file.faults():
         return list(file.schema), [list(map(_written, row)) for row in frame.iter_rows()]
 

@@ -9,9 +9,10 @@ from typing import Any
 from rankgauge._core.errors import InputError, missing_extra, printable, quoted
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files import limits
+from rankgauge._read.files.archives import archive_faults
 from rankgauge._read.files.layout.dialect import PADDING
 from rankgauge._read.files.layout.header import SAMPLE_ROWS, Row, find_top
-from rankgauge._read.files.source import Source, archive_faults
+from rankgauge._read.files.source import Source
 from rankgauge._read.files.stream import empty
 from rankgauge._read.files.text.values import CellError
 from rankgauge._read.files.text.with_python import RowReader, row_reader
@@ -59,7 +60,7 @@ def sheets(source: Source) -> Iterator[tuple[str, list[Row]]]:
     require_polars(source.name)
     _check_size(source)
     try:
-        with open(source.path, "rb") as stream:
+        with source.stored() as stream:
             book = fastexcel.read_excel(stream.read())
         for index, title in enumerate(book.sheet_names):
             texts = book.load_sheet(index, header_row=None, skip_rows=0, dtypes="string")
@@ -117,12 +118,10 @@ def _table(name: str, reader: RowReader, rows: list[Row]) -> ChunkedTable:
 
 def _check_size(source: Source) -> None:
     """A sheet is held as a full rectangle, so one stray cell far out could exhaust memory."""
-    with archive_faults(source.name), zipfile.ZipFile(source.path) as book:
-        if sum(member.file_size for member in book.infolist()) > limits.HELD_BYTES:
-            raise InputError(
-                f"{source.name} holds more than {limits.size(limits.HELD_BYTES)}, the limit for a "
-                "workbook, which is read whole. Save it as CSV, which is streamed."
-            )
+    with source.stored() as file, archive_faults(source.name), zipfile.ZipFile(file) as book:
+        size = sum(member.file_size for member in book.infolist())
+        limits.check_held(source.name, size, "a workbook", "Save it as CSV, which is streamed")
+        limits.check_expansion(source.name, size, source.size, "save it as CSV")
         for member in book.namelist():
             width = height = 0
             with book.open(member) as stream:

@@ -12,6 +12,7 @@ from rankgauge._core.errors import InputError, printable, quoted
 from rankgauge._core.ids import Ids
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files import stream
+from rankgauge._read.files.archives import zip_members
 from rankgauge._read.files.file import STDIN, File, paths_of
 from rankgauge._read.files.parts import live, partitions
 from rankgauge._read.files.source import Source, from_path, from_stdin
@@ -156,9 +157,9 @@ def read_parts(file: File, read: Callable[[Source], T], paths: list[Path] | None
 def format_of(source: Source, told: str | None) -> str | None:
     """The format that was told or that the content shows. None is text with cells."""
     if source.is_zip:
-        from rankgauge._read.files.source import zip_members
-
-        if told == "xlsx" or "xl/workbook.xml" in zip_members(source.path, source.name):
+        with source.stored() as packed:
+            members = zip_members(packed, source.name)
+        if told == "xlsx" or "xl/workbook.xml" in members:
             return "xlsx"
     elif told == "xlsx":
         raise InputError(

@@ -1,7 +1,6 @@
 """JSON documents, and JSON Lines."""
 
 import json
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,7 +14,7 @@ from rankgauge._read.account import Shape
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files import limits, stream
 from rankgauge._read.files.layout.by_name import layout_by_name
-from rankgauge._read.files.layout.header import SAMPLE_ROWS
+from rankgauge._read.files.layout.header import SAMPLE_ROWS, is_numbering
 from rankgauge._read.files.layout.layout import FileLayout
 from rankgauge._read.files.source import Source
 from rankgauge._read.files.stream import cut_off
@@ -31,7 +30,7 @@ Record = Mapping[str, Any]
 SKIPPED = r"[ \t]*(?://|#|```)"
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"\n'))
-_SPACE = re.compile(rf"(?m)(?:^{SKIPPED}[^\n]*+|\n|[ \t,]++(?!//|#)|[ \t])*+")
+_SPACE = re.compile(rf"(?m)(?:^{SKIPPED}[^\n]*+|\n++|[ \t,]++(?!//|#)|[ \t])*+")
 
 
 def open_json(
@@ -50,7 +49,9 @@ def open_json(
 
 def read_document(source: Source) -> Any:
     """The file's value. Several values are joined: objects by their keys, others as a list."""
-    source.check_fits_memory("a JSON document", "JSON Lines or Parquet")
+    source.check_fits_memory(
+        "a JSON document", "Save it as JSON Lines or Parquet, which is streamed"
+    )
     data = b"".join(stream.blocks(source, stream.BLOCK_BYTES, long_lines=True))
 
     def place(line: int) -> str:
@@ -84,7 +85,10 @@ def as_records(document: Any, context: ReadContext, *, lines: bool = False) -> l
     names, data = document.get("columns"), document.get("data")
     split = isinstance(names, list) and isinstance(data, list)
     if split and all(isinstance(row, list) and len(row) == len(names) for row in data):
-        return [dict(zip(map(str, names), row, strict=True)) for row in data]
+        return _split_records(list(map(str, names)), data, document.get("index"), context)
+    if document.keys() == {"name", "index", "data"} and _is_index_of(document["index"], data):
+        name = "items" if document["name"] is None else str(document["name"])  # a Series
+        return _split_records([name], [[cell] for cell in data], document["index"], context)
     query = document.get("query")
     if isinstance(query, dict) and "qid" in query:  # one row, as RankLLM writes it
         return [document]
@@ -101,6 +105,29 @@ def as_records(document: Any, context: ReadContext, *, lines: bool = False) -> l
     if len(tables) == 1 and _is_record(tables[0][0], context):
         return tables[0]
     return None
+
+
+def _split_records(names: list[str], data: Any, index: Any, context: ReadContext) -> list[Any]:
+    """The rows of orient="split", whose index has lost its name. It is the user if nothing else is."""
+    rows = [dict(zip(names, row, strict=True)) for row in data]
+    told = context.columns.get("user")
+    has_user = any(fit(n, "user") or fit(n, "query") or plain(n) == "id" for n in names)
+    if not _is_index_of(index, data) or told in names or (has_user and told != "index"):
+        return rows
+    if told != "index":
+        # The numbers that rows keep after a filter are no users, so other columns must leave no doubt.
+        textual = all(isinstance(label, str) for label in index)
+        sure = textual or len(names) == 1 or all(map(is_usual, names))
+        if index == list(range(len(index))) or not sure:
+            return rows
+    if is_numbering(names) and not context.columns.keys() - {"user"}:
+        rows = [{"items": row} for row in data]
+    key = "index" if told == "index" else "user"
+    return [{key: label, **row} for label, row in zip(index, rows, strict=True)]
+
+
+def _is_index_of(index: Any, data: Any) -> bool:
+    return isinstance(index, list) and isinstance(data, list) and len(index) == len(data)
 
 
 def _is_record(value: Record, context: ReadContext, *, surely: bool = True) -> bool:
@@ -206,7 +233,7 @@ class _Lines:
         self.keys, self.layout = _layout(rows, context, source.name, "JSON Lines")
         self.sample = rows[:100]
         self.spellings = set(re.findall(rb'"[^"\n]*+"\s*+:', top))  # of the keys, at any depth
-        size = os.path.getsize(source.path) * (5 if source.packed else 1)
+        size = source.size * (5 if source.packed else 1)
         self.n_rows = max(len(rows), len(rows) * size // len(head))
 
     def table(self) -> ChunkedTable:

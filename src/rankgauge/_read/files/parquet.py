@@ -1,14 +1,15 @@
 """Parquet and Arrow files, slice by slice."""
 
-import os
+import mmap
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from rankgauge._core.errors import Error, InputError, printable
 from rankgauge._read.context import ReadContext
+from rankgauge._read.files import footers, limits
 from rankgauge._read.files.layout.by_name import NATIVE, layout_by_name
 from rankgauge._read.files.layout.layout import NUMBERS
 from rankgauge._read.files.source import Source
@@ -20,16 +21,16 @@ from rankgauge._read.tables.polars_guard import require_polars
 
 CHUNK_ITEMS = 1 << 18
 _SAMPLE_ROWS = 100
-_STREAM_END = b"\xff\xff\xff\xff\0\0\0\0"
 
 
 class Columnar:
-    """A Parquet or Arrow file, not yet read."""
+    """A Parquet or Arrow file, not yet read. Up to `free` values, it may pack as well as it likes."""
 
-    def __init__(self, source: Source, format: str) -> None:
+    def __init__(self, source: Source, format: str, free: int | None = None) -> None:
         self.pl = require_polars(source.name)
-        self.name, self.kind = source.name, format.capitalize()
+        self.name, self.kind, self.size = source.name, format.capitalize(), source.size
         self.source = source.on_disk()  # kept, as a temporary copy lives only as long as this does
+        self._free = limits.VALUES_FROM if free is None else free
         with self.faults():
             self.frame = self._scan(format)
             self.schema = self.frame.collect_schema()
@@ -37,7 +38,7 @@ class Columnar:
 
     def add_stored_index(self) -> None:
         with self.faults():
-            metadata = self.pl.read_parquet_metadata(self.source.path).get("pandas")
+            metadata = self.pl.read_parquet_metadata(self._file()).get("pandas")
         for name, index in stored_index(metadata).items():
             if name not in self.schema and len(index) == self.n_rows:
                 counted = self.pl.col(name).cast(self.pl.Int64) * index.step + index.start
@@ -47,12 +48,13 @@ class Columnar:
                 )
                 self.schema[name] = self.pl.Int64
 
-    def read(self, places: list[int], start: int, count: int) -> Any:
-        """Some rows of some columns."""
+    def read(self, places: list[int], start: int, count: int, *, sample: bool = False) -> Any:
+        """Some rows of some columns. A sample's columns may never be read further."""
         with self.faults():
             rows = self.frame.select(self.pl.nth(places)).slice(start, count).collect()
             if rows.height != min(count, self.n_rows - start):
                 raise ValueError("it holds fewer rows than it says")
+            self._check_text(rows, rows.height if sample else self.n_rows)
             return rows
 
     @contextmanager
@@ -68,30 +70,84 @@ class Columnar:
                 f"{self.name} is a damaged {self.kind} file ({why}). Copy or write it again."
             ) from None
 
+    def _file(self) -> Any:
+        if self.source.copy is None:
+            return self.source.path
+        self.source.copy.seek(0)
+        return self.source.copy
+
     def _scan(self, format: str) -> Any:
-        path = self.source.path
-        with open(path, "rb") as stream:
-            start = stream.read(6)
-            stream.seek(max(0, os.path.getsize(path) - 8))
-            end = stream.read()
+        start = self.source.head(6)
         magic = b"PAR1" if format == "parquet" else b"ARROW1"
-        streamed = format == "arrow" and start.startswith(b"\xff\xff\xff\xff")
+        streamed = format == "arrow" and start.startswith(footers.CONTINUATION)
         if not (streamed or start.startswith(magic)):
             raise InputError(
                 f"{self.name} is not in the {self.kind} format. Leave the format out, and it is "
                 "found from the content."
             )
-        if not end.endswith(_STREAM_END if streamed else magic):
+        self._check(self._extent(None if streamed else magic), streamed)
+        if streamed:
+            with self.source.stored() as stream:
+                return self.pl.read_ipc_stream(stream.read()).lazy()
+        scan = self.pl.scan_parquet if format == "parquet" else self.pl.scan_ipc
+        return scan(self._file(), glob=False, hive_partitioning=False)
+
+    def _extent(self, magic: bytes | None) -> footers.Extent:
+        with self.source.stored() as file:
+            handle = (self.source.copy or file).fileno()
+            with mmap.mmap(handle, 0, access=mmap.ACCESS_READ) as data, suppress(EOFError):
+                if magic is None:
+                    return footers.of_arrow_stream(data)
+                if data[-len(magic) :] == magic:
+                    return (footers.of_parquet if magic == b"PAR1" else footers.of_arrow_file)(data)
+        raise InputError(
+            f"{self.name} is a truncated {self.kind} file: its end is missing. It may still "
+            "be being written. Copy or write it again."
+        )
+
+    def _check(self, extent: footers.Extent, streamed: bool) -> None:
+        if extent.joined:
             raise InputError(
-                f"{self.name} is a truncated {self.kind} file: its end is missing. It may still "
-                "be being written. Copy or write it again."
+                f"{self.name} holds more than one {self.kind} file, or other bytes beside one. "
+                "Such files cannot be joined: give them as a folder or a glob."
+            )
+        if extent.values > max(self._free, limits.VALUES_PER_BYTE * self.size):
+            raise InputError(
+                f"{self.name} has a column of {extent.values:,} values in {self.size:,} bytes, and "
+                f"the limit is {limits.VALUES_PER_BYTE} to a byte. Look for rows that repeat. If it "
+                "is right, save it as an uncompressed Arrow file."
             )
         if streamed:
-            self.source.check_fits_memory("an Arrow stream", "Parquet or an Arrow file")
-            with open(path, "rb") as stream:
-                return self.pl.read_ipc_stream(stream).lazy()
-        scan = self.pl.scan_parquet if format == "parquet" else self.pl.scan_ipc
-        return scan(path, glob=False, hive_partitioning=False)
+            advice = "Save it as Parquet or an Arrow file, which is streamed"
+            limits.check_held(self.name, extent.at_once, "an Arrow stream", advice)
+        advice = "save it uncompressed"
+        limits.check_expansion(self.name, extent.at_once, self.size, advice, free=limits.PART_BYTES)
+
+    def _check_text(self, rows: Any, n_rows: int) -> None:
+        """A text that repeats is stored once, and no footer says how often it does."""
+        n_bytes = sum(_text_bytes(self.pl, cells) for cells in rows)
+        expected = n_bytes * n_rows // max(1, rows.height)
+        if expected > max(limits.PART_BYTES, limits.TEXT_EXPANSION * self.size):
+            raise InputError(
+                f"{self.name} holds text that expands to more than {limits.TEXT_EXPANSION:,} times "
+                f"the file's size, the limit for {self.kind}. If that is right, use shorter ids."
+            )
+
+
+def _text_bytes(pl: Any, cells: Any) -> int:
+    if isinstance(cells.dtype, pl.List | pl.Array):
+        inner = cells.dtype.inner
+        flat = cells.arr.to_list() if isinstance(cells.dtype, pl.Array) else cells
+        return (
+            0 if inner.is_numeric() else _text_bytes(pl, flat.filter(flat.list.len() > 0).explode())
+        )
+    if isinstance(cells.dtype, pl.Struct):
+        return sum(_text_bytes(pl, field) for field in cells.struct.unnest())
+    if cells.dtype in (pl.Categorical, pl.Enum):
+        cells = cells.cast(pl.String)
+    if cells.dtype not in (pl.String, pl.Binary):
+        return 0
+    return int(cells.cast(pl.Binary).bin.size().cast(pl.Int64).sum())
 
 
 def open_columnar(source: Source, context: ReadContext, format: str) -> ChunkedTable:
@@ -102,7 +158,7 @@ def open_columnar(source: Source, context: ReadContext, format: str) -> ChunkedT
     if format == "parquet":
         file.add_stored_index()
     names = list(file.schema)
-    top = file.read(list(range(len(names))), 0, _SAMPLE_ROWS)
+    top = file.read(list(range(len(names))), 0, _SAMPLE_ROWS, sample=True)
     with file.faults():
         sample = list(zip(*(_sample(file.pl, cells) for cells in top), strict=True))
     layout = layout_by_name(names, sample, context, source.name).with_mark(sample, ",")

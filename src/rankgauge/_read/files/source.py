@@ -2,49 +2,72 @@
 
 import io
 import os
-import re
 import sys
+import threading
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from rankgauge._core.errors import Error, InputError, printable, quoted
+from rankgauge._core.errors import InputError, printable
 from rankgauge._read.account import Account
 from rankgauge._read.files import limits
+from rankgauge._read.files.archives import ZIP, archive_faults, only_member, unpacking
 
-_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
-_SKIPPABLE = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")  # how pzstd starts, which xopen does not know
+_WINDOW_BYTES = 8 * limits.MIB  # far more than a decompressor reads ahead
 
 
 class Source:
-    """A regular file on disk, and the name that messages give it."""
+    """A regular file on disk, or a temporary copy, and the name that messages give it.
 
-    def __init__(self, name: str, path: str) -> None:
-        self.name, self.path = name, path
+    A copy has no path, so nothing is left of it however the process ends.
+    """
+
+    def __init__(self, name: str, path: str = "", copy: IO[bytes] | None = None) -> None:
+        self.name, self.path, self.copy = name, path, copy
         self.encoding: str | None = None  # as it was named for this file
         self.legacy: str | None = None  # as it was named for all text that is not Unicode
         self.account = Account()
-        with self._readable(), open(path, "rb") as stream:
+        self._lock = threading.Lock()
+        self._looked_ahead = False
+        with self.stored() as stream:
+            self.size = stream.seek(0, os.SEEK_END)  # as it is stored
+            stream.seek(0)
             start = stream.peek(512)
-            self.is_zip = self.packed = start.startswith(_ZIP)
+            self.is_zip = self.packed = start.startswith(ZIP)
             if not (self.is_zip or start.isascii()):  # plain text is spared the import
                 with archive_faults(name):
-                    self.packed = _unpacking(stream) is not stream
+                    self.packed = unpacking(stream) is not stream
+
+    @contextmanager
+    def stored(self) -> Iterator[io.BufferedReader]:
+        """The bytes as they are on disk."""
+        try:
+            raw = io.FileIO(self.path) if self.copy is None else _Cursor(self.copy, self._lock)
+            with io.BufferedReader(raw) as file:
+                yield file
+        except OSError as error:
+            raise _unreadable(self.name, error) from None
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The content from its start. An archive's faults are an InputError whenever they are met."""
-        with self._readable(), open(self.path, "rb") as file:
+        with self.stored() as file:
             if not self.packed:
                 yield file
                 return
             with (
                 archive_faults(self.name),
-                _only_member(file, self.name) if self.is_zip else _unpacking(file) as content,
+                only_member(file, self.name) if self.is_zip else unpacking(file) as content,
             ):
-                yield io.BufferedReader(_Bounded(content, file, self.name))
+                yield io.BufferedReader(_Bounded(content, file, self.name, self._look_ahead))
+
+    def pieces(self) -> Iterator[bytes]:
+        """The content, a little at a time."""
+        with self.open() as stream:
+            while piece := stream.read(limits.MIB):
+                yield piece
 
     def head(self, n_bytes: int) -> bytes:
         """The first bytes of the content."""
@@ -58,34 +81,29 @@ class Source:
         with self.open() as stream:
             return _spooled(self.name, stream)
 
-    def check_fits_memory(self, what: str, instead: str) -> None:
-        """Refuse content that is too large to be held whole, without holding it to find out."""
-        size = os.path.getsize(self.path)
-        if self.packed:
-            size = 0
-            with self.open() as stream:
-                while size <= limits.HELD_BYTES and (piece := stream.read(limits.MIB)):
-                    size += len(piece)
-        if size > limits.HELD_BYTES:
-            raise InputError(
-                f"{self.name} holds more than {limits.size(limits.HELD_BYTES)}, the limit for "
-                f"{what}, which is read whole. Save it as {instead}, which is streamed."
-            )
+    def check_fits_memory(self, what: str, advice: str) -> int:
+        """Return the content's size, or refuse it as too large to be held, without holding it."""
+        size = 0 if self.packed else self.size
+        for piece in self.pieces() if self.packed else ():
+            if (size := size + len(piece)) > limits.HELD_BYTES:
+                break
+        limits.check_held(self.name, size, what, advice)
+        return size
 
-    @contextmanager
-    def _readable(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise _unreadable(self.name, error) from None
+    def _look_ahead(self) -> None:
+        """Unpacking alone meets the limit on expansion many times sooner than parsing does."""
+        if not self._looked_ahead:
+            self._looked_ahead = True
+            for _ in self.pieces():
+                pass
 
 
 def from_path(path: Path) -> Source:
     """Open a file. A pipe gives its bytes only once, so they are kept in a temporary file."""
     name = printable(str(path))
-    if path.is_file():
-        return Source(name, os.path.abspath(path))
     try:
+        if path.is_file():
+            return Source(name, os.path.abspath(path))
         if path.is_char_device() and path != Path(os.devnull):
             raise InputError(f"{name} is a device, not a file. For standard input, use -.")
         with open(path, "rb") as stream:
@@ -100,104 +118,89 @@ def from_stdin() -> Source:
     if sys.stdin is None or sys.stdin.closed:
         raise InputError(f"{name} is closed. Pipe the data in, or give the path of a file.")
     stream = getattr(sys.stdin, "buffer", None) or io.BytesIO(sys.stdin.read().encode())
-    return _spooled(name, stream)
+    try:
+        return _spooled(name, stream)
+    except OSError as error:
+        raise _unreadable(name, error) from None
 
 
 def _spooled(name: str, stream: IO[bytes]) -> Source:
     import tempfile
 
-    handle, path = tempfile.mkstemp(prefix="rankgauge-")
-    try:
-        with open(handle, "wb") as copy:
-            while piece := stream.read(limits.MIB):
-                if copy.tell() + len(piece) > limits.SPOOL_BYTES:
-                    raise InputError(
-                        f"{name} holds more than {limits.size(limits.SPOOL_BYTES)}, the limit for "
-                        "a temporary copy. Save it as a plain file, and give that file's path."
-                    )
-                _write(copy, piece, name)
-        source = Source(name, path)
-    except BaseException:
-        _remove(path, os.getpid())
-        raise
-    weakref.finalize(source, _remove, path, os.getpid())
+    with ExitStack() as on_failure:
+        with _copy_faults(name):
+            copy = tempfile.TemporaryFile(prefix="rankgauge-")  # noqa: SIM115 (the Source's)
+        on_failure.callback(_discard, copy)
+        while piece := stream.read(limits.MIB):
+            if copy.tell() + len(piece) > limits.SPOOL_BYTES:
+                raise InputError(
+                    f"{name} holds more than {limits.size(limits.SPOOL_BYTES)}, the limit for "
+                    "a temporary copy. Save it as a plain file, and give that file's path."
+                )
+            with _copy_faults(name):
+                copy.write(piece)
+                copy.flush()
+        source = Source(name, copy=copy)
+        on_failure.pop_all()
+    weakref.finalize(source, _discard, copy)
     return source
 
 
-def _write(copy: IO[bytes], piece: bytes, name: str) -> None:
+@contextmanager
+def _copy_faults(name: str) -> Iterator[None]:
     try:
-        copy.write(piece)
-        copy.flush()
+        yield
     except OSError as error:
         raise InputError(
             f"{name} cannot be copied to a temporary file: {error.strerror}. Point TMPDIR to a "
-            "folder with more room."
+            "folder that can be written and has room."
         ) from None
 
 
-def _remove(path: str, owner: int) -> None:
-    if os.getpid() == owner:  # a forked child must leave its parent's copy alone
-        with suppress(OSError):
-            os.remove(path)
+def _discard(copy: IO[bytes]) -> None:
+    with suppress(OSError):  # closing tries once more to write what a full disk refused
+        copy.close()
 
 
 def _unreadable(name: str, error: OSError) -> InputError:
     return InputError(f"{name} cannot be read: {error.strerror or error}. Check the path.")
 
 
-@contextmanager
-def archive_faults(name: str) -> Iterator[None]:
-    """Name what a decompressor raised. Each has its own errors, and zipfile a dozen kinds."""
-    try:
-        yield
-    except (Error, MemoryError, UnicodeError):
-        raise
-    except Exception as error:
-        fault = f"a damaged or truncated archive ({printable(str(error)[:100])})"
-        if isinstance(error, EOFError):
-            fault = "a truncated archive: it ends before its data does"
-        raise InputError(f"{name} is {fault}. Download or write it again.") from None
+class _Cursor(io.RawIOBase):
+    """A place of its own in a file that several readers share."""
 
+    def __init__(self, file: IO[bytes], lock: threading.Lock) -> None:
+        self._file, self._lock, self._at = file, lock, 0
 
-def zip_members(path: str, name: str) -> list[str]:
-    """The files in a zip archive, without those that macOS adds."""
-    import zipfile
+    def readable(self) -> bool:
+        return True
 
-    with archive_faults(name), zipfile.ZipFile(path) as archive:
-        return _members(archive.namelist())
+    def seekable(self) -> bool:
+        return True
 
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        with self._lock:
+            self._file.seek(self._at)
+            self._at = self._file.seek(offset, whence)
+        return self._at
 
-def _members(names: list[str]) -> list[str]:
-    return [n for n in names if not n.endswith(("/", ".DS_Store")) and "__MACOSX/" not in n]
-
-
-def _unpacking(file: io.BufferedReader) -> IO[bytes]:
-    from xopen import xopen
-
-    file.raw.name = ""  # type: ignore[attr-defined]  # so that the content decides, not the extension
-    return xopen(file, "rb", threads=0, format="zst" if _SKIPPABLE.match(file.peek(4)) else None)
-
-
-def _only_member(packed: IO[bytes], name: str) -> IO[bytes]:
-    import zipfile
-
-    folder = zipfile.ZipFile(packed)
-    members = _members(folder.namelist())
-    if len(members) != 1:
-        shown = ", ".join(map(quoted, members[:5])) or "nothing"
-        raise InputError(
-            f"{name} is a zip archive of {len(members):,} files ({shown}). Unpack it, and give "
-            "the file to read."
-        )
-    return folder.open(members[0])
+    def readinto(self, buffer: Any) -> int:
+        with self._lock:
+            self._file.seek(self._at)
+            count: int = self._file.readinto(buffer)  # type: ignore[attr-defined]
+        self._at += count
+        return count
 
 
 class _Bounded(io.RawIOBase):
     """Stops an archive that expands beyond reason: truth is held in memory, however it came."""
 
-    def __init__(self, content: IO[bytes], packed: IO[bytes], name: str) -> None:
-        self._content, self._packed, self._name = content, packed, name
+    def __init__(
+        self, content: IO[bytes], packed: IO[bytes], name: str, on_doubt: Callable[[], None]
+    ) -> None:
+        self._content, self._packed, self._name, self._on_doubt = content, packed, name, on_doubt
         self._size = 0
+        self._window = (0, 0)  # where it began, in the content and in the archive
 
     def readable(self) -> bool:
         return True
@@ -205,10 +208,11 @@ class _Bounded(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         piece = self._content.read(min(len(buffer), limits.MIB))
         self._size += len(piece)
-        if self._size > max(limits.EXPANSION_FROM_BYTES, limits.EXPANSION * self._packed.tell()):
-            raise InputError(
-                f"{self._name} expands to more than {limits.EXPANSION} times its size, the limit "
-                "for an archive. If that is right, unpack it and give the plain file."
-            )
+        used = self._packed.tell()
+        limits.check_expansion(self._name, self._size, used)
+        if (grown := self._size - self._window[0]) >= _WINDOW_BYTES:
+            if grown > limits.EXPANSION * (used - self._window[1]):
+                self._on_doubt()
+            self._window = (self._size, used)
         buffer[: len(piece)] = piece
         return len(piece)

@@ -90,6 +90,16 @@ def blocks(source: Source, size: int, *, long_lines: bool = False) -> Iterator[b
             )
 
 
+def blocks_from(source: Source, skip: int) -> Iterator[bytes]:
+    """As `blocks`, without so many lines at the top."""
+    for block in blocks(source, BLOCK_BYTES):
+        if skip:
+            lines = block.split(b"\n", skip)
+            skip -= len(lines) - 1
+            block = b"" if skip else lines[-1]
+        yield block
+
+
 def is_worth_polars(block: bytes) -> bool:
     """Whether the block is large enough for the fast path to pay."""
     return len(block) >= (POLARS_LOADED_BYTES if "polars" in sys.modules else POLARS_BYTES)

@@ -2,15 +2,18 @@
 
 import pickle
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from rankgauge._core.errors import InputError
+from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.lists import Lists
 from rankgauge._core.threads import has_several
 from rankgauge._read.context import BATCH_ITEMS, Feed, Jobs, NotGrouped, ReadContext, ready
+from rankgauge._read.files import limits
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable, read_chunk
 from rankgauge._read.tables.rows import Rows, grouped, looks_shuffled
 
@@ -44,7 +47,7 @@ class _Stream:
     def batches(self) -> Iterator[Lists]:
         chunks, many = has_several(self._table.chunks())
         jobs = (partial(self._read, job, many) for job in chunks)
-        seams = _Seams()
+        seams = _Seams(self._table.name)
         for lists, named in self._context.workers.run(jobs):
             if not named:
                 lists = replace(lists, users=self._context.rows.take(len(lists)))
@@ -67,7 +70,8 @@ class _Stream:
 class _Seams:
     """Holds back the users at the ends of chunks, whose rows may go on in the next one."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        self._name = name
         self._held: list[Lists] = []
         self._size = 0
         # The newest chunk, which is not cut if it is the only one.
@@ -100,6 +104,21 @@ class _Seams:
     def _hold(self, lists: Lists) -> None:
         self._held.append(Lists.concat([lists]))
         self._size += len(lists.items)
+        if self._size > limits.LIST_ROWS:
+            _check_lengths(self._name, self._held)
+
+
+def _check_lengths(name: str, held: list[Lists]) -> None:
+    """Refuse a list that goes on for ever. Each of `held` is a part of one user's."""
+    rows: Counter[Any] = Counter()
+    for lists in held:
+        rows[lists.users.values()[0]] += len(lists.items)
+    user, count = rows.most_common(1)[0]
+    if count > limits.LIST_ROWS:
+        raise InputError(
+            f"{name} has more than {limits.LIST_ROWS:,} rows for user {quoted(user)}, the limit for "
+            "one list. Look for rows that repeat, or keep only the top of each list."
+        )
 
 
 def regrouped(table: ChunkedTable, context: ReadContext) -> Jobs:

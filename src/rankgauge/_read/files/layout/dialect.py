@@ -60,12 +60,22 @@ def whole_records(blocks: Iterable[bytes], separator: str) -> Iterator[bytes]:
         if separator != "::" and b'"' in block and block.count(b'"') % 2:
             closed = _closed_records(separator).match(block)
             end = closed.end() if closed else 0
-            if len(block) - end <= limits.LINE_BYTES:  # else it is a stray quote, not a cell
-                block, carried = block[:end], block[end:]
+            block, carried = block[:end], block[end:]
         if block:
             yield block
-    if carried:
-        yield carried
+        if len(carried) > limits.LINE_BYTES:  # so it is a stray quote, not a cell
+            yield from _in_pieces(carried)
+            carried = b""
+    yield from _in_pieces(carried)
+
+
+def _in_pieces(lines: bytes) -> Iterator[bytes]:
+    """Cut what follows a quote that never closes, so that little is parsed before it is refused."""
+    start = 0
+    while start < len(lines):
+        end = lines.find(b"\n", start + limits.MIB // 4) + 1 or len(lines)
+        yield lines[start:end]
+        start = end
 
 
 def filled(cells: list[str]) -> int:

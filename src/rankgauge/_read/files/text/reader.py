@@ -1,9 +1,12 @@
 """CSV and its dialects, TREC files among them, block by block."""
 
-import os
+import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files import stream
@@ -15,6 +18,8 @@ from rankgauge._read.files.text.with_kernels import read_regular
 from rankgauge._read.files.text.with_python import row_reader
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge._read.tables.columns import named_columns
+
+_BLANK_LINES = re.compile(rb"\n(?:\n++|[ \t]*+(?:#++(?:[ \t][^\n]*+)?)?\n)++")
 
 
 def open_delimited(source: Source, context: ReadContext, format: str | None) -> ChunkedTable:
@@ -29,8 +34,21 @@ def _ends_in(source: Source, is_short: bool, tag: str) -> bool:
         return False  # its end is out of reach
     with source.open() as file:
         if not source.packed:
-            file.seek(max(os.path.getsize(source.path) - 1024, 0))
+            file.seek(max(source.size - 1024, 0))
         return tag.encode() in file.read().rstrip().rpartition(b"\n")[2].split()
+
+
+def _is_mostly_line_ends(block: bytes) -> bool:
+    """Whether its lines are shorter than any row of two cells. Parsers take room for each line."""
+    ends = np.frombuffer(block, np.uint8)[::61] == ord("\n")  # a prime, so as to be out of step
+    return 3 * int(np.count_nonzero(ends)) > len(ends) > 100
+
+
+def _without_blank_lines(block: bytes) -> bytes:
+    """The same rows. Between quotes, a blank line may be part of a cell."""
+    if not _is_mostly_line_ends(block) or b'"' in block:
+        return block
+    return _BLANK_LINES.sub(b"\n", b"\n" + block)[1:]
 
 
 class _Text:
@@ -50,7 +68,7 @@ class _Text:
             one_tag=partial(_ends_in, source, whole),
         )
         # Ids and numbers pack to about a third of their size.
-        size = os.path.getsize(source.path) * (3 if source.packed else 1)
+        size = source.size * (3 if source.packed else 1)
         lines = head.count("\n") + 1
         self.n_rows = lines if whole else max(lines, lines * size // len(head))
 
@@ -60,27 +78,22 @@ class _Text:
 
     @property
     def _places(self) -> stream.Places:
-        # Not kept: a cycle would put off the removal of a pipe's temporary copy.
+        # Not kept: a cycle would put off the closing of a pipe's temporary copy.
         return stream.Places(self.source.name, self._blocks, self.first)
 
     def _blocks(self) -> Iterator[bytes]:
-        return whole_records(self._after_header(), self.separator)
-
-    def _after_header(self) -> Iterator[bytes]:
-        skip = self.first
-        for block in stream.blocks(self.source, stream.BLOCK_BYTES):
-            if skip:
-                lines = block.split(b"\n", skip)
-                skip -= len(lines) - 1
-                block = b"" if skip else lines[-1]
-            yield block
+        return whole_records(stream.blocks_from(self.source, self.first), self.separator)
 
     def _chunk(self, index: int, block: bytes) -> Chunk:
-        columns = read_regular(block, self.reader)
-        if columns is None and stream.is_worth_polars(block):
+        dense = _without_blank_lines(block)
+        columns = read_regular(dense, self.reader)
+        if columns is None and stream.is_worth_polars(dense) and not _is_mostly_line_ends(dense):
             from rankgauge._read.files.text.with_polars import read_clean
 
-            columns = read_clean(block, self.reader, self.source.name)
+            columns = read_clean(dense, self.reader, self.source.name)
+        if columns is None and dense is not block:
+            with suppress(CellError):  # which is met again below, with its true line
+                columns = self.reader.read(self._rows(dense))
         if columns is None:
             columns = self._read(index, block)
         else:

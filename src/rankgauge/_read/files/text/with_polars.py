@@ -32,7 +32,7 @@ def read_clean(block: bytes, reader: RowReader, name: str) -> dict[str, Any] | N
     layout = reader.layout
     if layout.spread or reader.separator == NOTHING or layout.lists not in _LISTS:
         return None
-    pl = _polars(name)
+    pl = polars_if_safe(name)
     if pl is None:
         return None
     separator = reader.separator.encode()
@@ -55,7 +55,7 @@ def read_clean_json(
     block: bytes, keys: Mapping[str, str], sample: Sequence[Any], name: str
 ) -> dict[str, Any] | None:
     """The columns of a block of JSON Lines, if each field keeps the type it has in the sample."""
-    pl = _polars(name)
+    pl = polars_if_safe(name)
     # Only Polars 2 is known to refuse a fraction in a column of integers.
     if pl is None or pl.__version__.startswith("1."):
         return None
@@ -91,7 +91,8 @@ def _json_type(pl: Any, field: str, key: str, sample: Sequence[Any]) -> Any:
     return pl.List(dtype) if listed and dtype is not None else dtype
 
 
-def _polars(name: str) -> Any:
+def polars_if_safe(name: str) -> Any:
+    """The module, or None where it would hang."""
     try:
         return require_polars(name)
     except ConfigError:
@@ -107,7 +108,7 @@ def _tidied(block: bytes, quoted: bool, reader: RowReader) -> bytes:
             block = block.replace(b"  ", b" ")
         block = block.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
     comment = rb"#[^\n]*+" if reader.layout.trec else rb"#++(?:[ \t][^\n]*+)?"
-    return re.sub(rb"\n[ \t]*+(?:%b)?(?=\n)" % comment, b"", b"\n" + block + b"\n")[1:]
+    return re.sub(rb"(?:\n[ \t]*+(?:%b)?(?=\n))++" % comment, b"", b"\n" + block + b"\n")[1:]
 
 
 def _read(
@@ -115,7 +116,7 @@ def _read(
 ) -> dict[str, Any] | None:
     layout, width = reader.layout, reader.width
     spaces = reader.separator == SPACES
-    if quoted and _has_stray_quote(block, separator[0]):
+    if quoted and has_stray_quote(block, separator[0]):
         return None
     if spaces and layout.trec and _has_two_spaces(block):
         return None
@@ -231,7 +232,7 @@ def _count_separators(block: bytes, separator: int, quoted: bool) -> int:
     return sum(int(np.count_nonzero(piece == separator)) for piece in pieces)
 
 
-def _has_stray_quote(block: bytes, separator: int) -> bool:
+def has_stray_quote(block: bytes, separator: int) -> bool:
     """Whether a quote stands anywhere but around a whole cell, or doubled inside one."""
     data = np.frombuffer(b"\n" + block + b"\n", np.uint8)
     quotes = np.flatnonzero(data[1:] == _QUOTE)
