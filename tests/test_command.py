@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
@@ -14,6 +15,7 @@ from scipy.sparse import csr_matrix, save_npz
 from support import real
 
 import rankgauge as rg
+from rankgauge._cli import main
 
 MAIN = ("evaluate", "recs.csv", "--truth", "test.csv")
 ODD_USERS = ["007", "=1+1", "@x", "-5", "a,b", "\x1b[31m", str(2**70)]
@@ -230,3 +232,35 @@ def test_a_full_disk_behind_stdout_is_no_bug():
         2,
         b"Error: Cannot write to stdout: No space left on device.\n",
     )
+
+
+@pytest.mark.parametrize("label", ["a;=1+1", "a; @x", 'a;"+1', "a,-b", "a;b,=1;=2"])
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+def test_no_way_to_split_a_line_finds_a_formula(label, suffix):
+    Path("odd.json").write_text(json.dumps({label: ["a"]}))
+    rankgauge("evaluate", "odd.json", "--truth", "odd.json", "--per-user", f"out.{suffix}")
+    line = Path(f"out.{suffix}").read_text().splitlines()[1]
+    own, other = (",", "\t") if suffix == "csv" else ("\t", ",")
+    cells = next(csv.reader([line], delimiter=own))
+    assert cells[0].replace("'", "") == label
+    cells += [*line.split(";"), *line.split(other)]
+    assert not [cell for cell in cells if cell.lstrip(' "').startswith(tuple("=+-@"))]
+
+
+def test_with_an_output_file_the_terminal_gets_the_verdict():
+    ran = rankgauge(*MAIN, "-m", "mrr", "-o", "out.json")
+    assert (ran.out, "\nmrr  0.5000\n" in ran.err) == ("", True)
+    Path("new.json").write_text('{"ann": ["a"], "bob": ["c"], "cy": ["a"]}')
+    arguments = ("compare", "recs.csv", "new.json", *MAIN[2:], "-m", "mrr")
+    table = rankgauge(*arguments).out.partition("\n\n")[0]
+    assert "1.0000" in table
+    assert table in rankgauge(*arguments, "-o", "out.md").err
+
+
+def test_a_glob_stays_one_system_on_windows(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["rankgauge", "evaluate", "rec*.csv", *MAIN[2:], "-m", "mrr"])
+    Path("recs2.csv").write_text("user,item,score\ncy,a,1\n")
+    windows = SimpleNamespace(**vars(os) | {"name": "nt"})
+    with patch("click.core.os", windows), pytest.raises(SystemExit) as end:
+        main()
+    assert (end.value.code, capsys.readouterr().out[:11]) == (0, "mrr  0.8333")

@@ -276,7 +276,9 @@ def test_bad_models(make, options, words):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends itself SIGINT")
-def test_ctrl_c_stops_the_batches_that_are_running():
+def test_ctrl_c_stops_the_batches_that_are_running(request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     rng = np.random.default_rng(0)
     items = rng.normal(size=(100_000, 4))
     model = rg.Factors(rng.normal(size=(3000, 4)), items / np.linalg.norm(items, axis=1)[:, None])

@@ -1,9 +1,11 @@
 """A file that was damaged at random gives a result or an InputError, and nothing else."""
 
+import bz2
 import contextlib
 import gzip
 import io
 import json
+import lzma
 import os
 import random
 
@@ -66,6 +68,8 @@ SAMPLES = {
     "jsonl lists": lambda: written("write_ndjson", LISTS),
     "gzip": lambda: gzip.compress(written("write_csv"), mtime=0),
     "zstd": lambda: zstandard.compress(written("write_csv")),
+    "bzip2": lambda: b"".join(map(bz2.compress, written("write_csv").partition(b"u2"))),
+    "xz": lambda: b"".join(map(lzma.compress, written("write_csv").partition(b"u2"))),
     "parquet": lambda: written("write_parquet"),
     "parquet lists": lambda: written("write_parquet", LISTS, compression="uncompressed"),
     "arrow": lambda: written("write_ipc"),
@@ -92,14 +96,38 @@ def mutated(content, rng):
     return content
 
 
+def scored(path, role):
+    if role == "rankings":
+        return rg.evaluate(path, truth={"u0": ["d1"]}, metrics="mrr")["mrr"]
+    return rg.evaluate({"u0": ["x", "d1"]}, truth=path, metrics="mrr", no_ranking="skip")["mrr"]
+
+
+# Where item d1 stands in the list of user u0, as a reciprocal rank.
+FIRST = dict.fromkeys(["adjacency", "kaggle", "literals", "json objects"], 1.0)
+ROUTES = ["kernels", "polars", "python"]
+
+
+@pytest.mark.parametrize("way", ROUTES)
+@pytest.mark.parametrize("name", SAMPLES)
+def test_an_undamaged_file(read, route, name, way):
+    route(way)
+    role = "truth" if name in ("qrels", "movielens") else "rankings"
+    assert scored(read.write(SAMPLES[name]()), role) == FIRST.get(name, 0.5)
+
+
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_damaged_file(read, route, name):
     rng = random.Random(name)
     original = SAMPLES[name]()
+    values = []
     for round in range(ROUNDS):
-        route("polars" if round % 3 == 0 else "python")
+        route(ROUTES[round % 3])
         path = read.write(mutated(original, rng))
         with contextlib.suppress(rg.InputError):
-            assert 0 <= rg.evaluate(path, truth=NESTED, metrics="ndcg")["ndcg"] <= 1
+            values.append(rg.evaluate(path, truth=NESTED, metrics="ndcg")["ndcg"])
         with contextlib.suppress(rg.InputError):
-            assert 0 <= rg.evaluate(NESTED, truth=path, metrics="map")["map"] <= 1
+            values.append(rg.evaluate(NESTED, truth=path, metrics="map")["map"])
+    assert len(values) < 2 * ROUNDS
+    assert all(0 <= value <= 1 for value in values)
+    if name in ("gzip", "bzip2", "xz"):  # which have checksums
+        assert set(values) <= {1.0}

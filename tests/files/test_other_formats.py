@@ -3,12 +3,16 @@
 import io
 import json
 import sys
+import uuid
 
 import pandas as pd
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
+import rankgauge as rg
 from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._read.files import limits, parquet
 
@@ -63,6 +67,32 @@ def test_json_tables(read, content):
 )
 def test_a_json_document_is_returned_as_it_is(read, document):
     assert read.rows(json.dumps(document)) == read.rows(json.dumps(document, indent=2)) == document
+
+
+@pytest.mark.parametrize("users", [["u1", "u2"], [7, 3]])
+def test_split_json_with_users_as_its_index(read, users):
+    a, b = users
+    long = pd.DataFrame({"item": ["x", "y", "z"], "score": [2.0, 1.0, 3.0]}, [a, a, b])
+    assert read.rows(long.to_json(orient="split")) == [(a, "x", 2), (a, "y", 1), (b, "z", 3)]
+    lists = pd.Series([["x", "y"], ["z", "w"]], users, name="recommendations")
+    for table in lists, lists.rename(None), lists.to_frame():
+        assert read.rows(table.to_json(orient="split")) == list(lists.items())
+    wide = pd.DataFrame(lists.tolist(), users).to_json(orient="split")
+    assert read.rows(wide, columns={"user": "index"} if a == 7 else {}) == list(lists.items())
+
+
+def test_the_numbers_of_rows_in_split_json_are_no_users(read):
+    frame = pd.DataFrame(ROWS, [2, 5, 9], FRAME.columns)
+    assert read.rows(frame.to_json(orient="split")) == ROWS
+    with pytest.raises(InputError, match="user"):
+        read.rows(frame.rename(columns={"user": "who"}).to_json(orient="split"))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.usefixtures("every_route")
+def test_json_lines_as_spark_writes_them_without_null_fields(read, order):
+    lines = ['{"user":1,"items":["a"],"note":"x"}\n', '{"user":2}\n'][::order]
+    assert read.rows("".join(lines)) == [(1, ["a"]), (2, [])][::order]
 
 
 def test_numbers_in_quotes(read):
@@ -126,6 +156,55 @@ def test_parquet_and_arrow(read, method, monkeypatch):
         read.rows(written(method)[:-20])
     with pytest.raises(InputError, match="is empty"):
         read.rows(written(method, FRAME.clear()))
+
+
+def as_arrow(table, writer, **options):
+    buffer = io.BytesIO()
+    with writer(buffer, table.schema, **options) as out:
+        out.write_table(table, 2)
+    return buffer.getvalue()
+
+
+WRITERS = [pq.ParquetWriter, pa.ipc.new_file, pa.ipc.new_stream]
+
+
+def test_an_arrow_stream_needs_no_end_marker_but_no_message_may_be_cut(read):
+    whole = as_arrow(FRAME.to_arrow(), pa.ipc.new_stream)[:-8]
+    one_batch = as_arrow(FRAME[:2].to_arrow(), pa.ipc.new_stream)[:-8]
+    assert read.rows(whole) == ROWS
+    for end in range(len(one_batch) + 1, len(whole), 7):
+        with pytest.raises(InputError, match="truncated"):
+            read.rows(whole[:end])
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_parquet_and_arrow_files_cannot_be_joined(read, writer):
+    with pytest.raises(InputError, match="cannot be joined"):
+        read.rows(as_arrow(FRAME.to_arrow(), writer) * 2)
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+@pytest.mark.parametrize("layout", ["long", "lists", "records"])
+def test_uuids_match_their_text(read, writer, layout):
+    user, *items = (uuid.UUID(int=7**45 + n) for n in range(4))
+    users, cells = (pa.array([x.bytes for x in ids], pa.uuid()) for ids in ([user] * 3, items))
+    catalog = read.write(as_arrow(pa.table({"item": cells}), writer), "catalog")
+    if layout == "records":
+        cells = pa.StructArray.from_arrays([cells, pa.array([3, 2, 1])], ["id", "score"])
+    if layout != "long":
+        users, cells = users[:1], pa.ListArray.from_arrays([0, 3], cells)
+    table = pa.table({"user": users, "item": cells})
+    truth, metrics = {str(user): [str(items[1])]}, ["mrr", "coverage@2"]
+    for rankings in table, read.write(as_arrow(table, writer)):
+        result = rg.evaluate(rankings, truth=truth, metrics=metrics, catalog=catalog)
+        assert list(result.values()) == pytest.approx([1 / 2, 2 / 3])
+
+
+@pytest.mark.parametrize("dtype", [pl.Categorical, pl.Enum(["u1", "u2", "007", "NA", "d#2"])])
+def test_polars_categories_through_an_arrow_stream(dtype):
+    frame = FRAME.cast({"user": dtype, "item": dtype})
+    for rankings in pa.RecordBatchReader.from_stream(frame), pa.table(frame):
+        assert rg.evaluate(rankings, truth={"u1": ["NA"], "u2": ["d#2"]})["mrr@10"] == 0.75
 
 
 def test_text_in_parquet_is_parsed_as_in_csv(read):

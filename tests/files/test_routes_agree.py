@@ -3,13 +3,14 @@
 import os
 import random
 import warnings
+from collections import Counter
 
 import pytest
 
 import rankgauge as rg
 from rankgauge._core.errors import InputError
 from rankgauge._core.ids import Ids
-from rankgauge._read.files.text import with_polars
+from rankgauge._read.files.text import with_kernels, with_polars
 
 ROUNDS = int(os.environ.get("RANKGAUGE_FUZZ_ROUNDS", "40"))
 
@@ -75,6 +76,78 @@ def test_routes_agree(read, route, monkeypatch, header, row, role):
             for name, block in ("polars", 60), ("kernels", 60), ("kernels", 1000):
                 route(name, block)
                 assert outcome(read, path, role) == expected, repr(content)
+
+
+ODD_CELLS = [
+    *[
+        "0",
+        "-0",
+        "+1",
+        "007",
+        "1.",
+        ".5",
+        "-.5",
+        "1e5",
+        "1E-3",
+        "1e999",
+        "1e",
+        "1_0",
+        "0x10",
+        "inf",
+        "-inf",
+        "nan",
+        "-",
+        ".",
+        "1.2.3",
+        "--1",
+        "#x",
+        "é",
+    ],
+    *("9" * 19, "9" * 40, "0." + "3" * 30, "9007199254740993", "-9223372036854775808", "x" * 70),
+    *("", " ", "a b", "1.23457E+11", "\x7f", "\x01", "true"),
+]
+
+
+def random_table(rng):
+    """Mostly plain, so that the kernels take it, with lines of every length about their strides."""
+    separator = rng.choice(",;\t| ")
+    rows = [["user", "item", "score"]]
+    for n in range(rng.randint(30, 90)):
+        item = rng.choice([str(n), "d" * rng.randint(1, 70) + str(n), str(rng.getrandbits(64))])
+        score = rng.uniform(-1, 1) * 10 ** rng.randint(-3, 15)
+        rows.append([str(n // 5), item, f"{score:.{rng.randint(0, 20)}f}"])
+    for _ in range(rng.randint(0, 2)):
+        row, at = rng.choice(rows[21:]), rng.randrange(3)
+        row[at : at + rng.choice([1, 1, 1, 1, 0, 2])] = [rng.choice(ODD_CELLS)]
+    ending = rng.choice(["\n", "\n", "\r\n"])
+    return ending.join(map(separator.join, rows)) + rng.choice([ending, ""])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_three_parsers_agree_on_random_tables(read, route, monkeypatch, seed):
+    rng = random.Random(seed)
+    taken = Counter()
+
+    def counting(module, name):
+        def parse(*arguments, real=getattr(module, name)):  # noqa: B008
+            columns = real(*arguments)
+            taken[name] += columns is not None
+            return columns
+
+        monkeypatch.setattr(module, name, parse)
+
+    counting(with_kernels, "read_regular")
+    counting(with_polars, "read_clean")
+    for _ in range(ROUNDS):
+        path = read.write(content := random_table(rng))
+        route("python")
+        expected = outcome(read, path, "rankings")
+        taken["refused"] += expected == "refused"
+        for name in "kernels", "polars":
+            route(name, rng.choice([700, 1 << 20]))
+            assert outcome(read, path, "rankings") == expected, (name, content)
+    assert 0 < taken["refused"] < ROUNDS / 2 < taken["read_clean"]
+    assert taken["read_regular"] > ROUNDS / 4 or rg.backend() != "compiled"
 
 
 @pytest.mark.skipif(rg.backend() != "compiled", reason="the fallback leaves text to Polars")

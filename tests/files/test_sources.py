@@ -1,7 +1,6 @@
 """Paths, archives, pipes, limits and side tables."""
 
 import bz2
-import gc
 import gzip
 import io
 import lzma
@@ -24,6 +23,7 @@ from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._core.ids import Ids
 from rankgauge._read.files import limits
 from rankgauge._read.files.file import File, paths_of
+from rankgauge._read.files.source import from_path
 from rankgauge._read.side_tables import read_cells
 from rankgauge._read.tables.cells import ids_of
 
@@ -55,20 +55,69 @@ def test_archives_that_were_joined(read, pack):
     assert read.rows(pack(CSV[:5000]) + pack(CSV[5000:])) == ROWS
 
 
+@pytest.mark.parametrize("pack", PACKERS[:4])
+def test_no_damage_to_a_later_stream_loses_rows(read, pack):
+    if pack is zstandard.compress:
+        pack = zstandard.ZstdCompressor(write_checksum=True).compress
+    cut = CSV.index(b"\n", len(CSV) - 60) + 1
+    first, second = pack(CSV[:cut]), pack(CSV[cut:])
+    for at in range(len(second)):
+        flipped = second[:at] + bytes([second[at] ^ 0x55]) + second[at + 1 :]
+        try:
+            assert b"".join(from_path(read.write(first + flipped)).pieces()) == CSV
+            assert at > 3  # a time, or the like, may change; the first bytes may not
+        except InputError as error:
+            assert "archive" in str(error)
+        with pytest.raises(InputError, match="truncated"):
+            read.rows(first + second[: at or 1])
+
+
+@pytest.mark.parametrize("pack", PACKERS)
+@pytest.mark.parametrize("more", [b"9,9,0.5\n", b"x", b"\0\0\0\0" + b"9,9,0.5\n"])
+def test_bytes_after_an_archive_are_refused(read, pack, more):
+    with pytest.raises(InputError, match="archive"):
+        read.rows(pack(CSV) + more)
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("count", [4, 200_000])
+def test_zero_bytes_may_pad_streams(read, pack, count):
+    assert read.rows(pack(CSV[:5000]) + bytes(count) + pack(CSV[5000:]) + bytes(count)) == ROWS
+
+
+@pytest.mark.parametrize("end", [None, -30])
+def test_zip_archives_cannot_be_joined(read, end):
+    with pytest.raises(InputError, match="cannot be joined"):
+        read.rows(zipped(CSV) + zipped(CSV)[:end])
+
+
+def test_zstd_with_a_long_window(read):
+    options = zstandard.ZstdCompressionParameters(window_log=30)
+    packer = zstandard.ZstdCompressor(compression_params=options).compressobj()
+    packed = packer.compress(CSV) + packer.flush()
+    assert zstandard.get_frame_parameters(packed).window_size == 2**30
+    assert read.rows(packed) == ROWS
+
+
+def test_standard_input_without_a_temporary_folder(read, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CSV)))
+    monkeypatch.setattr(tempfile, "tempdir", str(read.folder / "gone"))
+    with pytest.raises(InputError, match="temporary file: No such file or directory"):
+        read.rows(File("-"))
+
+
 def test_compressed_parquet(read):
     buffer = io.BytesIO()
     pl.DataFrame(ROWS, schema=["user", "item", "score"], orient="row").write_parquet(buffer)
     assert read.rows(gzip.compress(buffer.getvalue())) == ROWS
 
 
-def test_standard_input_can_be_read_twice_and_leaves_nothing_behind(read, monkeypatch):
+def test_standard_input_can_be_read_twice_from_a_copy_without_a_name(read, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(CSV))))
     monkeypatch.setattr(tempfile, "tempdir", str(read.folder))
     table = read.open(File("-"))
     for _ in range(2):
         assert sum(len(job().columns["item"]) for job in table.chunks()) == len(ROWS)
-    del table
-    gc.collect()
     assert not list(read.folder.iterdir())
 
 

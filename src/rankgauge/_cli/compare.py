@@ -6,7 +6,8 @@ import click
 
 from rankgauge._cli.flags import Inputs, by_flag, format_flag, metric_flag, shared_flags
 from rankgauge._cli.naming import named_paths
-from rankgauge._cli.output import check_outputs, chosen_format, emit, say_how_read, warn
+from rankgauge._cli.output import check_outputs, chosen_format, emit, is_file, say_how_read, warn
+from rankgauge._cli.process import without_panic_text
 from rankgauge._core.errors import ConfigError, printable
 
 _FORMATS = ("table", "json", "csv", "markdown", "latex", "html")
@@ -73,7 +74,7 @@ def compare(
     """
     # Imported here, so that the other commands start without them.
     from rankgauge._api.compare.compare import compare as compare_systems
-    from rankgauge._cli.comparison_output import shown
+    from rankgauge._cli.comparison_output import shown, verdict
     from rankgauge._show.comparison import gate_lines
 
     if len(systems) < 2:
@@ -86,22 +87,27 @@ def compare(
     inputs = Inputs(list(paths.values()), truth, flags)
     check_outputs([output], inputs.files)
     form = chosen_format(form, output, _FORMATS)
-    comparison = compare_systems(
-        dict(zip(paths, inputs.rankings, strict=True)),
-        truth=inputs.truth,
-        metrics=metrics or None,
-        **method,
-        **inputs.options,
-    )
+    with without_panic_text():
+        comparison = compare_systems(
+            dict(zip(paths, inputs.rankings, strict=True)),
+            truth=inputs.truth,
+            metrics=metrics or None,
+            **method,
+            **inputs.options,
+        )
     say_how_read(comparison.inputs)
     if strict:
         warn(comparison.notes, strict)
-    emit(shown(comparison, form, inputs.by, share), output)
+    with without_panic_text():
+        text = shown(comparison, form, inputs.by, share)
+    emit(text, output)
+    if is_file(output):
+        click.echo(verdict(comparison), err=True)
     warn(comparison.notes, strict)
     if share is None:
         return 0
     outcome = comparison._gate(share)
-    if form != "table" or output not in (None, "-"):  # so that a log always shows why
+    if form != "table" or is_file(output):  # so that a log always shows why
         for line in gate_lines(comparison.baseline, outcome):
             click.echo(printable(line), err=True)
     return int(bool(outcome.failed))

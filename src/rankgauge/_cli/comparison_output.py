@@ -3,7 +3,8 @@
 from typing import Any
 
 from rankgauge._api.compare.comparison import Comparison
-from rankgauge._show.comparison import comparison_document
+from rankgauge._show.comparison import comparison_document, metric_grids, whole_grids
+from rankgauge._show.document import Document
 from rankgauge._show.export import csv_text, finite, json_text
 from rankgauge._show.writers import as_latex, as_markdown, as_text
 
@@ -19,6 +20,13 @@ def shown(comparison: Comparison, form: str, by: Any, share: float | None) -> st
     if form == "table":  # the warnings go to stderr
         return as_text(comparison_document(findings, warnings=False))
     return (as_markdown if form == "markdown" else as_latex)(comparison_document(findings))
+
+
+def verdict(comparison: Comparison) -> str:
+    """The means and verdicts alone, for the terminal when the rest goes to a file."""
+    findings = comparison._findings(None, None)
+    grids = metric_grids(findings, findings.distinct_scopes) + whole_grids(findings)
+    return as_text(Document(grids))
 
 
 def _data(comparison: Comparison, by: Any, share: float | None) -> dict[str, Any]:

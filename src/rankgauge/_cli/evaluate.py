@@ -22,11 +22,13 @@ from rankgauge._cli.output import (
     check_outputs,
     chosen_format,
     emit,
+    is_file,
     say_how_read,
     table_file,
     table_suffix,
     warn,
 )
+from rankgauge._cli.process import cleaning_up_on_signals, without_panic_text
 from rankgauge._core.errors import ConfigError, printable, quoted
 from rankgauge._metrics.grammar import parse_all
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, resolve_all
@@ -91,17 +93,19 @@ def evaluate(
     wanted: Metrics = metrics or DEFAULT_METRICS
     if lowest:
         wanted = [*(one.key for one in resolve_all(wanted, checked(inputs.options))), *lowest]
-    evaluator = Evaluator(truth=inputs.truth, metrics=wanted, **inputs.options)
-    plan = evaluator._plan
-    if form == "html" or save is not None:
-        plan = plan.with_exposure()
-    result = announced(evaluate_plan(plan, inputs.rankings[0], evaluator._users))
+    with without_panic_text():
+        evaluator = Evaluator(truth=inputs.truth, metrics=wanted, **inputs.options)
+        plan = evaluator._plan
+        if form == "html" or save is not None:
+            plan = plan.with_exposure()
+        result = announced(evaluate_plan(plan, inputs.rankings[0], evaluator._users))
     say_how_read(result.inputs)
     if strict:
         warn(result.notes.values(), strict)
 
     # This may fail, so nothing is written before it.
-    shown = _shown(result, form, inputs.by, system_name(rankings))
+    with without_panic_text():
+        shown = _shown(result, form, inputs.by, system_name(rankings))
     if suffix is not None:
         emit(
             _trec(result, True) if suffix == ".trec" else table_file(result.per_user(), suffix),
@@ -110,7 +114,10 @@ def evaluate(
     if per_user != "-" or output is not None:
         emit(shown, output)
     if save is not None:
-        result.save(save)
+        with cleaning_up_on_signals():
+            result.save(save)
+    if is_file(output):
+        click.echo(result._text(()), err=True)
     warn(result.notes.values(), strict)
     failed = [key for key, floor in lowest.items() if not result[key] >= floor]
     for key in failed:

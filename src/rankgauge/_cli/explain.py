@@ -6,6 +6,7 @@ import click
 
 from rankgauge._cli.flags import Inputs, format_flag, lone_system, metric_flag, shared_flags
 from rankgauge._cli.output import check_outputs, chosen_format, emit, say_how_read, warn
+from rankgauge._cli.process import without_panic_text
 from rankgauge._core.errors import ConfigError
 from rankgauge._show.export import csv_text, json_text
 
@@ -40,7 +41,10 @@ def explain(
     form = chosen_format(form, output, _FORMATS)
     inputs = Inputs([rankings], truth, flags)
     check_outputs([output], inputs.files)
-    values = explained(inputs.rankings[0], truth=inputs.truth, metric=metrics[0], **inputs.options)
+    with without_panic_text():
+        values = explained(
+            inputs.rankings[0], truth=inputs.truth, metric=metrics[0], **inputs.options
+        )
     say_how_read(values._ours.inputs)
     warn(values._ours.notes.values(), strict)
     if form == "json":

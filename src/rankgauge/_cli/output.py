@@ -5,12 +5,14 @@ import json
 import os
 import sys
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
 import click
 
 from rankgauge._api.table import Table
+from rankgauge._cli.process import cleaning_up_on_signals
 from rankgauge._core.atomic import write_whole
 from rankgauge._core.errors import ConfigError, InputError, counted, printable
 from rankgauge._read.files.file import File, paths_of
@@ -71,15 +73,27 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[File]) -> None
         sources.append(Path("/dev/stdin"))
     for at, target in enumerate(targets):
         name = printable(str(target))
-        if target.is_dir() or not target.resolve().parent.is_dir():
-            why = "it is a folder" if target.is_dir() else "its folder does not exist"
-            raise ConfigError(f"Cannot write {name}: {why}.")
-        if target.is_file() and any(path.exists() and target.samefile(path) for path in sources):
-            raise ConfigError(
-                f"{name} is an input, so it is not written over. Choose another name."
-            )
-        if any(target.resolve() == other.resolve() for other in targets[:at]):
-            raise ConfigError(f"{name} is named for two outputs.")
+        try:
+            _check_output(target, name, sources, targets[:at])
+        except OSError as error:
+            raise ConfigError(f"Cannot write {name}: {error.strerror}.") from None
+
+
+def _check_output(target: Path, name: str, sources: list[Path], others: list[Path]) -> None:
+    with suppress(FileNotFoundError):
+        target.stat()  # for the system's reason, which the tests below would hide
+    if target.is_dir() or not target.resolve().parent.is_dir():
+        why = "it is a folder" if target.is_dir() else "its folder does not exist"
+        raise ConfigError(f"Cannot write {name}: {why}.")
+    if target.is_file() and any(os.path.exists(x) and target.samefile(x) for x in sources):
+        raise ConfigError(f"{name} is an input, so it is not written over. Choose another name.")
+    if any(target.resolve() == other.resolve() for other in others):
+        raise ConfigError(f"{name} is named for two outputs.")
+
+
+def is_file(output: str | None) -> bool:
+    """Whether the results go elsewhere than to stdout."""
+    return output not in (None, "-")
 
 
 def say_how_read(inputs: Mapping[str, str]) -> None:
@@ -102,13 +116,14 @@ def emit(content: str | bytes, output: str | None) -> None:
         content = content.removesuffix("\n") + "\n"
         content = content.encode(errors="backslashreplace")
     if output is not None and output != "-":
-        write_whole(output, content)
+        with cleaning_up_on_signals():
+            write_whole(output, content)
         return
+    if sys.stdout is None:
+        raise ConfigError("Cannot write to stdout: it is closed.")
     try:
         click.echo(content, nl=False)
     except OSError as error:
-        # What is still buffered would fail again as Python exits, and change the exit code.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             raise
         raise ConfigError(f"Cannot write to stdout: {error.strerror}.") from None

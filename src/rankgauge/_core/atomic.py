@@ -2,6 +2,7 @@
 
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 from rankgauge._core.errors import ConfigError, printable
@@ -10,10 +11,10 @@ from rankgauge._core.errors import ConfigError, printable
 def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
     """Write beside the target and rename, so that a failure leaves what was there."""
     try:
-        old = os.stat(path) if os.path.exists(path) else None
-        if old is not None and not stat.S_ISREG(
-            old.st_mode
-        ):  # a pipe or a device cannot be replaced
+        old = None
+        with suppress(FileNotFoundError):
+            old = os.stat(path)
+        if old is not None and not stat.S_ISREG(old.st_mode):  # a pipe or a device stays what it is
             Path(path).write_bytes(content)
             return
         target = Path(os.path.realpath(path))

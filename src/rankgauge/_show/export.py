@@ -23,6 +23,7 @@ _TREC_NAMES = {
     "mrr": ("recip_rank", "recip_rank"),
     "ndcg": ("ndcg_cut", "ndcg"),
 }
+_AFTER_MARK = re.compile(r'[,;](?=[\s"]*+(?:[=+@]|-(?!\d+(?:[,;]|$))))')
 
 
 def json_text(data: Any) -> str:
@@ -44,8 +45,8 @@ def csv_text(header: Sequence[str], rows: Iterable[Iterable[Any]], delimiter: st
     """Write a table that is safe to print and to open in a spreadsheet. NaN is an empty cell."""
     out = io.StringIO()
     writer = csv.writer(out, delimiter=delimiter, lineterminator="\n")
-    writer.writerow(map(_cell, header))
-    writer.writerows(map(_cell, row) for row in rows)
+    writer.writerow(_cell(name, delimiter) for name in header)
+    writer.writerows((_cell(value, delimiter) for value in row) for row in rows)
     return out.getvalue()
 
 
@@ -90,11 +91,13 @@ def _word(text: str) -> str:
     return printable(text).replace(" ", "\\x20")
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: Any, delimiter: str) -> Any:
     if isinstance(value, float):
         return "" if math.isnan(value) else value
     if not isinstance(value, str):
         return value
     text = printable(value)
     is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-\d+", text)
+    # A spreadsheet may split at another mark than ours, and then ignores the quotes around a cell.
+    text = _AFTER_MARK.sub(lambda mark: mark[0] + "'" * (mark[0] != delimiter), text)
     return f"'{text}" if is_formula else text

@@ -1,4 +1,4 @@
-"""How much a Parquet or Arrow file says it holds, without unpacking any of it.
+"""What a Parquet or Arrow file says it holds, without unpacking any of it.
 
 Polars tells only the number of rows, and ends the process if it runs out of memory. On damage,
 these functions raise errors of any kind.
@@ -19,6 +19,7 @@ class Extent(NamedTuple):
     values: int  # of the longest column, with each element of a list
     at_once: int  # the most bytes that are unpacked together
     joined: bool  # whether the file is really several, of which one alone would be read
+    uuids: tuple[int, ...]  # the columns that hold UUIDs, which Polars reads as bare bytes
 
 
 def of_parquet(data: mmap) -> Extent:
@@ -38,7 +39,19 @@ def of_parquet(data: mmap) -> Extent:
     if rows != footer[3]:
         raise ValueError("its row groups do not add up to its number of rows")
     joined = data.find(b"PAR1PAR1", end, start) >= 0
-    return Extent(max([rows, *values.values()]), at_once, joined)
+    return Extent(max([rows, *values.values()]), at_once, joined, tuple(_with_uuids(footer[2])))
+
+
+def _with_uuids(schema: list[dict[int, Any]]) -> Iterator[int]:
+    """The schema is a tree, written depth first. Yield each column that has a UUID in it."""
+    nodes = iter(schema[1:])
+    for place, top in enumerate(nodes):
+        family, left = [top], top.get(5, 0)
+        while left > 0:
+            family.append(next(nodes))
+            left += family[-1].get(5, 0) - 1
+        if any(14 in node.get(10, ()) for node in family):
+            yield place
 
 
 def of_arrow_file(data: mmap) -> Extent:
@@ -50,7 +63,7 @@ def of_arrow_file(data: mmap) -> Extent:
     end = max(map(sum, blocks), default=0)
     at_once = max((one.n_bytes for one in batches), default=0)
     joined = data.find(b"ARROW1ARROW1", end, start) >= 0
-    return Extent(sum(one.values for one in batches), at_once, joined)
+    return Extent(sum(one.values for one in batches), at_once, joined, _uuids(footer.table(1)))
 
 
 def of_arrow_stream(data: mmap) -> Extent:
@@ -59,7 +72,18 @@ def of_arrow_stream(data: mmap) -> Extent:
     while at < len(data) and data[at : at + 8] != CONTINUATION + bytes(4):
         message = _message(data, at)
         at, values, n_bytes = message.end, values + message.values, n_bytes + message.n_bytes
-    return Extent(values, n_bytes, at + 8 < len(data))
+    uuids = _uuids(_Flat.at(data, 8).table(2)) if at else ()  # the first message is the schema
+    return Extent(values, n_bytes, at + 8 < len(data), uuids)
+
+
+def _uuids(schema: "_Flat") -> tuple[int, ...]:
+    """The columns that have a UUID in them, as Arrow's Schema.fbs lays them out."""
+
+    def has_uuid(field: _Flat) -> bool:
+        named = (pair.place(1) and pair.text(1) == b"arrow.uuid" for pair in field.tables(6))
+        return any(named) or any(map(has_uuid, field.tables(5)))
+
+    return tuple(place for place, field in enumerate(schema.tables(1)) if has_uuid(field))
 
 
 class _Message(NamedTuple):
@@ -113,6 +137,14 @@ class _Flat(NamedTuple):
 
     def table(self, field: int) -> "_Flat":
         return _Flat.at(self.data, self.place(field))
+
+    def text(self, field: int) -> bytes:
+        start = self.table(field).start
+        return self.data[start + 4 : start + 4 + _number(self.data, "<I", start)]
+
+    def tables(self, field: int) -> Iterator["_Flat"]:
+        for n, _ in enumerate(self.structs(field, "<I")):
+            yield _Flat.at(self.data, self.table(field).start + 4 + 4 * n)
 
     def structs(self, field: int, form: str) -> Iterator[tuple[int, ...]]:
         if self.place(field):

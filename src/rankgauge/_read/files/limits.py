@@ -5,7 +5,7 @@ from rankgauge._core.errors import InputError
 MIB = 1 << 20
 
 LINE_BYTES = 16 * MIB  # a list of about two million ids
-LIST_ROWS = 20_000_000  # one user's, in a table of rankings
+LIST_ROWS = 20_000_000  # one user's, in a table
 JSON_DEPTH = 64
 COLUMNS = 10_000
 HELD_BYTES = 1024 * MIB  # expanded size of what cannot be streamed: JSON, xlsx, Arrow streams

@@ -85,12 +85,19 @@ class Columnar:
                 f"{self.name} is not in the {self.kind} format. Leave the format out, and it is "
                 "found from the content."
             )
-        self._check(self._extent(None if streamed else magic), streamed)
+        extent = self._extent(None if streamed else magic)
+        self._check(extent, streamed)
         if streamed:
             with self.source.stored() as stream:
-                return self.pl.read_ipc_stream(stream.read()).lazy()
-        scan = self.pl.scan_parquet if format == "parquet" else self.pl.scan_ipc
-        return scan(self._file(), glob=False, hive_partitioning=False)
+                frame = self.pl.read_ipc_stream(stream.read()).lazy()
+        else:
+            scan = self.pl.scan_parquet if format == "parquet" else self.pl.scan_ipc
+            frame = scan(self._file(), glob=False, hive_partitioning=False)
+        schema = list(frame.collect_schema().items())
+        return frame.with_columns(
+            _uuids_written(self.pl, self.pl.nth(at), schema[at][1]).alias(schema[at][0])
+            for at in extent.uuids
+        )
 
     def _extent(self, magic: bytes | None) -> footers.Extent:
         with self.source.stored() as file:
@@ -132,6 +139,19 @@ class Columnar:
                 f"{self.name} holds text that expands to more than {limits.TEXT_EXPANSION:,} times "
                 f"the file's size, the limit for {self.kind}. If that is right, use shorter ids."
             )
+
+
+def _uuids_written(pl: Any, cells: Any, dtype: Any) -> Any:
+    """An expression that writes a column's bytes as UUIDs, at any depth."""
+    if isinstance(dtype, pl.List | pl.Array):
+        lists = cells if isinstance(dtype, pl.List) else cells.arr.to_list()
+        return lists.list.eval(_uuids_written(pl, pl.element(), dtype.inner))
+    if isinstance(dtype, pl.Struct):
+        fields = (_uuids_written(pl, pl.field(one.name), one.dtype) for one in dtype.fields)
+        return cells.struct.with_fields(*fields)
+    if dtype != pl.Binary:
+        return cells
+    return cells.bin.encode("hex").str.replace("^(.{8})(.{4})(.{4})(.{4})", "${1}-${2}-${3}-${4}-")
 
 
 def _text_bytes(pl: Any, cells: Any) -> int:

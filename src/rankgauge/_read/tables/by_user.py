@@ -2,14 +2,16 @@
 
 import pickle
 import tempfile
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from rankgauge._core.errors import InputError, quoted
+import numpy as np
+
+from rankgauge._core.errors import InputError
 from rankgauge._core.lists import Lists
 from rankgauge._core.threads import has_several
 from rankgauge._read.context import BATCH_ITEMS, Feed, Jobs, NotGrouped, ReadContext, ready
@@ -29,7 +31,8 @@ def feed_of(table: ChunkedTable, context: ReadContext) -> Feed:
 
 def whole_table(table: ChunkedTable, context: ReadContext) -> list[Lists]:
     """Read a table that is held in memory anyway, in any order."""
-    jobs = (partial(read_chunk, job, context) for job in table.chunks())
+    read = _Reader(table, context)
+    jobs = (partial(read, job) for job in table.chunks())
     parts = list(context.workers.run(jobs))
     rows = [part for part in parts if isinstance(part, Rows)]
     long = [grouped(rows)] if rows else []
@@ -39,15 +42,42 @@ def whole_table(table: ChunkedTable, context: ReadContext) -> list[Lists]:
     ]
 
 
+class _Reader:
+    """Reads a table's chunks once, and refuses a user with too many rows to hold.
+
+    It counts only the user who opens each chunk, as such a user is bound to do.
+    """
+
+    def __init__(self, table: ChunkedTable, context: ReadContext) -> None:
+        self._name, self._context = table.name, context
+        self._rows: Counter[int] = Counter()
+        self._lock = threading.Lock()
+
+    def __call__(self, job: Callable[[], Chunk]) -> Rows | tuple[Lists, bool]:
+        part = read_chunk(job, self._context)
+        if isinstance(part, Rows) and len(part):
+            keys = part.users.keys
+            user, count = int(keys[0]), int(np.count_nonzero(keys == keys[0]))
+            with self._lock:
+                self._rows[user] += count
+            if self._rows[user] > limits.LIST_ROWS:
+                raise InputError(
+                    f"{self._name} has more than {limits.LIST_ROWS:,} rows for user "
+                    f"{part.users[:1].sample()}, the limit for one user. Look for rows that repeat."
+                )
+        return part
+
+
 class _Stream:
     def __init__(self, table: ChunkedTable, context: ReadContext) -> None:
         self._table, self._context = table, context
+        self._reader = _Reader(table, context)
         self._is_long = False  # which shows only once a chunk has been read
 
     def batches(self) -> Iterator[Lists]:
         chunks, many = has_several(self._table.chunks())
         jobs = (partial(self._read, job, many) for job in chunks)
-        seams = _Seams(self._table.name)
+        seams = _Seams()
         for lists, named in self._context.workers.run(jobs):
             if not named:
                 lists = replace(lists, users=self._context.rows.take(len(lists)))
@@ -58,7 +88,7 @@ class _Stream:
         return regrouped(self._table, self._context) if self._is_long else None
 
     def _read(self, job: Callable[[], Chunk], is_one_of_many: bool) -> tuple[Lists, bool]:
-        part = read_chunk(job, self._context)
+        part = self._reader(job)
         if not isinstance(part, Rows):
             return part
         self._is_long = True
@@ -70,8 +100,7 @@ class _Stream:
 class _Seams:
     """Holds back the users at the ends of chunks, whose rows may go on in the next one."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self) -> None:
         self._held: list[Lists] = []
         self._size = 0
         # The newest chunk, which is not cut if it is the only one.
@@ -104,21 +133,6 @@ class _Seams:
     def _hold(self, lists: Lists) -> None:
         self._held.append(Lists.concat([lists]))
         self._size += len(lists.items)
-        if self._size > limits.LIST_ROWS:
-            _check_lengths(self._name, self._held)
-
-
-def _check_lengths(name: str, held: list[Lists]) -> None:
-    """Refuse a list that goes on for ever. Each of `held` is a part of one user's."""
-    rows: Counter[Any] = Counter()
-    for lists in held:
-        rows[lists.users.values()[0]] += len(lists.items)
-    user, count = rows.most_common(1)[0]
-    if count > limits.LIST_ROWS:
-        raise InputError(
-            f"{name} has more than {limits.LIST_ROWS:,} rows for user {quoted(user)}, the limit for "
-            "one list. Look for rows that repeat, or keep only the top of each list."
-        )
 
 
 def regrouped(table: ChunkedTable, context: ReadContext) -> Jobs:
@@ -130,9 +144,10 @@ def regrouped(table: ChunkedTable, context: ReadContext) -> Jobs:
         )
     wanted = 64 if table.n_rows is None else table.n_rows // (2 * BATCH_ITEMS)
     bits = min(max(wanted.bit_length() - 1, 1), _MAX_PART_BITS)
+    read = _Reader(table, context)
 
     def deal(job: Callable[[], Chunk]) -> list[Rows]:
-        rows = read_chunk(job, context)
+        rows = read(job)
         if not isinstance(rows, Rows):
             raise InputError(f"{table.name} mixes rows of one item with rows of whole lists.")
         return rows.dealt(bits)

@@ -19,7 +19,7 @@ from rankgauge._read.files.text.with_python import row_reader
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge._read.tables.columns import named_columns
 
-_BLANK_LINES = re.compile(rb"\n(?:\n++|[ \t]*+(?:#++(?:[ \t][^\n]*+)?)?\n)++")
+_BLANK_LINES = re.compile(rb"\n(?:[ \t\n]*\n|[ \t]*+#++(?:[ \t][^\n]*+)?\n)++")
 
 
 def open_delimited(source: Source, context: ReadContext, format: str | None) -> ChunkedTable:

@@ -1,0 +1,72 @@
+"""What the command does to its own process, and a library must not: signals and descriptors."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, suppress
+from typing import Any
+
+_ENDING = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
+
+
+class _Ended(BaseException):
+    pass
+
+
+@contextmanager
+def cleaning_up_on_signals() -> Iterator[None]:
+    """Let a signal unwind the block, so that a draft is removed, and then end the process."""
+    received: list[int] = []
+
+    def unwind(number: int, _: Any) -> None:
+        received.append(number)
+        if len(received) == 1:  # a second must not cut the cleaning short
+            raise _Ended
+
+    is_main = threading.current_thread() is threading.main_thread()
+    fatal = [one for one in _ENDING if is_main and signal.getsignal(one) == signal.SIG_DFL]
+    try:
+        for one in fatal:
+            signal.signal(one, unwind)
+        yield
+    finally:
+        for one in fatal:
+            signal.signal(one, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])
+
+
+@contextmanager
+def without_panic_text() -> Iterator[None]:
+    """Drop what Rust prints on descriptor 2 before it raises. Python's own stderr goes on."""
+    stderr = sys.stderr
+    if stderr is None or stderr is not sys.__stderr__:
+        yield
+        return
+    with open(os.dup(2), "w", 1, stderr.encoding, stderr.errors) as kept:
+        _to_nowhere(2)
+        try:
+            with redirect_stderr(kept):
+                yield
+        finally:
+            os.dup2(kept.fileno(), 2)
+
+
+def flush_or_drop() -> bool:
+    """Say whether all output was written. What is left would fail again at exit, with code 120."""
+    written = True
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            written = False
+            with suppress(OSError):
+                _to_nowhere(stream.fileno())
+    return written
+
+
+def _to_nowhere(descriptor: int) -> None:
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), descriptor)
