@@ -42,6 +42,8 @@ def test_both_ways_agree(read, route, monkeypatch, name):
         at = rng.randrange(len(clean) * 2 // 3, len(clean))
         content = clean[:at] + rng.choice(NOISE) + clean[at + rng.randint(0, 2) :]
         assert outcome("polars", content) == outcome("python", content), content[at - 30 : at + 30]
+    joined = clean + clean
+    assert outcome("polars", joined) == outcome("python", joined)
     expected = outcome("python", clean)
     assert len(expected[0]) == 40
     monkeypatch.setattr(catalog_file, "read_keyed", None)  # the general way

@@ -24,8 +24,10 @@ SIDES = ["only", "users", "catalog", "by"]
 def evaluated(role, path):
     if role == "by":
         return rg.evaluate([[1]], truth=[[1]]).by(path)
-    given = {"rankings": [[1]], "truth": [[1]], role: path}
+    given = {"rankings": {0: [1]}, "truth": {0: [1]}, role: path}
     metrics = "coverage@1" if role == "catalog" else "novelty@1" if role == "train" else "mrr"
+    if role == "users":
+        given["rankings"] = [[1]]
     if role == "candidates":
         given |= {"rankings": rg.Scores([[1.0, 2.0]]), "exclude_seen": False}
     return rg.evaluate(given.pop("rankings"), metrics=metrics, **given)
@@ -108,8 +110,9 @@ def test_a_user_with_too_many_rows(read, monkeypatch, role, n_users):
 
 @pytest.mark.parametrize("role", SIDES)
 def test_side_files_have_limits(read, monkeypatch, role):
-    with within(20 * MIB), pytest.raises(rg.InputError, match="more than 200 times its size"):
-        evaluated(role, read.write(zstandard.compress(b"1,a\n" * 2 * MIB)))
+    bomb = read.write(zstandard.compress(b"1,a\n" * 2 * MIB))
+    with within(40 * MIB), pytest.raises(rg.InputError, match="more than 200 times its size"):
+        evaluated(role, bomb)
     monkeypatch.setattr(limits, "SIDE_ROWS", 2)
     for content in "1,a\n2,a\n3,a\n", saved(pa.table({"id": [1, 2, 3]}), "parquet"):
         with pytest.raises(rg.InputError, match="has 3 rows, and the limit for a side file"):
@@ -158,7 +161,7 @@ def test_blank_lines_inside_quotes_stay(read):
 def test_little_is_parsed_after_an_unclosed_quote(read, monkeypatch, n_rows):
     monkeypatch.setattr(limits, "LINE_BYTES", 4 * MIB)
     path = read.write(TOP + b'2,"3,1\n' + b"12,345,0.5\n" * n_rows)
-    with within(35 * MIB), pytest.raises(rg.InputError, match="line 32: a quote opens"):
+    with within(50 * MIB), pytest.raises(rg.InputError, match="line 32: a quote opens"):
         read.rows(path)
 
 

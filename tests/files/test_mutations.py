@@ -53,7 +53,7 @@ SAMPLES = {
     "run": lambda: lines("{0} Q0 {1} {3} {2} tag"),
     "qrels": lambda: lines("{0} 0 {1} {3}"),
     "msmarco": lambda: lines("{0}\t{1}\t{3}"),
-    "movielens": lambda: lines("{0}::{1}::{3}::978300760"),
+    "movielens": lambda: lines("{0}::{1}::5::978300760"),
     "adjacency": lambda: b"u0 d1 d2 d3\nu1 d4\nu2 d1 d5\n",
     "kaggle": lambda: b"user,prediction\nu0,d1 d2\nu1,d4\nu2,d1 d5\n",
     "literals": lambda: (

@@ -169,9 +169,9 @@ WRITERS = [pq.ParquetWriter, pa.ipc.new_file, pa.ipc.new_stream]
 
 
 def test_an_arrow_stream_needs_no_end_marker_but_no_message_may_be_cut(read):
-    whole = as_arrow(FRAME.to_arrow(), pa.ipc.new_stream)[:-8]
-    one_batch = as_arrow(FRAME[:2].to_arrow(), pa.ipc.new_stream)[:-8]
-    assert read.rows(whole) == ROWS
+    table = pa.table({"user": [1, 1, 2], "item": [7, 8, 9]})
+    whole, one_batch = (as_arrow(x, pa.ipc.new_stream)[:-8] for x in (table, table[:2]))
+    assert read.rows(whole) == [(1, 7), (1, 8), (2, 9)]
     for end in range(len(one_batch) + 1, len(whole), 7):
         with pytest.raises(InputError, match="truncated"):
             read.rows(whole[:end])

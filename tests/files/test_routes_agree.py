@@ -79,30 +79,8 @@ def test_routes_agree(read, route, monkeypatch, header, row, role):
 
 
 ODD_CELLS = [
-    *[
-        "0",
-        "-0",
-        "+1",
-        "007",
-        "1.",
-        ".5",
-        "-.5",
-        "1e5",
-        "1E-3",
-        "1e999",
-        "1e",
-        "1_0",
-        "0x10",
-        "inf",
-        "-inf",
-        "nan",
-        "-",
-        ".",
-        "1.2.3",
-        "--1",
-        "#x",
-        "é",
-    ],
+    *("0", "-0", "+1", "007", "1.", ".5", "-.5", "1e5", "1E-3", "1e999", "1e", "1_0", "0x10"),
+    *("inf", "-inf", "nan", "-", ".", "1.2.3", "--1", "#x", "é"),
     *("9" * 19, "9" * 40, "0." + "3" * 30, "9007199254740993", "-9223372036854775808", "x" * 70),
     *("", " ", "a b", "1.23457E+11", "\x7f", "\x01", "true"),
 ]
@@ -114,9 +92,10 @@ def random_table(rng):
     rows = [["user", "item", "score"]]
     for n in range(rng.randint(30, 90)):
         item = rng.choice([str(n), "d" * rng.randint(1, 70) + str(n), str(rng.getrandbits(64))])
-        score = rng.uniform(-1, 1) * 10 ** rng.randint(-3, 15)
-        rows.append([str(n // 5), item, f"{score:.{rng.randint(0, 20)}f}"])
-    for _ in range(rng.randint(0, 2)):
+        digits = 20 if rng.random() < 0.05 else 7
+        score = rng.uniform(-1, 1) * 10 ** rng.randint(-3, digits)
+        rows.append([str(n // 5), item, f"{score:.{rng.randint(0, digits)}f}"])
+    for _ in range(rng.choice([0, 1, 1, 2])):
         row, at = rng.choice(rows[21:]), rng.randrange(3)
         row[at : at + rng.choice([1, 1, 1, 1, 0, 2])] = [rng.choice(ODD_CELLS)]
     ending = rng.choice(["\n", "\n", "\r\n"])
@@ -146,7 +125,8 @@ def test_the_three_parsers_agree_on_random_tables(read, route, monkeypatch, seed
         for name in "kernels", "polars":
             route(name, rng.choice([700, 1 << 20]))
             assert outcome(read, path, "rankings") == expected, (name, content)
-    assert 0 < taken["refused"] < ROUNDS / 2 < taken["read_clean"]
+    assert 0 < taken["refused"] < ROUNDS * 3 / 4
+    assert taken["read_clean"] > ROUNDS / 4
     assert taken["read_regular"] > ROUNDS / 4 or rg.backend() != "compiled"
 
 

@@ -41,8 +41,8 @@ def cleaning_up_on_signals() -> Iterator[None]:
 @contextmanager
 def without_panic_text() -> Iterator[None]:
     """Drop what Rust prints on descriptor 2 before it raises. Python's own stderr goes on."""
-    stderr = sys.stderr
-    if stderr is None or stderr is not sys.__stderr__:
+    stderr = sys.__stderr__
+    if stderr is None or stderr is not sys.stderr:
         yield
         return
     with open(os.dup(2), "w", 1, stderr.encoding, stderr.errors) as kept:

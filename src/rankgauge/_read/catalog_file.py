@@ -17,7 +17,7 @@ from rankgauge._read.arrays import is_npz, magic_of, npz_archive
 from rankgauge._read.files import stream
 from rankgauge._read.files.file import File
 from rankgauge._read.files.formats import format_of
-from rankgauge._read.files.source import from_path
+from rankgauge._read.files.source import Source, from_path
 from rankgauge._read.side_tables import (
     as_rows_of_ids,
     check_size,
@@ -72,18 +72,26 @@ def _typed(file: File, path: Path, name: str) -> tuple[Any, Any, Any] | None:
         return _of_frame(file, whole_frame(source, format)[1], name)
     if format in ("json", "jsonl", "xlsx") or source.size < stream.POLARS_BYTES // 4:
         return None
+    return _of_text(file, source, format)
+
+
+def _of_text(file: File, source: Source, format: str | None) -> tuple[Any, Any, Any] | None:
+    """Choose the columns from the first rows as the general way would, and let Polars read them."""
+    name = source.name
     check_size(source, format)
     separator, top = top_of_text(source, format, file)
-    header, width = top.header, top.width
+    first, width = top.first, top.width
     if len(top.sample) < 2 or {len(row) for row in top.sample} != {width}:
         return None
-    decided, rows, at = keyed(file, header, top.sample, "item")
+    header, rows, at = keyed(file, top.header, top.sample, "item")
     columns = list(zip(*rows, strict=True))
-    if decided != header or (header is None and (top.first or at)):
-        return None
+    if top.header is None and not first:
+        first = int(header is not None)
+    elif top.header is None or header is None:
+        return None  # lines above `first` may be rows
     if header is None:
-        header, file = ["item", *(f"v{n}" for n in range(1, width))], File(path)
-        if not _is_embedding(columns[1:]):
+        header, file = ["item", *(f"v{n}" for n in range(1, width))], File(file.path)
+        if at or not _is_embedding(columns[1:]):
             return None
     places = {plain(title): place for place, title in enumerate(header) if place != at}
     group = _vector_columns(
@@ -93,7 +101,7 @@ def _typed(file: File, path: Path, name: str) -> tuple[Any, Any, Any] | None:
         return None
     from rankgauge._read.files.text.vectors import read_vectors
 
-    frame = read_vectors(source, separator, top.first, header, [places[column] for column in group])
+    frame = read_vectors(source, separator, first, header, [places[column] for column in group])
     return None if frame is None else _of_frame(file, frame, name, group)
 
 

@@ -44,7 +44,7 @@ class Source:
     def stored(self) -> Iterator[io.BufferedReader]:
         """The bytes as they are on disk."""
         try:
-            raw = io.FileIO(self.path) if self.copy is None else _Cursor(self.copy, self._lock)
+            raw: Any = io.FileIO(self.path) if self.copy is None else _Cursor(self.copy, self._lock)
             with io.BufferedReader(raw) as file:
                 yield file
         except OSError as error:

@@ -39,6 +39,9 @@ def read_vectors(
         frame = pl.concat(frames)
         if frame.to_series().cast(pl.String).str.contains("^[#`]").any():
             return None  # a comment may have passed for a row
+        texts = [cells for cells in frame if cells.dtype == pl.String]
+        if all((cells.fill_null("") == cells.name).any() for cells in texts):
+            return None  # or a second header
         if numbers:  # an item whose cells are all empty has no vector
             none = pl.all_horizontal(pl.nth(vector).is_null())
             some = ~pl.all_horizontal(pl.all().is_null())
