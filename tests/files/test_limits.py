@@ -143,7 +143,9 @@ def test_a_workbook_has_the_limit_of_any_archive(read, monkeypatch):
         read.open(read.folder / "a.xlsx")
 
 
-@pytest.mark.parametrize("line", [b"\n", b" \n", b"\r\n", b"#\n"])
+@pytest.mark.parametrize(
+    "line", [b"\n", b" \n", b"\r\n", b",,\n", pytest.param(b"#\n", marks=pytest.mark.slow)]
+)
 def test_blank_lines_take_little_memory_and_are_counted(read, line):
     path = read.write(TOP + line * 4_000_000 + b"2,3,1\n")
     with within(30 * MIB):

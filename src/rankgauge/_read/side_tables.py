@@ -199,7 +199,7 @@ def _text(source: Source, format: str | None, file: File) -> Cells:
 
 def _lines(source: Source, separator: str) -> Iterator[Row]:
     above = 0
-    for block in whole_records(stream.blocks(source, stream.BLOCK_BYTES), separator):
+    for block in whole_records(stream.blocks(source, limits.MIB // 4), separator):
         if not block.isspace():
             yield from ((above + n, cells) for n, cells in records(block.decode(), separator))
         above += block.count(b"\n")

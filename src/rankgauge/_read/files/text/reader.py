@@ -1,25 +1,21 @@
 """CSV and its dialects, TREC files among them, block by block."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
-
-import numpy as np
 
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files import stream
 from rankgauge._read.files.layout.dialect import records, whole_records
 from rankgauge._read.files.layout.header import Row, choose_separator, text_top
 from rankgauge._read.files.source import Source
+from rankgauge._read.files.text.blanks import is_mostly_line_ends, without_blank_lines
 from rankgauge._read.files.text.values import CellError
 from rankgauge._read.files.text.with_kernels import read_regular
 from rankgauge._read.files.text.with_python import row_reader
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge._read.tables.columns import named_columns
-
-_BLANK_LINES = re.compile(rb"\n(?:[ \t\n]*\n|[ \t]*+#++(?:[ \t][^\n]*+)?\n)++")
 
 
 def open_delimited(source: Source, context: ReadContext, format: str | None) -> ChunkedTable:
@@ -36,19 +32,6 @@ def _ends_in(source: Source, is_short: bool, tag: str) -> bool:
         if not source.packed:
             file.seek(max(source.size - 1024, 0))
         return tag.encode() in file.read().rstrip().rpartition(b"\n")[2].split()
-
-
-def _is_mostly_line_ends(block: bytes) -> bool:
-    """Whether its lines are shorter than any row of two cells. Parsers take room for each line."""
-    ends = np.frombuffer(block, np.uint8)[::61] == ord("\n")  # a prime, so as to be out of step
-    return 3 * int(np.count_nonzero(ends)) > len(ends) > 100
-
-
-def _without_blank_lines(block: bytes) -> bytes:
-    """The same rows. Between quotes, a blank line may be part of a cell."""
-    if not _is_mostly_line_ends(block) or b'"' in block:
-        return block
-    return _BLANK_LINES.sub(b"\n", b"\n" + block)[1:]
 
 
 class _Text:
@@ -85,9 +68,9 @@ class _Text:
         return whole_records(stream.blocks_from(self.source, self.first), self.separator)
 
     def _chunk(self, index: int, block: bytes) -> Chunk:
-        dense = _without_blank_lines(block)
+        dense = without_blank_lines(block, self.separator)
         columns = read_regular(dense, self.reader)
-        if columns is None and stream.is_worth_polars(dense) and not _is_mostly_line_ends(dense):
+        if columns is None and stream.is_worth_polars(dense) and not is_mostly_line_ends(dense):
             from rankgauge._read.files.text.with_polars import read_clean
 
             columns = read_clean(dense, self.reader, self.source.name)

@@ -8,6 +8,7 @@ from typing import Any
 from rankgauge._read.files import stream
 from rankgauge._read.files.layout.dialect import NOTHING, PADDING, SPACES, whole_records
 from rankgauge._read.files.source import Source
+from rankgauge._read.files.text.blanks import is_mostly_line_ends, without_blank_lines
 from rankgauge._read.files.text.with_polars import has_stray_quote, polars_if_safe
 
 _GAPS = ["\t", "\n", *",;|[]()"]
@@ -25,6 +26,10 @@ def read_vectors(
     frames = []
     try:
         for block in whole_records(stream.blocks_from(source, first), separator):
+            if not (block := without_blank_lines(block, separator)):
+                continue
+            if is_mostly_line_ends(block):
+                return None
             if b'"' in block and has_stray_quote(block, ord(separator)):
                 return None
             if separator == SPACES and b"\t" in block:
