@@ -284,7 +284,9 @@ def test_bad_models(make, options, words):
 
 @pytest.mark.skipif(os.name != "posix", reason="sends itself SIGINT")
 @pytest.mark.parametrize("name", sorted({"float", kernels.instructions()}))
-def test_ctrl_c_stops_the_batches_that_are_running(name):
+def test_ctrl_c_stops_the_batches_that_are_running(name, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     rng = np.random.default_rng(0)
     items = rng.normal(size=(100_000, 8))
     model = rg.Factors(rng.normal(size=(3000, 8)), items / np.linalg.norm(items, axis=1)[:, None])

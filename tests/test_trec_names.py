@@ -76,3 +76,16 @@ def test_its_series_need_their_cutoffs(name):
         f"{name}.5",
         f"{name}.10",
     ]
+
+
+@pytest.mark.parametrize("space", [" ", "\t"])
+@pytest.mark.parametrize("early", [0, 3000])
+def test_its_preset_takes_a_quote_for_a_letter(tmp_path, space, early):
+    filler = "".join(f"q Q0 x{n} 9 -1 t\n" for n in range(early))
+    run = filler + 'q Q0 "a" 1 4 t\nq Q0 "b 2 3 t\nq Q0 12" 3 2 t\nq Q0 a 4 1 t\n'
+    (tmp_path / "run").write_text(run.replace(" ", space))
+    (tmp_path / "qrels").write_text('q 0 a 1\nq 0 "b 1\nq 0 12" 0\n'.replace(" ", space))
+    result = rg.evaluate(
+        tmp_path / "run", truth=tmp_path / "qrels", metrics="map", like="trec_eval"
+    )
+    assert result["map"] == (1 / 2 + 2 / 4) / 2

@@ -1,15 +1,17 @@
 """CSV and its dialects, TREC files among them, block by block."""
 
-import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files import stream
+from rankgauge._read.files.layout import trec
 from rankgauge._read.files.layout.dialect import records, whole_records
 from rankgauge._read.files.layout.header import Row, choose_separator, text_top
 from rankgauge._read.files.source import Source
+from rankgauge._read.files.text.blanks import is_mostly_line_ends, without_blank_lines
 from rankgauge._read.files.text.values import CellError
 from rankgauge._read.files.text.with_kernels import read_regular
 from rankgauge._read.files.text.with_python import row_reader
@@ -29,7 +31,7 @@ def _ends_in(source: Source, is_short: bool, tag: str) -> bool:
         return False  # its end is out of reach
     with source.open() as file:
         if not source.packed:
-            file.seek(max(os.path.getsize(source.path) - 1024, 0))
+            file.seek(max(source.size - 1024, 0))
         return tag.encode() in file.read().rstrip().rpartition(b"\n")[2].split()
 
 
@@ -37,9 +39,12 @@ class _Text:
     def __init__(self, source: Source, context: ReadContext, format: str | None) -> None:
         self.source = source
         head, whole = stream.head(source)
+        self.keeps_quotes = context.reading.plain_quotes and trec.looks_like_trec(head)
+        text = trec.with_quotes_kept(head.encode()).decode() if self.keeps_quotes else head
         named = named_columns(context).values()
-        self.separator = "\t" if format == "tsv" else choose_separator(head, named)
-        top = text_top(head, self.separator, named, source.name)
+        text = text if named else trec.shortened(text)
+        self.separator = "\t" if format == "tsv" else choose_separator(text, named)
+        top = text_top(text, self.separator, named, source.name)
         self.first = top.first
         self.reader = row_reader(
             top,
@@ -50,7 +55,7 @@ class _Text:
             one_tag=partial(_ends_in, source, whole),
         )
         # Ids and numbers pack to about a third of their size.
-        size = os.path.getsize(source.path) * (3 if source.packed else 1)
+        size = source.size * (3 if source.packed else 1)
         lines = head.count("\n") + 1
         self.n_rows = lines if whole else max(lines, lines * size // len(head))
 
@@ -60,27 +65,24 @@ class _Text:
 
     @property
     def _places(self) -> stream.Places:
-        # Not kept: a cycle would put off the removal of a pipe's temporary copy.
+        # Not kept: a cycle would put off the closing of a pipe's temporary copy.
         return stream.Places(self.source.name, self._blocks, self.first)
 
     def _blocks(self) -> Iterator[bytes]:
-        return whole_records(self._after_header(), self.separator)
-
-    def _after_header(self) -> Iterator[bytes]:
-        skip = self.first
-        for block in stream.blocks(self.source, stream.BLOCK_BYTES):
-            if skip:
-                lines = block.split(b"\n", skip)
-                skip -= len(lines) - 1
-                block = b"" if skip else lines[-1]
-            yield block
+        blocks = stream.blocks_from(self.source, self.first)
+        kept = map(trec.with_quotes_kept, blocks) if self.keeps_quotes else blocks
+        return whole_records(kept, self.separator)
 
     def _chunk(self, index: int, block: bytes) -> Chunk:
-        columns = read_regular(block, self.reader)
-        if columns is None and stream.is_worth_polars(block):
+        dense = without_blank_lines(block, self.separator)
+        columns = read_regular(dense, self.reader)
+        if columns is None and stream.is_worth_polars(dense) and not is_mostly_line_ends(dense):
             from rankgauge._read.files.text.with_polars import read_clean
 
-            columns = read_clean(block, self.reader, self.source.name)
+            columns = read_clean(dense, self.reader, self.source.name)
+        if columns is None and dense is not block:
+            with suppress(CellError):  # which is met again below, with its true line
+                columns = self.reader.read(self._rows(dense))
         if columns is None:
             columns = self._read(index, block)
         else:
