@@ -114,7 +114,7 @@ def head(source: Source) -> tuple[str, bool]:
             return b"".join(taken).decode(), False
         taken.append(block)
         size += len(block)
-        lines += len(re.findall(rb"(?m)^[ \t]*+[^#\n]", block))
+        lines += len(list(islice(re.finditer(rb"(?m)^[ \t]*+[^#\n]", block), 20)))
         if size > limits.LINE_BYTES and not lines:
             raise InputError(
                 f"{source.name} is empty but for blank lines and comments, as far as its first "

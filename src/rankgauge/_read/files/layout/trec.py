@@ -17,13 +17,13 @@ _ENOUGH = 20  # lines
 _WITH_A_QUOTE = re.compile(rb'(?<![^ \t\n])(?!#)[^ \t\n"]*+"[^ \t\n]*+')
 
 
-def shortened(head: str) -> str:
-    """Cut the top of a plain run or qrels to a few lines, since the others would show the same."""
+def plain_top(head: str) -> tuple[str, str] | None:
+    """Return a few lines of a plain run or qrels, as the others show the same, and their separator."""
     for pattern in _PLAIN:
         found = pattern.match(head)
         if found and (found.end() == len(head) or found[0].count("\n") == SAMPLE_ROWS):
-            return "".join(found[0].splitlines(keepends=True)[:_ENOUGH])
-    return head
+            return "".join(found[0].splitlines(keepends=True)[:_ENOUGH]), found[1]
+    return None
 
 
 def looks_like_trec(head: str) -> bool:

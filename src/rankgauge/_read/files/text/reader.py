@@ -42,8 +42,12 @@ class _Text:
         self.keeps_quotes = context.reading.plain_quotes and trec.looks_like_trec(head)
         text = trec.with_quotes_kept(head.encode()).decode() if self.keeps_quotes else head
         named = named_columns(context).values()
-        text = text if named else trec.shortened(text)
-        self.separator = "\t" if format == "tsv" else choose_separator(text, named)
+        if format == "tsv":
+            self.separator = "\t"
+        elif not named and (plain := trec.plain_top(text)):
+            text, self.separator = plain
+        else:
+            self.separator = choose_separator(text, named)
         top = text_top(text, self.separator, named, source.name)
         self.first = top.first
         self.reader = row_reader(
