@@ -81,4 +81,6 @@ def _is_keyed(source: Any) -> bool:
 
 
 def _is_row_numbers(index: Any) -> bool:
-    return index.dtype.kind in "iu" and np.array_equal(np.sort(index), np.arange(len(index)))
+    return index.dtype.kind in "iu" and np.array_equal(
+        np.sort(index), np.arange(len(index), dtype=np.int64)
+    )

@@ -75,7 +75,7 @@ class Ids:
         if odd is None or not odd.any():
             return cls.of_keys(keys)
         text = cls.of_text(*_digits(array[odd]))
-        keys, spans = keys.copy(), np.full(len(keys), -1)
+        keys, spans = keys.copy(), np.full(len(keys), -1, np.int64)
         keys[odd], spans[odd] = text.keys, text.spans
         return cls(keys, spans, text.data)
 
@@ -151,7 +151,7 @@ class Ids:
         numbers, firsts = kernels.factorize(self)
         if len(firsts) == len(self):
             return None
-        at = int(np.argmax(numbers != np.arange(len(self))))
+        at = int(np.argmax(numbers != np.arange(len(self), dtype=np.int64)))
         return self[at : at + 1].values()[0]
 
 
@@ -174,7 +174,9 @@ class Lookup:
 
     @cached_property
     def _counts_from_zero(self) -> bool:
-        return self.ids.spans is None and bool((self.ids.keys == np.arange(len(self))).all())
+        return self.ids.spans is None and bool(
+            (self.ids.keys == np.arange(len(self), dtype=np.int64)).all()
+        )
 
     @cached_property
     def _index(self) -> "kernels.Index":
@@ -206,9 +208,11 @@ def _whole(floats: NDArray[Any], slots: bool) -> Ints:
 def _digits(numbers: NDArray[Any]) -> tuple[Ints, Bytes]:
     """Write out integers that cannot be keys: all of them -1, or all 2^63 and up."""
     if numbers.dtype.kind == "i":
-        return np.arange(len(numbers) + 1) * 2, np.frombuffer(b"-1" * len(numbers), np.uint8)
+        return np.arange(len(numbers) + 1, dtype=np.int64) * 2, np.frombuffer(
+            b"-1" * len(numbers), np.uint8
+        )
     groups = np.empty((len(numbers), 5), np.uint32)
-    quads = np.arange(10_000)[:, None] // [1000, 100, 10, 1] % 10 + ord("0")
+    quads = np.arange(10_000, dtype=np.int64)[:, None] // [1000, 100, 10, 1] % 10 + ord("0")
     written_quads = quads.astype(np.uint8).view(np.uint32).ravel()
     rest = numbers
     for place in range(4, -1, -1):

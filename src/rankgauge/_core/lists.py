@@ -65,7 +65,7 @@ class Lists:
     @lazy
     def rows(self) -> Ints:
         """The row of each item."""
-        return np.repeat(np.arange(len(self)), self.lengths)
+        return np.repeat(np.arange(len(self), dtype=np.int64), self.lengths)
 
     def cut(self, start: int, stop: int, users: Ids | None = None) -> "Lists":
         """Return consecutive rows, without copying their items."""
@@ -87,7 +87,7 @@ class Lists:
         if (known[1:] - known[:-1] == 1).all():
             return self._at(users, offsets, slice(*self.offsets[[known[0], known[-1] + 1]]))
         at = np.repeat(starts - offsets[:-1], lengths)
-        at += np.arange(len(at))
+        at += np.arange(len(at), dtype=np.int64)
         return self._at(users, offsets, at)
 
     def where(self, keep: Bools) -> "Lists":
@@ -115,7 +115,9 @@ class Lists:
         if len(firsts) == len(self):
             return self
         rows = np.repeat(numbers, self.lengths)
-        offsets, (order,) = kernels.bucket(rows, len(firsts), [[np.arange(len(rows))]])
+        offsets, (order,) = kernels.bucket(
+            rows, len(firsts), [[np.arange(len(rows), dtype=np.int64)]]
+        )
         return self._at(self.users[firsts], offsets, order)
 
     def find(self, wanted: "Lists", scores: Floats | None = None) -> tuple[Ints, Ints, Ints]:
@@ -125,7 +127,7 @@ class Lists:
 
     def is_first(self, scores: Floats | None) -> Bools:
         """Mark the one place of each of a user's items that counts: the first with its best score."""
-        first: Bools = self.find(self, scores)[0] == np.arange(len(self.items))
+        first: Bools = self.find(self, scores)[0] == np.arange(len(self.items), dtype=np.int64)
         return first
 
     def _at(self, users: Ids, offsets: Ints, at: slice | Ints) -> "Lists":

@@ -33,8 +33,8 @@ def respelled(lists: Lists) -> tuple[Lists, ...]:
     for respell in _RESPELLINGS:
         changed = {at: other for at, text in texts.items() if (other := respell(text)) != text}
         if changed:
-            place = np.full(len(items), len(changed))
-            place[list(changed)] = np.arange(len(changed))
+            place = np.full(len(items), len(changed), np.int64)
+            place[list(changed)] = np.arange(len(changed), dtype=np.int64)
             others = Ids.of_objects([*changed.values(), None], slots=True)
             spellings.append(replace(lists, items=others[place[numbers]], values=None))
     return tuple(spellings)

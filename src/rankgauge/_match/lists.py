@@ -98,7 +98,7 @@ def match(lists: Lists, users: Users, checks: bool = True) -> Matched:
 
     @cache
     def shown(order: Order) -> Shown:
-        scores, every = scores_for(order), np.arange(len(lists.items))
+        scores, every = scores_for(order), np.arange(len(lists.items), dtype=np.int64)
         ranked = lists.offsets, lists.items, scores, order.ties
         user, at, rank, _, _ = kernels.place(*ranked, lists.offsets, every)
         first = lists.is_first(scores)[at] if surplus.any() else np.ones(len(at), bool)

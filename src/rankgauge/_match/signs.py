@@ -105,7 +105,7 @@ def pad_of(lists: Lists, single: bool = False) -> Id | None:
 
 def foreign(*columns: Ids) -> Ids:
     """Return the distinct ids that are not ASCII."""
-    parts = [ids[_holds(ids, np.arange(256) > 127)] for ids in columns]
+    parts = [ids[_holds(ids, np.arange(256, dtype=np.int64) > 127)] for ids in columns]
     return Ids.concat(parts).distinct()
 
 
@@ -137,7 +137,9 @@ def _own_scores(tallies: Tallies, scores: Floats, truth: Lists, position: Ints) 
 def _counting_up(tallies: Tallies, lists: Lists) -> None:
     for part in lists.cut(0, min(len(lists), 1)), lists:
         assert part.values is not None
-        start = part.values - (np.arange(len(part.values)) - part.offsets[part.rows])
+        start = part.values - (
+            np.arange(len(part.values), dtype=np.int64) - part.offsets[part.rows]
+        )
         if len(start) and (start[0] not in (0, 1) or (start != start[0]).any()):
             return tallies.add("other scores", 1)
     tallies.add("counting scores", len(lists.items) - int(np.count_nonzero(lists.lengths)))
@@ -148,7 +150,9 @@ def _joined_ids(tallies: Tallies, role: str, one: Lists, other: Lists) -> None:
     if one.items.spans is None or not len(rows := np.flatnonzero(one.lengths == 1)):
         return
     ids = one.items[one.offsets[rows]]
-    joined = np.flatnonzero(_holds(ids, np.isin(np.arange(256), list(_JOINTS.encode()))))[:_TRIED]
+    joined = np.flatnonzero(
+        _holds(ids, np.isin(np.arange(256, dtype=np.int64), list(_JOINTS.encode())))
+    )[:_TRIED]
     for row, cell in zip(rows[joined].tolist(), map(str, ids[joined].values()), strict=True):
         theirs = set(map(str, other.cut(row, row + 1).items.values()))
         parts = re.findall(rf"""[^{_JOINTS}\[\](){{}}'"]+""", cell)
@@ -174,7 +178,7 @@ def _groups(tallies: Tallies, name: str, lists: Lists, marks: Floats, changes: B
     """Count the ways in which an unused column cuts users' rows into what may be lists of their own."""
     n, values = len(marks), Lists(lists.users, lists.offsets, as_keys(marks))
     group = values.find(values)[0]  # the first row of the user with this value
-    first = group == np.arange(n)
+    first = group == np.arange(n, dtype=np.int64)
     n_groups, size = lists.count(first), np.bincount(group, minlength=n)[group]
     several = n_groups > 1
     grouped = several & (lists.lengths >= 2 * n_groups)

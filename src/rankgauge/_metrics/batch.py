@@ -79,7 +79,7 @@ class Batch:
             None if self.gains is None else grades,
             TieOrder.INPUT,
             truth.offsets,
-            np.arange(len(grades)),
+            np.arange(len(grades), dtype=np.int64),
         )
         columns: dict[str, Callable[[], Any]] = {
             "user": lambda: user,
@@ -145,7 +145,7 @@ class Batch:
         place, size = stretches(before.user, before.above)
         if self.truth.values is not None:
             grades = self.truth.values[before.entry]
-            block = np.arange(len(place)) - place
+            block = np.arange(len(place), dtype=np.int64) - place
             after = before.at(np.lexsort((-grades if ties == "best" else grades, block)))
         above = after.above + place + (0 if ties == "best" else after.tied - size)
         after = Found(after.user, after.entry, above + 1, above, np.ones_like(above))

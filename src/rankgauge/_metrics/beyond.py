@@ -100,7 +100,7 @@ def calibration(batch: Batch, k: int | None) -> Floats:
     shown = _mix(catalog, top.user, top.n_users, catalog.rows(top.item))
     past = past.sorted_indices().tocoo()
     if not past.nnz:
-        return np.full(top.n_users, np.nan)
+        return np.full(top.n_users, np.nan, np.float64)
     p, q = past.data, np.asarray(shown[past.row, past.col]).ravel()
     divergence = np.bincount(past.row, p * np.log2(p / (0.99 * q + 0.01 * p)), top.n_users)
     return np.where(np.bincount(past.row, minlength=top.n_users), np.maximum(divergence, 0), np.nan)

@@ -134,6 +134,6 @@ def _best(batch: Batch, length: Ints, gain: Gain, weight: ByRank) -> Floats:
 def _product_before(factors: Floats, place: Ints) -> Floats:
     """Multiply the factors of each user's earlier entries, doubling the reach at each step."""
     product = np.where(place > 0, np.roll(factors, 1), 1.0)
-    for step in 2 ** np.arange(int(place.max(initial=0)).bit_length()):
+    for step in 2 ** np.arange(int(place.max(initial=0)).bit_length(), dtype=np.int64):
         product = product * np.where(place >= step, np.roll(product, step), 1.0)
     return product

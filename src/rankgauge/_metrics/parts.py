@@ -32,7 +32,7 @@ def size(batch: Batch, k: int | None, over: Over) -> Ints:
     if over == "relevant" or (over == "capped" and k is None):
         return relevant
     if k is not None and over in ("k", "capped"):
-        return np.full(len(relevant), k) if over == "k" else np.minimum(relevant, k)
+        return np.full(len(relevant), k, np.int64) if over == "k" else np.minimum(relevant, k)
     listed = batch.n_listed if k is None else np.minimum(batch.n_listed, k)
     return np.minimum(listed, relevant) if over == "listed_capped" else listed
 
@@ -83,7 +83,7 @@ def _room(rank: Ints) -> int:
 
 @lru_cache(maxsize=8)
 def _table(weight: ByRank, length: int) -> Floats:
-    return np.append(0.0, weight(np.arange(1.0, length)))
+    return np.append(0.0, weight(np.arange(1.0, length, dtype=np.float64)))
 
 
 @lru_cache(maxsize=8)
@@ -141,12 +141,14 @@ def first_hit(hits: View, k: int | None, weight: ByRank) -> Floats:
     for bits in np.unique(width).tolist():
         alike = np.flatnonzero(width == bits)
         for at in np.array_split(alike, -(-len(alike) // max(_CELLS >> bits, 1))):
-            j = np.minimum(np.arange(t[at].max()), t[at, None] - 1)
+            j = np.minimum(np.arange(t[at].max(), dtype=np.int64), t[at, None] - 1)
             here = r[at, None] / (n[at, None] - j)  # of a hit at j, given none before it
             none_before = np.ones(here.shape)
             np.cumprod(1 - here[:, :-1], axis=1, out=none_before[:, 1:])
             terms = here * none_before * at_rank(weight, c[at, None] + j + 1)
-            values[user[at]] = np.cumsum(terms, axis=1)[np.arange(len(at)), t[at] - 1]
+            values[user[at]] = np.cumsum(terms, axis=1)[
+                np.arange(len(at), dtype=np.int64), t[at] - 1
+            ]
     return np.minimum(values, 1)
 
 

@@ -84,7 +84,7 @@ class View:
         if weights.shape != self.user.shape:
             if weights.ndim:
                 raise ConfigError("sum() takes one value per item of the view it is called on.")
-            weights = np.full(len(self.user), weights)
+            weights = np.full(len(self.user), weights, np.float64)
         return kernels.totals(self.user, weights, self.n_users)
 
     def column(self, name: str) -> Any:
@@ -120,7 +120,9 @@ def stretches(*keys: Ints) -> tuple[Ints, Ints]:
     """Return each entry's place, from 0, in its stretch of equal keys, and the stretch's size."""
     starts = starts_of(*keys)
     sizes = np.diff(starts, append=len(keys[0]))
-    return np.arange(len(keys[0])) - np.repeat(starts, sizes), np.repeat(sizes, sizes)
+    return np.arange(len(keys[0]), dtype=np.int64) - np.repeat(starts, sizes), np.repeat(
+        sizes, sizes
+    )
 
 
 def earlier(user: Ints) -> Ints:

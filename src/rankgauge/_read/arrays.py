@@ -71,7 +71,7 @@ def _rows(
     except Unreadable as error:
         place = f"{context.place}, row {start + error.at // width}"
         raise context.refusal(error, place, in_list=True) from None
-    lists = Lists(users, np.arange(len(users) + 1) * width, items)
+    lists = Lists(users, np.arange(len(users) + 1, dtype=np.int64) * width, items)
     if grades is None:
         return lists
     values = np.where(items.keys == -1, 0, grades[rows].ravel().astype(np.float64))

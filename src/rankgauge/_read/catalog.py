@@ -86,7 +86,7 @@ def _item_ids(items: Any, name: str) -> Ids:
 def _check_order(entries: Any, name: str, items: Any, ids: Ids) -> None:
     """Refuse a pandas object whose index and whose order each pair it with the items, differently."""
     index = getattr(entries, "index", None) if library(entries) == "pandas" else None
-    if index is None or np.array_equal(index, np.arange(len(index))):
+    if index is None or np.array_equal(index, np.arange(len(index), dtype=np.int64)):
         return
     if library(items) == "pandas" and index.equals(getattr(items, "index", None)):
         return  # columns of one table

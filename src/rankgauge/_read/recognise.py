@@ -111,7 +111,7 @@ def read_ids(source: Any, name: str, account: Account | None = None) -> Ids:
     if isinstance(source, str | bytes) or not (isinstance(source, Iterable) or is_array(source)):
         raise InputError(f"{name} is {quoted(source)}, and must be a list of ids.")
     if isinstance(source, range):
-        source = np.arange(source.start, source.stop, source.step)
+        source = np.arange(source.start, source.stop, source.step, dtype=np.int64)
     if is_frame(source) or (is_array(source) and not library(source)):
         source = as_array(source, name)
         if source.ndim != 1:

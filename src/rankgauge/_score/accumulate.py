@@ -176,7 +176,9 @@ class Accumulation:
         per_user = PerUser.concat([*self._joined, *self._loose, *self._settled()])
         rows = per_user.facts["row"]
         if (rows[1:] < rows[:-1]).any() or rows.min(initial=0) < 0:
-            last = len(truth.users) + np.arange(len(rows))  # for users without a row, as they came
+            last = len(truth.users) + np.arange(
+                len(rows), dtype=np.int64
+            )  # for users without a row, as they came
             per_user = per_user.take(np.argsort(np.where(rows < 0, last, rows)))
         held = [one.remarks for one in self.plan.held]
         tallies = Tallies.merge([per_user.tallies, self.remarks, self.plan.remarks, *held])

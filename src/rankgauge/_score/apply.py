@@ -21,7 +21,7 @@ from rankgauge._metrics.view import View
 from rankgauge._score.per_user import HIT_BITS, PerUser
 from rankgauge._score.totals import NOISE
 
-_BITS = np.concatenate(([0], 2.0 ** np.arange(HIT_BITS), [0]))
+_BITS = np.concatenate(([0], 2.0 ** np.arange(HIT_BITS, dtype=np.int64), [0]))
 _LACKS = {"no_ranking": "no list", "no_relevant": "nothing relevant", "no_truth": "no truth"}
 
 

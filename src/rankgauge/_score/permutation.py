@@ -6,7 +6,7 @@ from rankgauge._core.types import Floats
 from rankgauge._score.totals import Moments, changes, steady_sum
 
 # Row b holds the eight signs that the byte b stands for.
-_SIGNS = 1.0 - 2 * (np.arange(256)[:, None] >> np.arange(8) & 1)
+_SIGNS = 1.0 - 2 * (np.arange(256, dtype=np.int64)[:, None] >> np.arange(8, dtype=np.int64) & 1)
 _RESAMPLES_AT_ONCE, _TABLES_AT_ONCE = 1 << 14, 64
 
 

@@ -154,7 +154,7 @@ def judge(
 def holm(p_values: Sequence[float]) -> list[float]:
     """Correct p-values so that the chance of any false verdict among them stays at the level."""
     order = np.argsort(p_values)
-    steps = np.asarray(p_values, np.float64)[order] * np.arange(len(order), 0, -1)
+    steps = np.asarray(p_values, np.float64)[order] * np.arange(len(order), 0, -1, dtype=np.int64)
     corrected = np.empty(len(order))
     corrected[order] = np.minimum(np.maximum.accumulate(steps), 1)
     return list(map(float, corrected))

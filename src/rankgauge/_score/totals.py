@@ -73,7 +73,7 @@ class Moments:
     @property
     def weights(self) -> Floats:
         """What each system's sum is divided by."""
-        return self.sums[1::2] if self.pooled else np.full(len(self.sums), float(self.n))
+        return self.sums[1::2] if self.pooled else np.full(len(self.sums), self.n, np.float64)
 
     @property
     def means(self) -> list[float]:

@@ -86,7 +86,7 @@ class ComparedSystems:
         except (
             InputError
         ):  # nobody to pair in this shard; the driver sees whether that holds of all
-            return _take(by_system, np.arange(0))
+            return _take(by_system, np.arange(0, dtype=np.int64))
 
     def aligned(self, shard: Shard) -> BySystem:
         by_system = self.align(

@@ -66,4 +66,6 @@ def best_row(truth: Lists) -> Lists:
     at = 0 if truth.values is None else int(truth.values.argmax())
     row = int(np.searchsorted(truth.offsets, at, side="right")) - 1
     grade = None if truth.values is None else truth.values[at : at + 1].copy()
-    return Lists(truth.users[row : row + 1].copy(), np.arange(2), Ids.of_range(0, 1), grade)
+    return Lists(
+        truth.users[row : row + 1].copy(), np.arange(2, dtype=np.int64), Ids.of_range(0, 1), grade
+    )

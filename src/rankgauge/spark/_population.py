@@ -94,7 +94,7 @@ class Segment:
     label: Any
 
     def rows(self, shard: Shard, per_user: PerUser) -> Ints:
-        return self.splitter.split(shard, per_user).get(self.label, np.arange(0))
+        return self.splitter.split(shard, per_user).get(self.label, np.arange(0, dtype=np.int64))
 
 
 @dataclass(frozen=True, eq=False)

@@ -221,4 +221,4 @@ def _other_train(name: str, aligned: Mapping[str, PerUser]) -> dict[str, Note]:
 
 def _rows(users: Ids, among: Ids) -> NDArray[Any]:
     same = users.spans is None and among.spans is None and np.array_equal(users.keys, among.keys)
-    return np.arange(len(users)) if same else Lookup(among).find(users)
+    return np.arange(len(users), dtype=np.int64) if same else Lookup(among).find(users)

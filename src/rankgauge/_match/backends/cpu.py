@@ -129,12 +129,16 @@ class Tiles(Blocks):
 
     def _start(self, rows: Ints, k: int, targets: Cells | None, ties: Ties) -> Search:
         vectors, n = self._vectors(rows), len(rows)
-        best = np.full((n, k), -np.inf), np.zeros((n, k), np.int64), np.zeros(n, np.int64)
+        best = (
+            np.full((n, k), -np.inf, np.float64),
+            np.zeros((n, k), np.int64),
+            np.zeros(n, np.int64),
+        )
         priority = self._by_place(ties).priority
         if targets is None:
-            return Search(vectors, priority, *best, np.full(n, -np.inf), None, None)
+            return Search(vectors, priority, *best, np.full(n, -np.inf, np.float64), None, None)
         scores = kernels.dots(vectors, user := targets.rows, self._places.take(targets.columns))
-        np.minimum.at(bars := np.full(n, np.inf), user, scores)
+        np.minimum.at(bars := np.full(n, np.inf, np.float64), user, scores)
         return Search(vectors, priority, *best, bars, targets.offsets, scores)
 
     def _search(self, search: Search, packed: object, hidden: ByPanel, active: Ints) -> None:

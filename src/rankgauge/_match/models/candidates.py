@@ -35,7 +35,7 @@ class RankableItems:
         self.columns = columns  # by place
         self.ids = items.ids[columns]
         self._places = np.full(len(items) + 2, EMPTY, np.int64)  # the last two: ALMOST and ABSENT
-        self._places[columns] = np.arange(len(columns))
+        self._places[columns] = np.arange(len(columns), dtype=np.int64)
         self._orders: dict[TieOrder, tuple[Ints, Ints]] = {}
         self._lock = threading.Lock()
 
@@ -157,7 +157,7 @@ class RankingTask:
             )
         self.tallies = Tallies()
         self.users = model_users(model, plan, context.rows)
-        self.rows = np.arange(len(self.users))
+        self.rows = np.arange(len(self.users), dtype=np.int64)
         if plan.only is not None:
             self.rows = np.flatnonzero(plan.only.find(self.users) >= 0)
         self.pools = plan.candidates if isinstance(plan.candidates, UserItems) else None

@@ -61,7 +61,7 @@ def labels(source: Any, axis: str) -> Any:
     if library(source) != "pandas" or not hasattr(source, axis):
         return None
     ids = getattr(source, axis)
-    return None if np.array_equal(ids, np.arange(len(ids))) else ids
+    return None if np.array_equal(ids, np.arange(len(ids), dtype=np.int64)) else ids
 
 
 def real_array(source: Any, name: str, ndim: int) -> NDArray[Any]:

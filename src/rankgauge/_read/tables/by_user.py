@@ -57,6 +57,8 @@ class _Reader:
         part = read_chunk(job, self._context)
         if isinstance(part, Rows) and len(part):
             keys = part.users.keys
+            if 16 * np.count_nonzero((sample := keys[::61]) == keys[0]) < len(sample):
+                return part  # its first user has a small share, which is not worth a pass to count
             user, count = int(keys[0]), int(np.count_nonzero(keys == keys[0]))
             with self._lock:
                 self._rows[user] += count

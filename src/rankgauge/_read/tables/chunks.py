@@ -77,11 +77,18 @@ def read_chunk(job: Callable[[], Chunk], context: ReadContext) -> Rows | tuple[L
     for field in ("score", "rank", "grade"):
         if field in columns:
             numbers[field] = _read(_converter(field, context), columns[field], field, where)
-            check_numbers(numbers[field], field, cell, context.blanks)
+            if not _are_integers(columns[field]):
+                check_numbers(numbers[field], field, cell, context.blanks)
     values = numbers.get("score" if context.ordered else "grade")
     extras = _marked(_extras(chunk), context)
     context.account.is_long = True
     return Rows(users, ids, values, numbers.get("rank"), context.account.shape.by_score, extras)
+
+
+def _are_integers(column: Any) -> bool:
+    """Whether this is a column that can hold neither NaN nor a null."""
+    dtype = getattr(column, "dtype", None)
+    return isinstance(dtype, np.dtype) and dtype.kind in "iu"
 
 
 def _extras(chunk: Chunk) -> dict[str, Any]:

@@ -49,7 +49,11 @@ def grades_of(column: Any, context: ReadContext) -> Floats:
     elif not context.words and set(map(type, cells)) <= {float, int}:
         return numbers_of(cells)
     else:
-        distinct, numbers, firsts = cells, np.arange(len(cells)), np.arange(len(cells))
+        distinct, numbers, firsts = (
+            cells,
+            np.arange(len(cells), dtype=np.int64),
+            np.arange(len(cells), dtype=np.int64),
+        )
     grades = np.empty(len(distinct))
     for at, cell in enumerate(distinct):
         try:

@@ -74,13 +74,13 @@ def marks_of(column: Any) -> Floats:
             marks = _of_keys(cells.values.astype(np.int64))
         return marks if cells.null is None else np.where(cells.null, BLANK, marks)
     if isinstance(cells, Nested):
-        return np.full(len(cells.offsets) - 1, BLANK)
+        return np.full(len(cells.offsets) - 1, BLANK, np.float64)
     if isinstance(cells, list) and not set(map(type, cells)) <= {str}:
         cells = [*map(word, cells)]
     try:
         return marks_of_ids(ids_of(cells, slots=isinstance(cells, Text)), decimals=True)
     except Unreadable:  # text too long for an id, which is no label and no key
-        return np.full(len(column), BLANK)
+        return np.full(len(column), BLANK, np.float64)
 
 
 def marks_of_ids(ids: Ids, decimals: bool = False) -> Floats:

@@ -95,7 +95,9 @@ def cutoff_charts(by_system: Mapping[str, PerUser]) -> Iterator[Lines]:
                 for k, value in zip(near, values, strict=False)
             )
             caveat = "default formula, grades ignored" if name == "ndcg" else "default formula"
-            series = {system: (np.arange(1, depth + 1), y) for system, y in curves.items()}
+            series = {
+                system: (np.arange(1, depth + 1, dtype=np.int64), y) for system, y in curves.items()
+            }
             yield Lines(f"{name}@k" + f" ({caveat})" * (not same), "k", series, near * same)
             covered = same and near == ks
         if len(ks) > 1 and not covered:
