@@ -15,6 +15,7 @@ import xlsxwriter
 import rankgauge as rg
 from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._read.files import limits, parquet
+from rankgauge._read.files.source import from_path
 
 ROWS = [("u1", "007", 0.5), ("u1", "NA", 0.25), ("u2", "d#2", 1500.5)]
 FRAME = pl.DataFrame(ROWS, schema=["user", "item", "score"], orient="row")
@@ -205,6 +206,35 @@ def test_polars_categories_through_an_arrow_stream(dtype):
     frame = FRAME.cast({"user": dtype, "item": dtype})
     for rankings in pa.RecordBatchReader.from_stream(frame), pa.table(frame):
         assert rg.evaluate(rankings, truth={"u1": ["NA"], "u2": ["d#2"]})["mrr@10"] == 0.75
+
+
+def test_parquet_whose_count_of_rows_is_wrong(read):
+    before, count, after = written("write_parquet").partition(b"\x16\x06\x19\x1c")  # 3, in Thrift
+    assert count
+    with pytest.raises(InputError, match=r"damaged.*do not add up"):
+        read.rows(before + b"\x16\x04\x19\x1c" + after)
+    file = parquet.Columnar(from_path(read.write(before + count + after)), "parquet")
+    file.n_rows += 1
+    with pytest.raises(InputError, match="fewer rows than it says"):
+        file.read([0], 0, 10)
+
+
+def test_what_is_read_whole_has_a_limit(read, monkeypatch):
+    monkeypatch.setattr(limits, "HELD_BYTES", 20)
+    assert read.rows(written("write_ipc")) == ROWS
+    for content, what in (
+        (written("write_ipc_stream"), "an Arrow stream"),
+        (workbook(), "a workbook"),
+    ):
+        with pytest.raises(InputError, match=f"more than 20 bytes, the limit for {what}"):
+            read.rows(content)
+
+
+def test_binary_formats_from_standard_input(read, monkeypatch):
+    contents = map(written, ["write_parquet", "write_ipc", "write_ipc_stream"])
+    for content in *contents, workbook(a=[FRAME.columns, *ROWS]):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+        assert read.rows(rg.File("-")) == ROWS
 
 
 def test_text_in_parquet_is_parsed_as_in_csv(read):
