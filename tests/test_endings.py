@@ -115,6 +115,22 @@ def test_nohup_is_respected():
     assert Path("out").read_text().startswith("precision@10")
 
 
+def test_an_abort_in_polars_is_explained_in_one_line():
+    pl.read_csv("recs.csv").write_parquet("recs.parquet")
+    setup = (
+        "import os, resource, polars as pl\n"
+        "resource.setrlimit(resource.RLIMIT_CORE, (0, 0))\n"
+        "def fail(*_, **__):\n"
+        "    os.write(2, b'memory allocation of 9 bytes failed\\nstack backtrace:\\n')\n"
+        "    os.abort()\n"
+        "pl.scan_parquet = fail"
+    )
+    run = run_after(setup, "evaluate", "recs.parquet", *MAIN[2:])
+    (line,) = run.stderr.decode().splitlines()
+    assert run.returncode == -signal.SIGABRT
+    assert "allocation of 9 bytes failed" in line
+
+
 def test_a_panic_in_polars_shows_our_message_alone():
     pl.read_csv("recs.csv").write_parquet("recs.parquet")
     setup = (

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 import threading
 from collections.abc import Iterator
@@ -9,6 +10,16 @@ from contextlib import contextmanager, redirect_stderr, suppress
 from typing import Any
 
 _ENDING = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
+
+# Outlives the command only if that dies. Polars aborts when it cannot allocate, past all catching.
+_WITNESS = """
+import sys
+if said := sys.stdin.buffer.read().decode("ascii", "ignore").strip():
+    sys.exit(
+        f"Error: a compiled library ended the process ({said.splitlines()[0][:120]!a}). There is "
+        "not enough memory for this input, or a Parquet or Arrow file is damaged."
+    )
+"""
 
 
 class _Ended(BaseException):
@@ -45,13 +56,19 @@ def without_panic_text() -> Iterator[None]:
     if stderr is None or stderr is not sys.stderr:
         yield
         return
-    with open(os.dup(2), "w", 1, stderr.encoding, stderr.errors) as kept:
-        _to_nowhere(2)
+    witness = [sys.executable, "-I", "-S", "-c", _WITNESS]
+    with (
+        open(os.dup(2), "w", 1, stderr.encoding, stderr.errors) as kept,
+        subprocess.Popen(witness, stdin=subprocess.PIPE, start_new_session=True) as reader,
+    ):
+        assert reader.stdin is not None
+        os.dup2(reader.stdin.fileno(), 2)
         try:
             with redirect_stderr(kept):
                 yield
         finally:
             os.dup2(kept.fileno(), 2)
+            reader.kill()
 
 
 def flush_or_drop() -> bool:
@@ -63,10 +80,5 @@ def flush_or_drop() -> bool:
         except OSError:
             written = False
             with suppress(OSError):
-                _to_nowhere(stream.fileno())
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     return written
-
-
-def _to_nowhere(descriptor: int) -> None:
-    with open(os.devnull, "wb") as nowhere:
-        os.dup2(nowhere.fileno(), descriptor)
