@@ -75,6 +75,7 @@ class Ids:
         if odd is None or not odd.any():
             return cls.of_keys(keys)
         text = cls.of_text(*_digits(array[odd]))
+        assert text.spans is not None
         keys, spans = keys.copy(), np.full(len(keys), -1, np.int64)
         keys[odd], spans[odd] = text.keys, text.spans
         return cls(keys, spans, text.data)
@@ -208,9 +209,8 @@ def _whole(floats: NDArray[Any], slots: bool) -> Ints:
 def _digits(numbers: NDArray[Any]) -> tuple[Ints, Bytes]:
     """Write out integers that cannot be keys: all of them -1, or all 2^63 and up."""
     if numbers.dtype.kind == "i":
-        return np.arange(len(numbers) + 1, dtype=np.int64) * 2, np.frombuffer(
-            b"-1" * len(numbers), np.uint8
-        )
+        offsets = np.arange(len(numbers) + 1, dtype=np.int64) * 2
+        return offsets, np.frombuffer(b"-1" * len(numbers), np.uint8)
     groups = np.empty((len(numbers), 5), np.uint32)
     quads = np.arange(10_000, dtype=np.int64)[:, None] // [1000, 100, 10, 1] % 10 + ord("0")
     written_quads = quads.astype(np.uint8).view(np.uint32).ravel()

@@ -146,9 +146,8 @@ def first_hit(hits: View, k: int | None, weight: ByRank) -> Floats:
             none_before = np.ones(here.shape)
             np.cumprod(1 - here[:, :-1], axis=1, out=none_before[:, 1:])
             terms = here * none_before * at_rank(weight, c[at, None] + j + 1)
-            values[user[at]] = np.cumsum(terms, axis=1)[
-                np.arange(len(at), dtype=np.int64), t[at] - 1
-            ]
+            rows = np.arange(len(at), dtype=np.int64)
+            values[user[at]] = np.cumsum(terms, axis=1)[rows, t[at] - 1]
     return np.minimum(values, 1)
 
 

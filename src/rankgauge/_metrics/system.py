@@ -28,9 +28,8 @@ def gini(exposure: Exposure) -> float:
     """
     counts = np.sort(exposure.counts[exposure.in_catalog]).astype(np.float64)
     n, total = exposure.catalog_size, counts.sum()
-    i = (
-        np.arange(n - len(counts), n, dtype=np.int64) + 1
-    )  # the items that nobody is shown come first, and add 0
+    # The items that nobody is shown come first, and add 0.
+    i = np.arange(n - len(counts), n, dtype=np.int64) + 1
     return float(((2 * i - n - 1) * counts).sum() / (n * total)) if total else 0.0
 
 

@@ -120,9 +120,8 @@ def stretches(*keys: Ints) -> tuple[Ints, Ints]:
     """Return each entry's place, from 0, in its stretch of equal keys, and the stretch's size."""
     starts = starts_of(*keys)
     sizes = np.diff(starts, append=len(keys[0]))
-    return np.arange(len(keys[0]), dtype=np.int64) - np.repeat(starts, sizes), np.repeat(
-        sizes, sizes
-    )
+    places = np.arange(len(keys[0]), dtype=np.int64) - np.repeat(starts, sizes)
+    return places, np.repeat(sizes, sizes)
 
 
 def earlier(user: Ints) -> Ints:
