@@ -135,3 +135,10 @@ def test_a_truth_that_looks_like_a_models_scores():
     assert "swapped" in notes(qrels, run)["looks_swapped"].message
     assert "looks_swapped" not in notes(qrels, run, grades=True)
     assert "looks_swapped" not in notes(run, qrels)
+
+
+@pytest.mark.parametrize("written", ["zo\u00eb.", "zoe\u0308", "\uff5a\uff4f\u00eb", "zo\u00eb?"])
+def test_a_user_who_is_written_two_ways_warns(written):
+    truth = {"zo\u00eb": ["a"]}
+    result = rg.evaluate({"zo\u00eb": ["b"], written: ["a"], "other.": ["a"]}, truth=truth)
+    assert result.notes["ids_almost_match"].count == 1

@@ -6,9 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from rankgauge._core.ids import Ids
+from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels import kernels
+from rankgauge._core.kernels.layout import ABSENT
 from rankgauge._core.lists import Lists
+from rankgauge._core.types import Bools
 
 _RESPELLINGS = (
     partial(unicodedata.normalize, "NFC"),
@@ -38,3 +40,13 @@ def respelled(lists: Lists) -> tuple[Lists, ...]:
             others = Ids.of_objects([*changed.values(), None], slots=True)
             spellings.append(replace(lists, items=others[place[numbers]], values=None))
     return tuple(spellings)
+
+
+def known_otherwise(strangers: Ids, known: Lookup) -> Bools:
+    """Mark the ids that are known in another Unicode form, or without a full stop or question mark."""
+    marks, texts = np.zeros(len(strangers), bool), [*map(str, strangers.values())]
+    odd = [at for at, text in enumerate(texts) if not text.isascii() or text.endswith((".", "?"))]
+    for form in ("NFKC", "NFD") if odd else ():
+        others = [unicodedata.normalize(form, texts[at]).rstrip(".?") or texts[at] for at in odd]
+        marks[odd] |= known.find(Ids.of_objects(others)) != ABSENT
+    return marks

@@ -11,6 +11,7 @@ from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import ABSENT, ALMOST, EMPTY
 from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Order
+from rankgauge._core.spellings import known_otherwise
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools, Floats, Ints
 from rankgauge._match import signs
@@ -47,7 +48,10 @@ def look_up(ids: Ids, plan: Plan) -> Users:
     """Fetch users' truth and train. Each user passes here once, so this counts what is odd there."""
     tallies, held = Tallies(), plan.truth
     rows, truth = held.of(ids)
-    tallies.per_user("ids_almost_match", ids, rows == ALMOST)
+    almost = rows == ALMOST
+    if ids.spans is not None and len(strangers := np.flatnonzero(rows == ABSENT)):
+        almost[strangers] = known_otherwise(ids[strangers], held.users)
+    tallies.per_user("ids_almost_match", ids, almost)
     if held.repeats is not None:
         repeats = held.repeats.take(rows, ids)
         tally_items(tallies, "repeated_truth", repeats, np.ones(len(repeats.items), bool))
