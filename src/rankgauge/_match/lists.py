@@ -140,7 +140,7 @@ def _check(lists: Lists, users: Users, position: Ints, surplus: Ints) -> None:
         own = lists.cut(row, row + 1)
         return own.items[~own.is_first(None) & (own.items.keys != EMPTY)]
 
-    signs.of_lists(lists, users, position, surplus)
+    signs.of_lists(tallies, lists, truth, users.held.account.used, position, surplus)
     tallies.per_user("repeated_item", users.ids, surplus, repeated)
     if lists.items.spans is not None or truth.items.spans is not None:
         almost = position == ALMOST

@@ -5,7 +5,7 @@ They are only counted here. `_score/doubts.py` judges the totals.
 
 import re
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,19 +18,19 @@ from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools, Floats, Ints
 from rankgauge._read.tables.unused import BLANK, HASHED, as_keys, changes_within, marks_of_ids
 
-if TYPE_CHECKING:
-    from rankgauge._match.lists import Users
-    from rankgauge._match.truth import UserItems
-
 TOP_LABEL = 10
 _NULLS = ("na", "n/a", "nan", "none", "null", "<na>", "pad", "<pad>", "[pad]", "-", "")
 _JOINTS = " ,;|\t"
 _TRIED = 200  # cells of a batch that are taken apart in Python
 
 
-def of_lists(lists: Lists, users: "Users", position: Ints, surplus: Ints) -> None:
-    """Look at a batch of rankings. `position` is where each of its truth's items stands in it."""
-    tallies, truth = users.tallies, users.truth
+def of_lists(
+    tallies: Tallies, lists: Lists, truth: Lists, used: list[str], position: Ints, surplus: Ints
+) -> None:
+    """Look at a batch of rankings. `position` is where each of its truth's items stands in it.
+
+    `used` are the columns that the truth has read.
+    """
     if lists.values is not None:
         if truth.values is not None:
             _own_scores(tallies, lists.values, truth, position)
@@ -46,29 +46,23 @@ def of_lists(lists: Lists, users: "Users", position: Ints, surplus: Ints) -> Non
         if one.extras and one.lengths.max(initial=0) <= 1:
             _more_items(tallies, role, one, other, int(np.count_nonzero(position >= 0)))
     for name, marks in lists.extras.items():
-        if (
-            name not in users.held.account.used
-            and (changes := changes_within(lists.offsets, marks)).any()
-        ):
+        if name not in used and (changes := changes_within(lists.offsets, marks)).any():
             _groups(tallies, name, lists, marks, changes)
             if lists.values is None and lists.ranks is None:
                 _other_order(tallies, name, lists, marks)
 
 
-def of_labels(users: "Users", n_listed: Ints) -> None:
-    """Count the users whose truth may be a label for each listed item, and not ids."""
-    if (given := users.held.small) is None:
-        return
-    given = given.take(users.rows, users.ids)
+def of_labels(tallies: Tallies, given: Lists, n_distinct: Ints, n_listed: Ints) -> None:
+    """Count the users whose truth, as given, may be a label for each listed item, and not ids."""
     varied = given.count(changes_within(given.offsets, given.items.keys.astype(np.float64))) > 0
     for sign, marked in {
         "small": given.lengths > 0,
         "small varied": varied,
         "small zero": given.count(given.items.keys == 0) > 0,
-        "small repeated": given.lengths > users.truth.lengths,
+        "small repeated": given.lengths > n_distinct,
         "small aligned": (given.lengths > 1) & (given.lengths == n_listed),
     }.items():
-        users.tallies.add(sign, int(marked.sum()))
+        tallies.add(sign, int(marked.sum()))
 
 
 def pad_of(lists: Lists, single: bool = False) -> Id | None:
@@ -113,12 +107,12 @@ def met(ids: Ids, others: Lookup) -> int:
     return int(np.count_nonzero(others.find(ids) >= 0))
 
 
-def of_encodings(tallies: Tallies, truth: "UserItems", *columns: Ids) -> None:
+def of_encodings(tallies: Tallies, in_truth: Lookup, *columns: Ids) -> None:
     """Count the rankings' ids that an encoding has spelled, and those that the truth spells alike."""
     ids = foreign(*columns)
     tallies.add("foreign rankings", len(ids))
     for role in "rankings", "truth":
-        tallies.add(f"foreign met {role}", met(ids, truth.foreign))
+        tallies.add(f"foreign met {role}", met(ids, in_truth))
 
 
 def _own_scores(tallies: Tallies, scores: Floats, truth: Lists, position: Ints) -> None:

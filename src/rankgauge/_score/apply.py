@@ -191,7 +191,9 @@ class _Scoring:
         tallies.add("hits", len(base.hits.user))
         if base.relevant is not None:
             tallies.add("not_relevant", int((base.n_judged - base.n_relevant).sum()))
-        signs.of_labels(self.matched.users, listed)
+        if (small := self.plan.truth.small) is not None:
+            given = small.take(self.matched.users.rows, users)
+            signs.of_labels(tallies, given, base.truth.lengths, listed)
         if self.matched.n_distinct is not None:
             k = (
                 None

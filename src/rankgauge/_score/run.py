@@ -124,7 +124,7 @@ def _score_lists(
     _meet(accumulation, lists.users, context.name)
     scored = Scored.of_lists(lists, accumulation.plan)
     if context.account.encoding or truth.account.encoding:
-        signs.of_encodings(scored.per_user.tallies, truth, lists.users, lists.items)
+        signs.of_encodings(scored.per_user.tallies, truth.foreign, lists.users, lists.items)
     return scored
 
 
@@ -141,7 +141,9 @@ def _run_model(accumulation: Accumulation, model: Model, context: ReadContext) -
     )
     task.tallies.add("model", 1)
     if plan.truth.account.encoding:
-        signs.of_encodings(task.tallies, plan.truth, task.users, model._item_ids or task.users)
+        signs.of_encodings(
+            task.tallies, plan.truth.foreign, task.users, model._item_ids or task.users
+        )
     # The task's tallies are about the candidates, which every update shares.
     read = Read({("rankings", line): len(task.users)})
     accumulation.remark(Tallies() if accumulation.from_model else task.tallies, read)
