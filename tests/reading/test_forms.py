@@ -2,6 +2,8 @@
 
 import json
 from collections import namedtuple
+from importlib import import_module
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -76,6 +78,32 @@ def test_every_pandas_array_names_users_and_items(dtype):
 def test_scores_and_ids_in_either_order():
     scores = np.array([[0.9, 0.4], [0.8, 0.1]], "float32")
     assert mrr((scores, LISTS), [[8], [9]]) == mrr((LISTS, scores), [[8], [9]]) == 0.75
+
+
+@pytest.mark.parametrize("n", [1, 2, 3])
+def test_the_named_pair_of_bm25s(n):
+    results = namedtuple("Results", "documents scores")(np.tile([7, 8], (n, 1)), np.ones((n, 2)))
+    assert mrr(results, [[8]] * n) == 0.5
+
+
+@pytest.mark.parametrize(
+    ("truth", "pad"),
+    [
+        ([[1, 2, 3], [1, 99, 99], [2, 3, 99], [1, 2, 99]], 99),
+        ([[0, 0, 1], [0, 2, 3], [1, 2, 3]], 0),
+    ],
+)
+def test_padding_is_named_though_it_seldom_repeats(truth, pad):
+    notes = rg.evaluate([[1, 2, 3]] * len(truth), truth=truth).notes.values()
+    assert any(note.warns and f"padding={pad}" in note.message for note in notes)
+
+
+@pytest.mark.slow
+def test_bfloat16_as_jax_holds_it():
+    require(find_spec("ml_dtypes"), "needs ml_dtypes: make test-all")
+    scores = np.array([[0.1, 0.9, 0.5]], import_module("ml_dtypes").bfloat16)
+    assert mrr(rg.Scores(scores), [[2]], exclude_seen=False) == 0.5
+    assert mrr(rg.Factors(scores[:, :1], scores.T), [[2]], exclude_seen=False) == 0.5
 
 
 def test_padding_holds_its_rank_and_is_never_relevant_or_ranked():

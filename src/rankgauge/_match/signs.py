@@ -90,7 +90,7 @@ def pad_of(lists: Lists, single: bool = False) -> Id | None:
                 np.count_nonzero(ends[doubled] == key),
             )
             zeros = pad == 0 and (n_doubled or n_ends >= max(4, len(keys) / 5))
-            if usual or zeros or n_doubled > 1:
+            if usual or zeros or n_doubled > 1 or (n_doubled and n_ends >= max(3, len(keys) / 5)):
                 is_pad = keys == key
                 if not (is_pad[:, :-1] > is_pad[:, 1:]).any() and not is_pad.all():
                     return pad

@@ -55,7 +55,9 @@ def doubts(tallies: Tallies) -> Iterator[Doubt]:
             "doubtful_ids",
             "The truth's ids are small numbers that repeat or line up with the ranked items, as labels "
             "do, and were read as ids. For labels beside lists, give each user dict(zip(items, "
-            "labels)). For a matrix of them, pass scipy.sparse.csr_matrix(labels) and grades=True.",
+            "labels)). For a matrix of them, pass scipy.sparse.csr_matrix(labels) and grades=True."
+            + " If 0 marks an empty slot, pass padding=0."
+            * ("0" in tallies.remarks.get("padded truth", ())),
         )
     else:
         yield from _padding(tallies)
