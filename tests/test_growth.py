@@ -18,6 +18,7 @@ def peak(work):
         tracemalloc.stop()
 
 
+@pytest.mark.slow
 def test_coverage_at_many_cutoffs_is_right_in_the_memory_of_few():
     lists = np.random.default_rng(0).integers(50_000, size=(1000, 100))
     options = {"truth": lists[:, 0], "catalog": np.arange(50_000)}

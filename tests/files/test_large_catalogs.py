@@ -22,6 +22,7 @@ TABLES = {
 NOISE = [*' \t\n,;"#.-e_[|\xa0', "\n\n", "\n# x\n", "nan", "NA", "\nd,,,,\n", "\n9,d9999,,,\n"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TABLES)
 def test_both_ways_agree(read, route, monkeypatch, name):
     rng = random.Random(name)

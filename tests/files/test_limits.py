@@ -143,6 +143,7 @@ def test_a_workbook_has_the_limit_of_any_archive(read, monkeypatch):
         read.open(read.folder / "a.xlsx")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line", [b"\n", b" \n", b"\r\n", b",,\n", pytest.param(b"#\n", marks=pytest.mark.slow)]
 )
@@ -159,6 +160,7 @@ def test_blank_lines_inside_quotes_stay(read):
     assert read.rows(TOP + f'2,"{item}",1\n'.encode())[-1] == ("2", item, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_rows", [200_000, 2_000_000])
 def test_little_is_parsed_after_an_unclosed_quote(read, monkeypatch, n_rows):
     monkeypatch.setattr(limits, "LINE_BYTES", 4 * MIB)

@@ -53,6 +53,7 @@ def outcome(read, path, role):
         return "refused"  # of several faults, which is met first depends on where blocks end
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("header, row, role", TABLES, ids=range(len(TABLES)))
 def test_routes_agree(read, route, monkeypatch, header, row, role):
     rng = random.Random(row)

@@ -152,6 +152,7 @@ def harmless(p):
                 row[name] = columns[name](row)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("disguise", DISGUISES)
 def test_a_disguise_gives_the_right_value_or_is_named(disguise, tmp_path):
     for seed in range(54):
@@ -163,6 +164,7 @@ def test_a_disguise_gives_the_right_value_or_is_named(disguise, tmp_path):
         assert value == pytest.approx(problem.mrr) or cause in said, (seed, problem.form, said)
 
 
+@pytest.mark.slow
 def test_harmless_columns_stay_quiet(tmp_path):
     for seed in range(135):
         problem = Problem(seed, tmp_path)

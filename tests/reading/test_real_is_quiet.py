@@ -41,6 +41,7 @@ def warnings(rankings, truth):
     return {code: note.message for code, note in notes.items() if note.warns and code not in TRUE}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("folder", "rankings", "truth"), PAIRS)
 def test_no_false_warning(folder, rankings, truth):
     said = warnings(real(folder, rankings), real(folder, truth))

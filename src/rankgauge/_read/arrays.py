@@ -31,15 +31,13 @@ def is_sparse(source: Any) -> bool:
 
 def as_array(source: Any, name: str) -> NDArray[Any]:
     """View a CPU tensor of any library as a NumPy array, without copying where it allows."""
+    if hasattr(source, "detach"):  # PyTorch exports no gradients
+        source = source.detach()
+    kind = getattr(source, "dtype", None)
+    if getattr(kind, "kind", "V") == "V" and "bfloat" in str(kind):  # which NumPy itself lacks
+        source = source.float() if hasattr(source, "float") else source.astype(np.float32)
     if isinstance(source, np.ndarray):
         return np.asarray(source)
-    if hasattr(source, "detach"):  # PyTorch exports neither gradients nor bfloat16
-        source = source.detach()
-        source = source.float() if "bfloat" in str(source.dtype) else source
-    elif "bfloat" in str(getattr(source, "dtype", "")) and hasattr(
-        source, "astype"
-    ):  # as JAX has it
-        source = source.astype(np.float32)
     try:
         if hasattr(source, "__dlpack__") and not hasattr(source, "__array__"):
             return np.from_dlpack(source)
