@@ -41,7 +41,7 @@ project = tomllib.load(open("source/pyproject.toml", "rb"))["project"]
 extras = project["optional-dependencies"]
 print(*(one.replace(">=", "==") for one in project["dependencies"] + extras["excel"] + extras["report"]))')
 tools=$(grep -iE '^(pytest|hypothesis|xlsxwriter|zstandard|markdown-it-py)==' "$root/requirements/dev.txt")
-install $lowest $tools 'pandas<3' 'pyarrow<21'
+install $lowest $tools 'pandas<3' 'pyarrow<24'
 check "the lowest versions" compiled
 cd source
 core=(tests/test_{cases,classic,inputs,kernels,metrics,models,notes,ties}.py)

@@ -80,7 +80,10 @@ def test_overlapping_calls_give_up_the_blas_limit_to_any_other_thread():
         return batch.hits.sum()
 
     def limits():
-        return {one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas"}
+        # NumPy's own, if it has one. Other tests load libraries that count by thread.
+        found = [one for one in threadpool_info() if one["user_api"] == "blas"]
+        own = [one for one in found if "numpy" in one["filepath"]]
+        return {one["num_threads"] for one in own or found}
 
     def own_limit():
         with threadpool_limits(3, "blas"):
