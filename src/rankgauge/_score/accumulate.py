@@ -85,9 +85,8 @@ class Accumulation:
         self._wanted = None if plan.only is None else plan.only.find(users) >= 0
         self._due = np.ones(len(users), bool) if self._wanted is None else self._wanted.copy()
         self.n_due = int(np.count_nonzero(self._due))
-        self._taken: list[Ints] | None = (
-            None  # the rows that the present attempt has taken off `_due`
-        )
+        # The rows that the present attempt has taken off `_due`.
+        self._taken: list[Ints] | None = None
 
     def copy(self) -> "Accumulation":
         other = copy(self)
@@ -176,9 +175,8 @@ class Accumulation:
         per_user = PerUser.concat([*self._joined, *self._loose, *self._settled()])
         rows = per_user.facts["row"]
         if (rows[1:] < rows[:-1]).any() or rows.min(initial=0) < 0:
-            last = len(truth.users) + np.arange(
-                len(rows), dtype=np.int64
-            )  # for users without a row, as they came
+            # Users without a row go last, as they came.
+            last = len(truth.users) + np.arange(len(rows), dtype=np.int64)
             per_user = per_user.take(np.argsort(np.where(rows < 0, last, rows)))
         held = [one.remarks for one in self.plan.held]
         tallies = Tallies.merge([per_user.tallies, self.remarks, self.plan.remarks, *held])

@@ -6,7 +6,7 @@ import numpy as np
 
 from rankgauge._core.ids import Ids
 from rankgauge._core.items import ItemFacts
-from rankgauge._core.lists import Lists
+from rankgauge._core.lists import Lists, offsets_of
 from rankgauge._core.rules import POSITIVE
 from rankgauge._core.types import Floats, Ints
 from rankgauge._metrics.batch import Batch, Found
@@ -30,7 +30,7 @@ def over_k(name: str, hit_bits: Ints, n_relevant: Ints, depth: int) -> Floats:
 
 def _batch(hit_bits: Ints, n_relevant: Ints, depth: int) -> Batch:
     """Make up users with these hits, and as many relevant items."""
-    n, offsets = len(hit_bits), np.append(np.int64(0), np.cumsum(n_relevant, dtype=np.int64))
+    n, offsets = len(hit_bits), offsets_of(n_relevant)
     hits = hit_bits[:, None] >> np.arange(depth, dtype=np.int64) & 1
     user, above = (np.ascontiguousarray(index) for index in np.nonzero(hits))
     entry = offsets[user] + hits.cumsum(axis=1)[user, above] - 1
