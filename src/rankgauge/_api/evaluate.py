@@ -35,6 +35,13 @@ def evaluate(
     Options:
         columns: `{"user": ..., "item": ..., "score": ..., "rank": ...}` for tables.
         users: the user of each row, for rankings given by position.
+        case: a column of rankings and truth that gives a user several lists, such as a session's
+            id. True if the rows given by position are cases, and `users` repeats.
+        groups: the query of each row, where rankings are a score and truth a label for each row.
+            "rows" if each row of both is a query.
+        group_sizes: the same, as the number of rows of each query in turn.
+        item_map: the document of each listed chunk: a mapping, a function, an array or a file.
+        repeats: "keep" (the default), or "collapse" so that a repeated item gives up its slot.
         only: evaluate these users alone.
         grades: a column's name, True for a matrix's values, False for grade 1 throughout, or a dict
             from the words in the grade column to their grades.
@@ -49,8 +56,11 @@ def evaluate(
         like: another tool's name, to use its rules. An option given beside it wins.
         train: past interactions, in any form that `truth` takes.
         exclude_seen: whether a model leaves out each user's `train` items. By default it does.
-        candidates: what a model may rank: item ids, or a set per user.
+        candidates: what a model may rank: item ids, or a set per user, or `Negatives`.
+        fallback: a model, such as `Popular()`, that ranks for the users without a list.
         catalog: item ids or a `Catalog`. By default, the items of `train`.
+        user_names: a name for each user, such as a query's text, for people to read.
+        device: where a model is scored: "cpu", "cuda", "cuda:1". By default, where its tensors are.
         threads, progress: neither changes a number.
 
     Raises `InputError` for bad data and `ConfigError` for a bad request. Notes that warn raise one

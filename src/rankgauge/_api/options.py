@@ -14,6 +14,7 @@ from rankgauge._read.files.file import checked_encoding
 from rankgauge._read.tables.cells import word
 
 Blanks = Literal["error", "unjudged"]
+Repeats = Literal["keep", "collapse"]
 
 
 class Options(TypedDict, total=False):
@@ -21,6 +22,11 @@ class Options(TypedDict, total=False):
 
     columns: Mapping[str, str] | None
     users: Any
+    case: str | bool | None
+    groups: Any
+    group_sizes: Any
+    item_map: Any
+    repeats: Repeats | None
     only: Any
     grades: str | bool | Mapping[Any, float] | None
     blank_grades: Blanks | None
@@ -35,7 +41,10 @@ class Options(TypedDict, total=False):
     train: Any
     exclude_seen: bool | None
     candidates: Any
+    fallback: Any
     catalog: Any
+    user_names: Any
+    device: Any
     threads: int | None
     progress: bool | None
 
@@ -46,6 +55,7 @@ CHOICES = {
     "no_relevant": get_args(Policy),
     "no_truth": get_args(Policy),
     "blank_grades": get_args(Blanks),
+    "repeats": get_args(Repeats),
     "like": tuple(PRESETS),
 }
 
@@ -66,6 +76,8 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
             given[name] = value.lower()
         elif expected := _expected(name, value):
             raise ConfigError(f"{name} is {quoted(value)}, and must be {expected}.")
+    if given.get("case") is False:
+        del given["case"]
     if "like" in given:
         given["reading"] = PRESETS[given["like"]].reading
     if "columns" in given:
@@ -99,6 +111,8 @@ def _expected(name: str, value: Any) -> str | None:
         )
     if name == "grades" and not (is_flag or isinstance(value, str)):
         return "a column's name, True, False, or a dict from words to grades"
+    if name == "case" and not (is_flag or (isinstance(value, str) and value)):
+        return "a column's name, or True for rows given by position"
     if name == "padding" and (is_flag or not isinstance(value, Integral | str)):
         return "one id: an integer or text"
     return None

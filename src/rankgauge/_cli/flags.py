@@ -12,7 +12,18 @@ from rankgauge._read.files.file import FORMATS, File
 
 F = TypeVar("F", bound=Callable[..., Any])
 _OWN_COLUMNS = ("rankings", "truth", "train")
-_FILES = ("train", "candidates", "catalog", "users", "only")
+_FILES = (
+    "train",
+    "candidates",
+    "catalog",
+    "users",
+    "only",
+    "groups",
+    "group_sizes",
+    "item_map",
+    "user_names",
+)
+_WORDS = {"groups": "rows"}  # which stand in place of a file
 
 
 def _choice(name: str, text: str) -> Callable[[F], F]:
@@ -62,6 +73,15 @@ _SHARED: list[Callable[[Any], Any]] = [
     _choice("like", f"Use another tool's rules: {', '.join(CHOICES['like'])}."),
     _file("only", "Evaluate only these users, one id to a line."),
     _file("users", "The user of each row, for rankings without user ids."),
+    click.option(
+        "--case",
+        metavar="COLUMN",
+        help='The column that gives a user several lists; "true" if rows are cases, with --users.',
+    ),
+    _file("groups", 'The query of each score and label, one to a line; "rows" for one to a row.'),
+    _file("group-sizes", "The number of scores and labels of each query, one to a line."),
+    _file("item-map", "A table of chunk and document, applied to the listed items."),
+    _choice("repeats", "Whether a repeated item keeps its slot.  [default: keep]"),
     _file("candidates", "What a model may rank: item ids, or a table of users and items."),
     click.option(
         "--exclude-seen/--no-exclude-seen",
@@ -69,6 +89,8 @@ _SHARED: list[Callable[[Any], Any]] = [
         help="Whether a model leaves out each user's train items.  [default: it does]",
     ),
     _file("catalog", "Every item, with categories or vectors if known."),
+    _file("user-names", "A table of user and name, such as a query's text, for people to read."),
+    click.option("--device", metavar="NAME", help="Where a model is scored: cpu, cuda or cuda:1."),
     _format("rankings"),
     _format("truth"),
     click.option("--threads", type=int, help="[default: the usable cores]"),
@@ -133,9 +155,10 @@ class Inputs:
         self.truth = (
             None if truth is None else File(truth, format=truth_format, columns=own["truth"])
         )
-        options |= {
-            name: File(options[name], columns=own.get(name)) for name in _FILES if name in options
-        }
+        files = [name for name in _FILES if name in options and options[name] != _WORDS.get(name)]
+        options |= {name: File(options[name], columns=own.get(name)) for name in files}
+        if options.get("case", "").lower() == "true":
+            options["case"] = True
         options["columns"] = _columns("--column", options["columns"])
         if "grades" in options:
             options["grades"] = _grades(options["grades"])

@@ -44,6 +44,9 @@ class Settings(NamedTuple):
     padding: Lookup | None = None
     encoding: str | None = None
     reading: Reading = Reading()
+    case: str | bool | None = None
+    repeats: str | None = None
+    device: Any = None
 
 
 @dataclass(frozen=True, eq=False)

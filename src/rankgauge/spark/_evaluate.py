@@ -31,6 +31,15 @@ _NOT_ON_SPARK = {
     "users": "rows have no positions there. Give the DataFrame a user column, or see only=",
     "candidates": "it says what a model may rank, and lists are never altered. Filter the lists",
     "exclude_seen": "it is for models, and lists are never altered. Drop seen items with an anti join",
+    "case": "its tests are clustered on one machine. Join the user and the case into one user "
+    "column for the means, or collect the tables",
+    "groups": "rows have no positions there. Give the DataFrame a user and an item column",
+    "group_sizes": "rows have no positions there. Give the DataFrame a user and an item column",
+    "item_map": "lists are never altered there. Join the map, and keep each document's best row",
+    "repeats": "lists are never altered there. Keep each item's best row",
+    "fallback": "it ranks with a model. Add the fallback's lists with a union",
+    "user_names": "users stay on the cluster. Join the names to per_user()",
+    "device": "it says where a model is scored. Leave it out",
     "threads": "the session decides how many tasks run at once. Leave it out",
     "progress": "Spark shows the progress of its own jobs. Leave it out",
 }
