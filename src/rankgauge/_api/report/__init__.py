@@ -1,0 +1,1 @@
+"""Gathers what a report shows, so that `_show` computes no metric."""
