@@ -67,7 +67,7 @@ def test_one_in_twenty_is_significant_without_a_true_difference(test):
     for seed in range(1000):
         old, new = rng.random((2, 400)) * (rng.random((2, 400)) < rng.beta(1, 12, 400))
         pair = Moments.of((old, None), (new, None))
-        p = judge({("new", "m"): pair}, {"m": True}, Method())["new", "m"].p_value
+        p = judge({("old", "new", "m"): pair}, {"m": True}, Method())["old", "new", "m"].p_value
         found += (p if test == "t" else permutation_p(new - old, 399, seed)) < 0.05
     assert 30 <= found <= 70
 

@@ -30,6 +30,13 @@ _FORMATS = ("table", "json", "csv", "markdown", "latex", "html")
     help="The drop that --gate allows, as a share of the baseline's mean: 2% or 0.02.  [default: 0]",
 )
 @click.option(
+    "--pairs",
+    type=click.Choice(["baseline", "all"]),
+    default="baseline",
+    show_default=True,
+    help="Test each system against the baseline, or all against all and name the leaders.",
+)
+@click.option(
     "--test",
     type=click.Choice(["t", "permutation"]),
     default="t",
@@ -80,7 +87,8 @@ def compare(
     if len(systems) < 2:
         raise click.UsageError("Give a baseline and at least one other system.")
     method = {
-        name: flags.pop(name) for name in ("test", "correction", "confidence", "resamples", "seed")
+        name: flags.pop(name)
+        for name in ("pairs", "test", "correction", "confidence", "resamples", "seed")
     }
     share = _tolerance(tolerance, gate)
     paths = named_paths(systems)

@@ -3,7 +3,8 @@
 from typing import Any
 
 from rankgauge._api.compare.comparison import Comparison
-from rankgauge._show.comparison import comparison_document, metric_grids, whole_grids
+from rankgauge._api.compare.records import FIELDS
+from rankgauge._show.comparison import comparison_document, leader_lines, metric_grids, whole_grids
 from rankgauge._show.document import Document
 from rankgauge._show.export import csv_text, finite, json_text
 from rankgauge._show.writers import as_latex, as_markdown, as_text
@@ -26,7 +27,7 @@ def verdict(comparison: Comparison) -> str:
     """The means and verdicts alone, for the terminal when the rest goes to a file."""
     findings = comparison._findings(None, None)
     grids = metric_grids(findings, findings.distinct_scopes) + whole_grids(findings)
-    return as_text(Document(grids))
+    return as_text(Document(grids, leader_lines(findings)))
 
 
 def _data(comparison: Comparison, by: Any, share: float | None) -> dict[str, Any]:
@@ -58,5 +59,14 @@ def _csv(comparison: Comparison, by: Any) -> str:
         parts.append(("shared", "", comparison._shared))
     if by is not None:
         parts += (("segment", str(label), part) for label, part in comparison.by(by).items())
-    rows = [[*row.values(), *where] for *where, part in parts for row in part._rows()]
-    return csv_text([*comparison.table(), "scope", "segment"], rows)
+    rows = []
+    for scope, segment, part in parts:
+        leaders = part._leaders if comparison._method.pairs == "all" else {}
+        for row in part._rows():
+            best = leaders.get(row["metric"], ())
+            leads = {"leads": row["system"] in best, "baseline_leads": row["baseline"] in best}
+            rows.append(row | {"scope": scope, "segment": segment} | (leads if best else {}))
+    header = [*FIELDS, "scope", "segment"]
+    if comparison._method.pairs == "all":
+        header += ["baseline", "leads", "baseline_leads"]
+    return csv_text(header, ([row.get(name, "") for name in header] for row in rows))

@@ -3,7 +3,8 @@
 import math
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
 
@@ -13,7 +14,8 @@ from rankgauge._core.errors import ConfigError, quoted, suggestion
 from rankgauge._score.totals import NOISE, Moments
 
 Verdict = Literal["better", "worse", "no clear difference"]
-TESTS, CORRECTIONS = ("t", "permutation"), ("holm", "none")
+Pair = tuple[str, str, str]  # two systems and a metric's key: the second minus the first
+TESTS, CORRECTIONS, PAIRS = ("t", "permutation"), ("holm", "none"), ("baseline", "all")
 POWER = 0.8
 
 
@@ -58,12 +60,14 @@ class Method:
     confidence: float = 0.95
     resamples: int = 10_000
     seed: int = 0
+    pairs: str = "baseline"
 
     def __post_init__(self) -> None:
         correction = "none" if self.correction is None else self.correction
         for name, word, words in (
             ("test", self.test, TESTS),
             ("correction", correction, CORRECTIONS),
+            ("pairs", self.pairs, PAIRS),
         ):
             if not isinstance(word, str) or word.lower() not in words:
                 raise ConfigError(f"{name} is {quoted(word)}. {suggestion(word, words)}")
@@ -76,6 +80,11 @@ class Method:
                 )
             object.__setattr__(self, name, int(value))
         object.__setattr__(self, "confidence", _confidence(self.confidence))
+
+    def couples(self, systems: Sequence[str]) -> list[tuple[str, str]]:
+        """Return the systems to test against each other, given with the baseline first."""
+        every = list(combinations(systems, 2))
+        return every if self.pairs == "all" else every[: len(systems) - 1]
 
 
 @dataclass(frozen=True)
@@ -119,23 +128,23 @@ class Sample:
 
 
 def judge(
-    pairs: Mapping[tuple[str, str], Moments],
+    pairs: Mapping[Pair, Moments],
     higher_is_better: Mapping[str, bool],
     method: Method,
-    p_values: Mapping[tuple[str, str], float] | None = None,
-) -> dict[tuple[str, str], Difference]:
-    """Test each (system, metric), as one family. `p_values` are those of another test than t."""
+    p_values: Mapping[Pair, float] | None = None,
+) -> dict[Pair, Difference]:
+    """Test the pairs as one family. `p_values` are those of another test than t."""
     raw = [p_values[at] if p_values else Sample.of(pair).p_value() for at, pair in pairs.items()]
     corrected = holm(raw) if method.correction == "holm" else raw
     level = 1 - method.confidence
     strictest = level / max(len(raw), 1) if method.correction == "holm" else level
     judged = {}
-    for ((system, key), pair), p in zip(pairs.items(), corrected, strict=True):
+    for ((baseline, system, key), pair), p in zip(pairs.items(), corrected, strict=True):
         change, up = Sample.of(pair), higher_is_better[key]
         verdict: Verdict = "no clear difference"
         if p < level and change.mean:
             verdict = "better" if (change.mean > 0) == up else "worse"
-        judged[system, key] = Difference(
+        judged[baseline, system, key] = Difference(
             system,
             key,
             pair.n,
@@ -149,6 +158,39 @@ def judge(
             verdict,
         )
     return judged
+
+
+def difference_between(tested: Mapping[Pair, Difference], a: str, b: str, key: str) -> Difference:
+    """Return b minus a, whichever way round the two were tested."""
+    if (a, b, key) in tested:
+        return tested[a, b, key]
+    one = tested[b, a, key]
+    opposite: dict[Verdict, Verdict] = {"better": "worse", "worse": "better"}
+    return replace(
+        one,
+        system=b,
+        baseline_mean=one.mean,
+        mean=one.baseline_mean,
+        difference=0 - one.difference,  # and never -0.0
+        low=0 - one.high,
+        high=0 - one.low,
+        wins=one.losses,
+        losses=one.wins,
+        verdict=opposite.get(one.verdict, one.verdict),
+    )
+
+
+def leaders_among(tested: Mapping[Pair, Difference], key: str, higher_is_better: bool) -> list[str]:
+    """Return the best system, then those not clearly worse than it. All pairs must be tested."""
+    means: dict[str, float] = {}
+    for (a, b, metric), one in tested.items():
+        if metric == key:
+            means |= {a: one.baseline_mean, b: one.mean}
+    best, *rest = sorted(means, key=means.__getitem__, reverse=higher_is_better)
+    level = (
+        name for name in rest if difference_between(tested, best, name, key).verdict != "worse"
+    )
+    return [best, *level]
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

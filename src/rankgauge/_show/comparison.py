@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import combinations, groupby
 
 from rankgauge._core.errors import counted
 from rankgauge._metrics.resolve import MetricDefinition
@@ -13,14 +13,47 @@ from rankgauge._show.text import input_lines, number, percent
 
 def comparison_document(findings: Findings, warnings: bool = True) -> Document:
     scopes = [*findings.distinct_scopes, *findings.segments]
-    grids = metric_grids(findings, scopes) + whole_grids(findings) + evidence_grids(findings)
-    lead = [] if findings.gate is None else gate_lines(findings.systems[0], findings.gate)
+    grids = metric_grids(findings, scopes) + whole_grids(findings)
+    grids += pair_grids(findings) + evidence_grids(findings)
+    lead, remarks = leader_lines(findings), method_lines(findings)
+    if findings.gate is not None:
+        lead, remarks = gate_lines(findings.systems[0], findings.gate), lead[1:] + remarks
     notes = [note for note in findings.notes if warnings or not note.warns]
     overview = overview_grids(findings) if len(findings.systems) > 2 else []
     paper = overview_grids(findings) + paper_grids(findings, scopes)
-    return Document(
-        grids, lead, method_lines(findings), notes, overview, paper, input_lines(findings.inputs)
-    )
+    return Document(grids, lead, remarks, notes, overview, paper, input_lines(findings.inputs))
+
+
+def leader_lines(findings: Findings) -> list[str]:
+    """Say for each metric which system is best, and which are level with it."""
+    lines = []
+    for key, (best, *level) in findings.leaders.items():
+        verdicts = [one.verdict for one in findings.pairs.values() if one.metric == key]
+        n = len(verdicts) - verdicts.count("no clear difference")
+        line = f"{key}: {best} is clearly best."
+        if level:
+            line = f"{key}: {best} is best, but not clearly ahead of {', '.join(level)}."
+        differ = f" {n:,} of {len(verdicts):,} pairs differ{'s' * (n == 1)}."
+        lines.append(line + differ * (len(verdicts) > 1))
+    return ["Leaders", *lines] if lines else []
+
+
+def pair_grids(findings: Findings) -> list[Grid]:
+    """Make a table of all pairs for each metric, with the better system of each pair first."""
+    if len(findings.systems) == 2:
+        return []
+    change = f"difference [{percent(findings.method.confidence)} interval]"
+    grids = []
+    for column in findings.columns:
+        if column.key in findings.leaders:
+            first, *others = findings.systems
+            means = {first: findings.between(others[0], first, column.key).mean}
+            means |= {name: findings.between(first, name, column.key).mean for name in others}
+            order = sorted(means, key=means.__getitem__, reverse=column.higher_is_better)
+            ones = ((a, findings.between(a, b, column.key)) for b, a in combinations(order, 2))
+            rows = [[x.system, a, with_interval(x), p_text(x.p_value), x.verdict] for a, x in ones]
+            grids.append(Grid([metric_title(column), "against", change, "p", ""], rows, "llrrv"))
+    return grids
 
 
 def overview_grids(findings: Findings) -> list[Grid]:
@@ -71,6 +104,11 @@ def paper_grids(findings: Findings, scopes: Sequence[Scope]) -> list[Grid]:
                 )
                 title = f"{metric_title(column)}, {scope.label_for(ones[0].users)}"
                 grids.append(Grid(header, rows, "lmr", title))
+    for grid in pair_grids(findings):
+        rows = [[b, a, change + MARKS.get(verdict, "")] for b, a, change, _, verdict in grid.rows]
+        grids.append(
+            Grid(["system", *grid.header[1:3]], rows, "llm", f"{grid.header[0]}, all pairs")
+        )
     for grid in evidence_grids(findings):
         for key, group in groupby(grid.rows, lambda row: row[0]):
             title = f"{key}, {grid.header[0]}"
@@ -138,7 +176,7 @@ def evidence_grids(findings: Findings) -> list[Grid]:
 
 def method_lines(findings: Findings) -> list[str]:
     method = findings.method
-    n_tests = max((len(s.differences) for s in (*findings.scopes, *findings.segments)), default=0)
+    n_tests = max((s.n_tests for s in (*findings.scopes, *findings.segments)), default=0)
     text = "Paired t-test"
     if method.test == "permutation":
         text = (

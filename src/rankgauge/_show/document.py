@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from rankgauge._core.errors import counted
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.notes import Note
-from rankgauge._score.significance import Difference, Method
+from rankgauge._score.significance import Difference, Method, Pair, difference_between
 
 MARKS = {"better": " (+)", "worse": " (-)"}
 
@@ -41,8 +41,9 @@ class Scope:
     label: str  # with "{n}" or "{users}" for their number, which may differ by metric
     name: str  # of a segment, which is the user's text and so no template
     n_users: int
-    differences: Mapping[tuple[str, str], Difference]
+    differences: Mapping[tuple[str, str], Difference]  # against the baseline
     wholes: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    n_tests: int = 0  # that the correction covers
 
     def label_for(self, n: int) -> str:
         """Name the group, of whom `n` have a value."""
@@ -71,6 +72,14 @@ class Findings:
     notes: Sequence[Note] = ()
     gate: Gate | None = None
     inputs: Mapping[str, str] = field(default_factory=dict)
+    # A report has these two always, and other outputs with pairs="all". They are over all users and
+    # corrected over all pairs, so with pairs="baseline" they can be more cautious than `scopes`.
+    pairs: Mapping[Pair, Difference] = field(default_factory=dict)  # each pair one way round
+    leaders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by key, the best first
+
+    def between(self, a: str, b: str, key: str) -> Difference:
+        """Return b minus a, from `pairs`."""
+        return difference_between(self.pairs, a, b, key)
 
     @property
     def distinct_scopes(self) -> list[Scope]:

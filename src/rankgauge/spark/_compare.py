@@ -23,7 +23,7 @@ from rankgauge._core.ids import Ids, id_order
 from rankgauge._metrics.resolve import DEFAULT_METRICS, MetricDefinition, Metrics
 from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.per_user import PerUser
-from rankgauge._score.significance import Method
+from rankgauge._score.significance import Method, Pair
 from rankgauge._score.totals import Moments, Totals, merge_each
 from rankgauge.spark._evaluate import TruthInputs, prepare
 from rankgauge.spark._inputs import Frame, Input
@@ -43,14 +43,14 @@ class Pairs:
 
     n_users: int
     n_shared: int
-    everyone: Mapping[tuple[str, str], Moments]
-    shared: Mapping[tuple[str, str], Moments]
+    everyone: Mapping[Pair, Moments]
+    shared: Mapping[Pair, Moments]
 
     @classmethod
     def of(cls, aligned: BySystem) -> "Pairs":
         panel = LocalPanel(aligned)
-        served = panel.served
-        return cls(len(served), int(served.sum()), panel.pairs(), panel.shared().pairs())
+        served, every = panel.served, Method(pairs="all").couples(panel.systems)
+        return cls(len(served), int(served.sum()), panel.pairs(every), panel.shared().pairs(every))
 
     @classmethod
     def merge(cls, parts: Sequence["Pairs"]) -> "Pairs":
@@ -126,7 +126,8 @@ class SparkPanel:
         return any(one.evaluation.truth_inputs.train for one in self.compared.populations.values())
 
     def summary(self, method: Method) -> Summary:
-        pairs = {at: pair for at, pair in self.pairs.everyone.items() if pair.n}
+        couples = method.couples(self.systems)
+        pairs = {at: x for at, x in self.pairs.everyone.items() if x.n and at[:2] in couples}
         untested = {
             name: {
                 column.key: totals.means[own.key]

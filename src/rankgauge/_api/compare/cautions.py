@@ -7,9 +7,9 @@ from rankgauge._api.compare.panel import Summary
 from rankgauge._core.errors import counted, printable
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.notes import Note, worth_saying
-from rankgauge._score.significance import Difference, Method
+from rankgauge._score.significance import Difference, Method, Pair
 
-Differences = Mapping[tuple[str, str], Difference]
+Differences = Mapping[Pair, Difference]
 
 
 def cautions(
@@ -31,7 +31,7 @@ def _of_systems(summary: Summary) -> Iterator[Note]:
 
 
 def _of_pairing(summary: Summary, columns: Sequence[MetricDefinition]) -> Iterator[Note]:
-    compared = {key for _, key in summary.pairs}
+    compared = {key for _, _, key in summary.pairs}
     if lost := [column.key for column in columns if column.per_user and column.key not in compared]:
         yield Note(
             len(lost),

@@ -34,6 +34,7 @@ def compare(
     truth: Any = None,
     metrics: Metrics | None = None,
     baseline: str | None = None,
+    pairs: str = "baseline",
     test: str = "t",
     correction: str | None = "holm",
     confidence: float = 0.95,
@@ -48,9 +49,10 @@ def compare(
     Without `metrics`, those of the first result are compared, or else the default ones. `options`
     are those of `evaluate`.
 
-    `test` is "t" or "permutation", which draws `resamples` times from `seed`. `correction` is
-    "holm", over all systems and metrics, or "none". A difference is clear when its corrected
-    p-value is under 1 - `confidence`.
+    `pairs` is "baseline", to test each system against that alone, or "all". `test` is "t" or
+    "permutation", which draws `resamples` times from `seed`. `correction` is "holm", over all the
+    pairs and metrics tested, or "none". A difference is clear when its corrected p-value is under
+    1 - `confidence`.
 
     Raises `InputError` for results of different truths, and `ConfigError` for different definitions.
 
@@ -60,7 +62,7 @@ def compare(
     >>> round(change.difference, 2), change.wins, change.losses, change.verdict
     (0.3, 16, 4, 'better')
     """
-    method = Method(test, correction, confidence, resamples, seed)
+    method = Method(test, correction, confidence, resamples, seed, pairs)
     names, given = in_order(systems, baseline), checked(options)
     if isinstance(metrics, Iterator):
         metrics = list(metrics)  # they are read twice

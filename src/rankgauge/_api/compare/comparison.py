@@ -1,17 +1,15 @@
 """The outcome of comparing systems."""
 
-import math
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
+from dataclasses import replace
 from functools import cached_property, partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from rankgauge._api.compare.cautions import cautions
 from rankgauge._api.compare.gate import could_miss, fails, share_of
 from rankgauge._api.compare.panel import Panel, Summary
+from rankgauge._api.compare.records import FIELDS, rows_of, table_of
 from rankgauge._api.summed import Segments
 from rankgauge._api.table import Table
 from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
@@ -19,7 +17,15 @@ from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._read.account import one_line
 from rankgauge._score.notes import Note
 from rankgauge._score.segments import label_prefix
-from rankgauge._score.significance import Difference, Method, Sample, judge
+from rankgauge._score.significance import (
+    Difference,
+    Method,
+    Pair,
+    Sample,
+    difference_between,
+    judge,
+    leaders_among,
+)
 from rankgauge._score.totals import merge_each
 from rankgauge._show.comparison import comparison_document
 from rankgauge._show.document import Document, Findings, Gate, Scope
@@ -81,7 +87,7 @@ class Comparison(Mapping[tuple[str, str], Difference]):
     @cached_property
     def notes(self) -> tuple[Note, ...]:
         """What a reader should know. A note on some systems alone starts with their names."""
-        return cautions(self._summary, self._panel.columns, self._differences, self._method)
+        return cautions(self._summary, self._panel.columns, self._pairs, self._method)
 
     @property
     def inputs(self) -> Mapping[str, str]:
@@ -94,6 +100,25 @@ class Comparison(Mapping[tuple[str, str], Difference]):
             for role, line in shared.items()
             if role != "rankings"
         }
+
+    def between(self, a: str, b: str, metric: str) -> Difference:
+        """Return `b` minus `a`, for any two systems.
+
+        A pair that `pairs="baseline"` did not test is corrected over all pairs.
+        """
+        for system in a, b:
+            self._check_system(system)
+        if a == b:
+            raise ConfigError(f"Name two different systems, not {quoted(a)} twice.")
+        family = self if self.baseline in (a, b) else self._all_pairs
+        return difference_between(family._pairs, a, b, self._valued(metric).key)
+
+    def leaders(self, metric: str) -> list[str]:
+        """Return the best system, then those not clearly worse than it, in the order of their means.
+
+        Any system could have come first, so the correction is over all pairs, whatever `pairs` was.
+        """
+        return leaders_among(self._all_pairs._pairs, metric, self._valued(metric).higher_is_better)
 
     def on_shared_users(self) -> "Comparison":
         """Compare again, on only the users whom every system has a list for."""
@@ -129,12 +154,10 @@ class Comparison(Mapping[tuple[str, str], Difference]):
     def table(self) -> Table:
         """Return a row for each other system and metric, with the fields of `Difference`.
 
-        A metric without a test, such as coverage, has NaN and the verdict "not tested".
+        With `pairs="all"` there is a row for each pair, and the column "baseline" names its first
+        system. A metric without a test, such as coverage, has NaN and the verdict "not tested".
         """
-        rows = self._rows()
-        columns = {f.name: [row[f.name] for row in rows] for f in fields(Difference)}
-        texts = ("system", "metric", "verdict")
-        return Table({k: np.array(v, object if k in texts else None) for k, v in columns.items()})
+        return table_of(self._rows(), self._fields)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `rankgauge compare --format json` prints. An infinite bound is None."""
@@ -143,7 +166,7 @@ class Comparison(Mapping[tuple[str, str], Difference]):
             "schema": 1,
             "baseline": self.baseline,
             "systems": list(self._panel.systems),
-            **vars(self._method),
+            **{name: x for name, x in vars(self._method).items() if x != "baseline"},
             **self._numbers(),
             "shared_users": None if shared is None or shared is self else shared._numbers(),
             "notes": [dict(vars(note)) for note in self.notes],
@@ -177,12 +200,23 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         return self._panel.summary(self._method)
 
     @cached_property
-    def _differences(self) -> dict[tuple[str, str], Difference]:
+    def _pairs(self) -> dict[Pair, Difference]:
         directions = {column.key: column.higher_is_better for column in self._panel.columns}
-        pairs = self._summary.pairs
-        order = [(system, key) for key in directions for system in self._panel.systems[1:]]
-        tested = {at: pairs[at] for at in order if at in pairs}
-        return judge(tested, directions, self._method, self._summary.p_values)
+        return judge(self._summary.pairs, directions, self._method, self._summary.p_values)
+
+    @cached_property
+    def _differences(self) -> dict[tuple[str, str], Difference]:
+        return {(b, key): one for (a, b, key), one in self._pairs.items() if a == self.baseline}
+
+    @cached_property
+    def _all_pairs(self) -> "Comparison":
+        if self._method.pairs == "all" or len(self._panel.systems) == 2:
+            return self
+        return Comparison(self._panel, replace(self._method, pairs="all"), self._label)
+
+    @property
+    def _leaders(self) -> dict[str, list[str]]:
+        return {key: self.leaders(key) for key in dict.fromkeys(key for _, key in self)}
 
     @cached_property
     def _shared(self) -> "Comparison | None":
@@ -192,12 +226,26 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         return Comparison(self._panel.shared(), self._method, label)
 
     def _tested(self, system: str, metric: str) -> MetricDefinition:
-        columns = {column.key: column for column in self._panel.columns}
         if system == self.baseline:
             raise ConfigError(f"{quoted(system)} is the baseline. Name one of the other systems.")
+        self._check_system(system)
+        return self._column(metric)
+
+    def _check_system(self, system: str) -> None:
         if system not in self._panel.systems:
-            hint = suggestion(system, self._panel.systems[1:])
+            hint = suggestion(system, self._panel.systems)
             raise ConfigError(f"There is no system {quoted(system)}. {hint}")
+
+    def _valued(self, metric: str) -> MetricDefinition:
+        column = self._column(metric)
+        if (self._panel.systems[1], metric) not in self:
+            raise InputError(
+                f"None of these users has a value of {quoted(metric)} in every system."
+            )
+        return column
+
+    def _column(self, metric: str) -> MetricDefinition:
+        columns = {column.key: column for column in self._panel.columns}
         if metric not in columns:
             raise ConfigError(f"{quoted(metric)} was not compared. {suggestion(metric, columns)}")
         if not columns[metric].per_user:
@@ -207,37 +255,34 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         return columns[metric]
 
     def _rows(self) -> list[dict[str, Any]]:
-        rows, means = [], self.means
-        blank = {field.name: math.nan for field in fields(Difference)}
-        for key, before in means[self.baseline].items():
-            for system in self._panel.systems[1:]:
-                untested = blank | {
-                    "system": system,
-                    "metric": key,
-                    "users": self._summary.n_counted.get(system, 0),
-                    "baseline_mean": before,
-                    "mean": means[system][key],
-                    "difference": means[system][key] - before,
-                    "verdict": "not tested",
-                }
-                rows.append(vars(self[system, key]) if (system, key) in self else untested)
-        return rows
+        couples = self._method.couples(self._panel.systems)
+        return list(rows_of(couples, self.means, self._pairs, self._summary.n_counted))
+
+    @property
+    def _fields(self) -> list[str]:
+        return [*FIELDS, *["baseline"] * (self._method.pairs == "all")]
 
     def _numbers(self) -> dict[str, Any]:
-        differences = [finite(vars(one)) for one in self.values()]
-        return {"users": self._summary.n_users, "means": self.means, "differences": differences}
+        tested = (row for row in self._rows() if row["verdict"] != "not tested")
+        differences = [finite({name: row[name] for name in self._fields}) for row in tested]
+        numbers = {"users": self._summary.n_users, "means": self.means, "differences": differences}
+        return numbers | ({"leaders": self._leaders} if self._method.pairs == "all" else {})
 
     def _scope(self, name: str = "") -> Scope:
         summary = self._summary
-        return Scope(self._label, name, summary.n_users, self._differences, summary.wholes)
+        return Scope(
+            self._label, name, summary.n_users, self._differences, summary.wholes, len(self._pairs)
+        )
 
-    def _findings(self, by: Any = None, tolerance: float | None = None) -> Findings:
+    def _findings(
+        self, by: Any = None, tolerance: float | None = None, ranked: bool = False
+    ) -> Findings:
         scopes = [self._scope()]
         if self._shared is not None and self._shared is not self:
             scopes.append(self._shared._scope())
         segments = [] if by is None else _segment_scopes(label_prefix(by), self.by(by))
         gate = None if tolerance is None else self._gate(tolerance)
-        panel = self._panel
+        panel, ranked = self._panel, ranked or self._method.pairs == "all"
         return Findings(
             panel.systems,
             panel.columns,
@@ -247,18 +292,25 @@ class Comparison(Mapping[tuple[str, str], Difference]):
             self.notes,
             gate,
             self.inputs,
+            self._all_pairs._pairs if ranked else {},
+            self._leaders if ranked else {},
         )
 
     def _gate(self, share: float) -> Gate:
         pairs = self._summary.pairs
-        missed = [(one, could_miss(one, Sample.of(pairs[at]), share)) for at, one in self.items()]
+        missed = [
+            (one, could_miss(one, Sample.of(pairs[self.baseline, *at]), share))
+            for at, one in self.items()
+        ]
         return Gate(share, self.regressions(share), missed)
 
     def _report(self, by: Any, tolerance: float | None) -> "Report":
         from rankgauge._show.report.sections import comparison_report
 
         by = "history" if by is None and self._panel.has_history else by
-        return comparison_report(self._findings(by, tolerance), self._panel.by_system())
+        return comparison_report(
+            self._findings(by, tolerance, ranked=True), self._panel.by_system()
+        )
 
     def _page(self, by: Any, tolerance: float | None) -> str:
         from rankgauge._show.report.page import page

@@ -7,7 +7,7 @@ A panel's users are those whom every system counts, paired by id. Within them, a
 over those who have a value for it in every system, so that each metric has one set of users.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -23,7 +23,7 @@ from rankgauge._score.notes import Note
 from rankgauge._score.per_user import PerUser
 from rankgauge._score.permutation import permutation_p, swap_effects
 from rankgauge._score.segments import split
-from rankgauge._score.significance import Method
+from rankgauge._score.significance import Method, Pair
 from rankgauge._score.totals import Moments, changes
 
 
@@ -33,13 +33,12 @@ class Summary:
 
     n_users: int
     n_shared: int  # of them, those whom every system has a list for
-    # By (system, key), for each system but the baseline and each per-user key that anyone has.
-    pairs: Mapping[tuple[str, str], Moments]
+    pairs: Mapping[Pair, Moments]  # those that the method tests, where anyone has a value
     # By system. Only a whole panel has these three, since they are not true of a subset.
     wholes: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # such as coverage
     notes: Mapping[str, Mapping[str, Note]] = field(default_factory=dict)
     n_counted: Mapping[str, int] = field(default_factory=dict)  # users in its own result
-    p_values: Mapping[tuple[str, str], float] | None = None  # of a test other than "t"
+    p_values: Mapping[Pair, float] | None = None  # of a test other than "t"
     inputs: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by system, then role
 
 
@@ -57,7 +56,7 @@ class Panel(Protocol):
         """Whether `by("history")` would work."""
 
     def summary(self, method: Method) -> Summary:
-        """Add up. It is asked once. Only a test other than "t" needs to look at `method`."""
+        """Add up the pairs that `method` tests. It is asked once for each method."""
 
     def shared(self) -> "Panel":
         """Keep the users whom every system has a list for. It is asked only if there are some."""
@@ -116,11 +115,12 @@ class LocalPanel:
         return self._history is not None
 
     def summary(self, method: Method) -> Summary:
-        pairs, p_values = {at: pair for at, pair in self.pairs().items() if pair.n}, None
+        couples = method.couples(self.systems)
+        pairs, p_values = {at: pair for at, pair in self.pairs(couples).items() if pair.n}, None
         if method.test == "permutation":
             p_values = {
                 at: permutation_p(swap_effects(*both), method.resamples, method.seed)
-                for at, both in self._sides().items()
+                for at, both in self._sides(couples)
             }
         wholes = {
             name: {
@@ -137,8 +137,8 @@ class LocalPanel:
             n_users, n_shared, pairs, wholes, self.notes, self.n_counted, p_values, inputs
         )
 
-    def pairs(self) -> dict[tuple[str, str], Moments]:
-        return {at: Moments.of(*both) for at, both in self._sides().items()}
+    def pairs(self, couples: Sequence[tuple[str, str]]) -> dict[Pair, Moments]:
+        return {at: Moments.of(*both) for at, both in self._sides(couples)}
 
     def shared(self) -> "LocalPanel":
         return self.take(np.flatnonzero(self.served))
@@ -185,16 +185,12 @@ class LocalPanel:
     def served(self) -> Bools:
         return np.asarray(np.all([r.facts["served"] for r in self.aligned.values()], axis=0))
 
-    def _sides(self) -> dict[tuple[str, str], tuple[Any, Any]]:
-        """Return the baseline's values beside each other system's, by system and key."""
-        sides: dict[tuple[str, str], tuple[Any, Any]] = {}
+    def _sides(self, couples: Sequence[tuple[str, str]]) -> Iterator[tuple[Pair, tuple[Any, Any]]]:
+        """Yield the two systems' values for each key and couple."""
         for key in self._baseline.values:
             at = self._valued(key)
-            old, *others = (per_user.of_metric(key, at) for per_user in self.aligned.values())
-            sides |= {
-                (name, key): (old, new) for name, new in zip(self.systems[1:], others, strict=True)
-            }
-        return sides
+            sides = {name: per_user.of_metric(key, at) for name, per_user in self.aligned.items()}
+            yield from (((a, b, key), (sides[a], sides[b])) for a, b in couples)
 
     def _valued(self, key: str) -> Bools:
         return np.asarray(~np.any([np.isnan(r.values[key]) for r in self.aligned.values()], axis=0))
