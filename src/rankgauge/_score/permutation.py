@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from rankgauge._core.types import Floats
-from rankgauge._score.totals import Moments, changes, steady_sum
+from rankgauge._core.types import Floats, Ints
+from rankgauge._score.totals import Moments, Side, by_user, changes, steady_sum
 
 # Row b holds the eight signs that the byte b stands for.
 _SIGNS = 1.0 - 2 * (np.arange(256, dtype=np.int64)[:, None] >> np.arange(8, dtype=np.int64) & 1)
 _RESAMPLES_AT_ONCE, _TABLES_AT_ONCE = 1 << 14, 64
 
 
-def swap_effects(
-    before: tuple[Floats, Floats | None], after: tuple[Floats, Floats | None]
-) -> Floats:
-    """Return each user's share of the difference. Swapping a user's values flips its sign."""
-    (old, old_weights), (new, new_weights) = before, after
+def swap_effects(before: Side, after: Side, clusters: Ints | None = None) -> Floats:
+    """Return each user's share of the difference. Swapping a user's values flips its sign.
+
+    All of a user's cases are swapped together.
+    """
+    (old, old_weights), (new, new_weights) = by_user(before, clusters), by_user(after, clusters)
     if old_weights is None or new_weights is None:
         return changes(old, new)
     # No swap moves the mean of both systems together, so pooled values are measured from it.

@@ -1,6 +1,7 @@
 """Intervals and paired tests. All but the permutation test work from a few sums."""
 
 import math
+import statistics
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -34,6 +35,8 @@ class Difference:
     corrected for the number of tests. `p_value` is corrected, and `verdict` follows it. `wins` and
     `losses` count the users for whom the system is better and worse, in the metric's own direction.
     `detectable` is the smallest true difference that would get a verdict four times in five.
+
+    With `case`, the means are over cases, and `users`, `wins` and `losses` still count users.
     """
 
     system: str
@@ -89,23 +92,38 @@ class Method:
 
 @dataclass(frozen=True)
 class Sample:
-    """A mean over `n` users, and the variance of one user's value."""
+    """A mean over `n` users, the variance of one user's value, and any seeds' means."""
 
     n: int
     mean: float
     variance: float
+    seed_means: Sequence[Sequence[float]] = ()  # of each system that has seeds
 
     @classmethod
     def of(cls, moments: Moments) -> "Sample":
         """Take one system's mean, or a pair's difference."""
         *before, mean = moments.means
-        if before and abs(mean - before[0]) <= NOISE * abs(mean):
-            return cls(moments.n, 0.0, moments.variance if moments.higher or moments.lower else 0.0)
-        return cls(moments.n, mean - sum(before), moments.variance)
+        mean, variance = mean - sum(before), moments.variance
+        if before and abs(mean) <= NOISE * abs(moments.means[1]):
+            mean, variance = 0.0, variance if moments.higher or moments.lower else 0.0
+        return cls(moments.n_users, mean, variance, moments.seed_means)
 
     @property
     def error(self) -> float:
-        return math.sqrt(self.variance / self.n) if self.n > 1 else math.inf
+        return math.sqrt(sum(part for part, _ in self._sources)) if self.n > 1 else math.inf
+
+    @property
+    def freedom(self) -> float:
+        """The degrees of freedom: with seeds, those of Welch and Satterthwaite."""
+        if not self.seed_means or not (total := self.error**2):
+            return self.n - 1
+        return 1 / sum((part / total) ** 2 / freedom for part, freedom in self._sources)
+
+    @property
+    def _sources(self) -> list[tuple[float, int]]:
+        """What users and each system's seeds add to the mean's variance, with degrees of freedom."""
+        seeds = ((statistics.variance(x) / len(x), len(x) - 1) for x in self.seed_means)
+        return [(self.variance / self.n, self.n - 1), *seeds]
 
     def interval(self, confidence: float) -> Interval:
         margin = self.margin((1 - _confidence(confidence)) / 2)
@@ -115,7 +133,7 @@ class Sample:
         """Return the distance from the mean that leaves out this much of Student's t."""
         from scipy.special import stdtrit
 
-        return -float(stdtrit(self.n - 1, tail)) * self.error if self.n > 1 else math.inf
+        return -float(stdtrit(self.freedom, tail)) * self.error if self.n > 1 else math.inf
 
     def p_value(self) -> float:
         """Test the mean against 0, on both sides."""
@@ -124,7 +142,7 @@ class Sample:
         if self.n < 2 or self.mean == 0:
             return 1.0
         t = abs(self.mean) / self.error if self.error else math.inf
-        return max(2 * float(stdtr(self.n - 1, -t)), sys.float_info.min)
+        return max(2 * float(stdtr(self.freedom, -t)), sys.float_info.min)
 
 
 def judge(
@@ -147,7 +165,7 @@ def judge(
         judged[baseline, system, key] = Difference(
             system,
             key,
-            pair.n,
+            pair.n_users,
             pair.means[0],
             pair.means[1],
             change.mean,

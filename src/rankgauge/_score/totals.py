@@ -13,7 +13,7 @@ import numpy as np
 
 from rankgauge._core.rules import Rules
 from rankgauge._core.tallies import Tallies
-from rankgauge._core.types import Floats
+from rankgauge._core.types import Floats, Ints
 from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.exposure import Exposure, merged
 from rankgauge._metrics.metric import ratio
@@ -22,6 +22,8 @@ from rankgauge._score.notes import NO_USERS, Note, write_notes
 
 K = TypeVar("K")
 T = TypeVar("T")
+# A system's values, and its weights if its mean is pooled. With seeds, each has a row for each seed.
+Side = tuple[Floats, Floats | None]
 
 NOISE = 1e-12  # of a value: two orders of the same sum differ by less
 
@@ -32,6 +34,7 @@ class Moments:
 
     Each system has one term, its values, or if its mean is pooled two: value x weight, and weight.
     Products are taken around the means, so no variance is a small difference of large numbers.
+    With cases, `n` counts those, and each user's are added up before the products are taken.
     """
 
     n: int
@@ -40,27 +43,30 @@ class Moments:
     products: Floats | Callable[[], Floats]  # of `_axes`; put off, since a mean needs none
     higher: int = 0  # users whose value is above their value in the baseline
     lower: int = 0
+    n_clusters: int | None = None  # the users, if `n` counts cases
+    seed_means: tuple[list[float], ...] = ()  # of each system that has seeds
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"products": self._products}  # and no user's values
 
     @classmethod
-    def of(cls, *systems: tuple[Floats, Floats | None]) -> "Moments":
-        """Add up each system's values, and its weights if it has any."""
-        terms = [term for x, w in systems for term in ([x] if w is None else [x * w, w])]
-        n, pooled, sums = (
-            len(terms[0]),
-            len(terms) > len(systems),
-            np.array([*map(steady_sum, terms)]),
-        )
-        moments = cls(n, pooled, sums, partial(_products, terms, sums, pooled))
-        if len(systems) == 1:
-            return moments
-        change = changes(systems[0][0], systems[1][0])
-        return replace(moments, higher=int((change > 0).sum()), lower=int((change < 0).sum()))
+    def of(cls, *systems: Side, clusters: Ints | None = None) -> "Moments":
+        """Add up one system or two. `clusters` numbers the user of each case."""
+        seeds = tuple(_seed_means(*side) for side in systems if side[0].ndim == 2)
+        sides = [over_seeds(*side) for side in systems]
+        terms = [term for x, w in sides for term in ([x] if w is None else [x * w, w])]
+        pooled, sums = len(terms) > len(sides), np.array([*map(steady_sum, terms)])
+        higher = lower = 0
+        if len(sides) == 2:
+            change = changes(*(by_user(side, clusters)[0] for side in sides))
+            higher, lower = int((change > 0).sum()), int((change < 0).sum())
+        n_clusters = None if clusters is None else int(np.count_nonzero(np.bincount(clusters)))
+        products = partial(_products, terms, sums, pooled, clusters)
+        return cls(len(terms[0]), pooled, sums, products, higher, lower, n_clusters, seeds)
 
     @classmethod
     def merge(cls, parts: Sequence["Moments"]) -> "Moments":
+        assert not any(part.n_clusters or part.seed_means for part in parts)
         n, pooled = sum(part.n for part in parts), parts[0].pooled
         sums = np.array([math.fsum(terms) for terms in zip(*(p.sums for p in parts), strict=True)])
         products = np.sum([part._products for part in parts], axis=0)
@@ -69,6 +75,10 @@ class Moments:
             products += part.n * np.outer(shift, shift)
         higher, lower = sum(part.higher for part in parts), sum(part.lower for part in parts)
         return cls(n, pooled, sums, products, higher, lower)
+
+    @property
+    def n_users(self) -> int:
+        return self.n if self.n_clusters is None else self.n_clusters
 
     @property
     def weights(self) -> Floats:
@@ -84,6 +94,7 @@ class Moments:
         """That of one user's value, or of a pair's difference, with n - 1 below the line.
 
         A pooled mean is a ratio, whose variance is that of (value - mean) x weight / mean(weight).
+        With cases it is that of a user's sum, over the mean number of cases.
         """
         terms = self._products
         if self.pooled:
@@ -92,97 +103,24 @@ class Moments:
             slope[1::2] *= self.means
             terms = terms * np.outer(slope, slope)
         squares = math.fsum(terms.flat)
-        return squares / max(self.n - 1, 1) if squares > 1e-14 * np.abs(terms).sum() else 0.0
+        if squares <= 1e-14 * np.abs(terms).sum():
+            return 0.0
+        return squares * (self.n_users / self.n) ** 2 / max(self.n_users - 1, 1)
 
     @property
-    def _products(self) -> Floats:
-        return self.products() if callable(self.products) else self.products
+    def _seed_means(values: Floats, weights: Floats | None) -> list[float]:
+    rows = [None] * len(values) if weights is None else list(weights)
+    return [Moments.of(side).means[0] for side in zip(values, rows, strict=True)]
 
 
-@dataclass(frozen=True, eq=False)
-class Totals:
-    """One system's result without its users."""
-
-    columns: tuple[MetricDefinition, ...]
-    rules: Rules
-    n_users: int
-    moments: Mapping[str, Moments]  # by key
-    exposures: Mapping[int | None, Exposure]  # by cutoff
-    tallies: Tallies
-    inputs: Mapping[str, str]
-
-    @classmethod
-    def merge(cls, parts: Sequence["Totals"]) -> "Totals":
-        return replace(
-            parts[0],
-            n_users=sum(part.n_users for part in parts),
-            moments=merge_each([part.moments for part in parts], Moments.merge),
-            exposures=merged([part.exposures for part in parts if part.exposures] or [{}]),
-            tallies=Tallies.merge(part.tallies for part in parts),
-        )
-
-    @cached_property
-    def means(self) -> dict[str, float]:
-        """The value of each key that these totals can give. A shard may have nobody to count."""
-        means = {}
-        for column in self.columns:
-            if column.per_user:
-                means[column.key] = self.moments[column.key].means[0] if self.n_users else math.nan
-            elif column.k in self.exposures:
-                means[column.key] = BUILTIN[column.name].formula(self.exposures[column.k])
-        return means
-
-    def notes(self) -> dict[str, Note]:
-        tied = self.moments if self.tallies["ties"] else {}
-        weights = {key: float(moments.weights[0]) for key, moments in tied.items()}
-        notes = write_notes(self.tallies, self.rules, self.columns, self.means, weights)
-        return notes if self.n_users else notes | {"no_users": NO_USERS}
-
-    def valued(self) -> "Totals":
-        """Keep the metrics that some user has a value of, as a segment does."""
-        moments = {key: one for key, one in self.moments.items() if one.n}
-        columns = tuple(column for column in self.columns if column.key in moments)
-        return replace(self, columns=columns, moments=moments)
+def _added(values: Floats, clusters: Ints) -> Floats:
+    return np.bincount(clusters, values).astype(np.float64, copy=False)
 
 
-def merge_each(parts: Iterable[Mapping[K, T]], merge: Callable[[Sequence[T]], T]) -> dict[K, T]:
-    """Merge mappings key by key. A key need not be in all of them."""
-    grouped: dict[K, list[T]] = {}
-    for part in parts:
-        for key, value in part.items():
-            grouped.setdefault(key, []).append(value)
-    return {key: merge(values) for key, values in grouped.items()}
-
-
-def changes(old: Floats, new: Floats) -> Floats:
-    """Return new - old, with 0 where the two differ only by rounding."""
-    change = new - old
-    change[np.abs(change) <= NOISE * np.abs(old)] = 0
-    return change
-
-
-def steady_sum(values: Floats) -> float:
-    """Add up so that the order of the users cannot change even the last bit.
-
-    The values are rounded to a grid so coarse that their sum is exact, and then so is what was lost.
-    """
-    largest = max(values.max(initial=0), -values.min(initial=0))
-    if not 1e-200 < largest < 1e200:
-        return float(values.sum())
-    spare = len(values).bit_length() + 1
-    grid = 2.0 ** (int(np.frexp(largest)[1]) + spare)
-    part = values + grid
-    part -= grid
-    total = part.sum()
-    grid *= 2.0 ** (spare - 52)
-    np.subtract(values, part, out=part)
-    part += grid
-    part -= grid
-    return float(total + part.sum())
-
-
-def _products(terms: Sequence[Floats], sums: Floats, pooled: bool) -> Floats:
+def _products(terms: Sequence[Floats], sums: Floats, pooled: bool, clusters: Ints | None) -> Floats:
     axes = _axes(np.stack(terms) - sums[:, None] / max(len(terms[0]), 1), pooled)
+    if clusters is not None:
+        axes = np.stack([_added(axis, clusters) for axis in axes])
     return np.array([[steady_sum(one * other) for other in axes] for one in axes])
 
 
