@@ -1,0 +1,1 @@
+"""Logs of interactions: their rows in the order given, and their times."""
