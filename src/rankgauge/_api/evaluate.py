@@ -8,9 +8,11 @@ from typing import Any, Unpack
 
 from rankgauge._api.options import Options, checked
 from rankgauge._api.result import Result
+from rankgauge._core.errors import ConfigError
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import backend
 from rankgauge._match.plan import Plan, check_relevance, encoded, ids_read, make_plan
+from rankgauge._match.row_cases import with_row_cases
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, resolve_all
 from rankgauge._read.recognise import read_ids
 from rankgauge._read.tables.frames import column_names
@@ -100,6 +102,7 @@ class Accumulator:
     """Gathers batches of rankings. Any split gives the numbers and notes of a single call."""
 
     def __init__(self, plan: Plan, users: Ids | None) -> None:
+        plan = _cased(plan, None) if plan.settings.case is True else plan
         self._accumulation = Accumulation(plan, users)
         self._lock = threading.Lock()
 
@@ -116,6 +119,8 @@ class Accumulator:
         A user may come only once. A failed update leaves the accumulator as it was.
         """
         with self._lock:
+            if self._accumulation.plan.settings.case is True:
+                _cased(self._accumulation.plan, users)
             run(self._accumulation, rankings, users, RANKINGS, whole=False)
 
     def result(self) -> Result:
@@ -134,14 +139,26 @@ def prepared(
     if "users" not in given:
         return plan, None
     users = read_ids(encoded(given["users"], given), "users")
-    return replace(plan, read=plan.read + ids_read("users", given["users"], len(users))), users
+    plan = replace(plan, read=plan.read + ids_read("users", given["users"], len(users)))
+    return (plan, users) if given.get("case") is not True else (with_row_cases(plan, users), None)
 
 
 def evaluate_plan(
     plan: Plan, rankings: Any, users: Any = None, argument: Argument = RANKINGS
 ) -> Result:
     """Evaluate without warning, for callers that word their own warnings."""
+    if plan.settings.case is True:
+        plan, users = _cased(plan, users), None
     return _result_of(run(Accumulation(plan), rankings, users, argument, whole=True), argument.name)
+
+
+def _cased(plan: Plan, users: Any) -> Plan:
+    if (plan.row_cases is None) == (users is None):
+        raise ConfigError(
+            "case=True needs the user of each row, given once for rankings and truth alike: pass "
+            "users= (--users FILE) beside case=."
+        )
+    return plan if users is None else with_row_cases(plan, read_ids(users, "users"))
 
 
 def announced(result: Result) -> Result:

@@ -16,6 +16,7 @@ from rankgauge._read.files.file import File
 from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.notes import NO_USERS, Note, of_joined_shards, worth_saying
 from rankgauge._score.per_user import PerUser
+from rankgauge._score.protocol import of_shards
 from rankgauge._score.saving import as_bytes, from_bytes, load, save
 from rankgauge._score.segments import label_prefix, split, subset
 
@@ -45,13 +46,20 @@ class Result(Summed):
 
     @property
     def users(self) -> NDArray[Any]:
-        """The ids of the users in the mean, in the truth's order: integers, or strings."""
+        """The ids of the users in the mean, in the truth's order: integers, or strings.
+
+        With `case`, a user stands there once for each of their cases.
+        """
         return self._per_user.users.to_numpy()
 
     def per_user(self) -> Table:
-        """Return the column "user" and one per metric. NaN marks a user whom a metric leaves out."""
+        """Return the column "user", "case" if there are cases, and one per metric.
+
+        NaN marks a user whom a metric leaves out.
+        """
         values = {key: column.copy() for key, column in self._per_user.values.items()}
-        return Table({"user": self.users} | values)
+        cases = {} if self._per_user.cases is None else {"case": self._per_user.cases.to_numpy()}
+        return Table({"user": self.users} | cases | values)
 
     def by(self, segments: Any) -> Mapping[Any, "Result"]:
         """Return a result for each segment that has users.
@@ -110,6 +118,8 @@ class Result(Summed):
         for at, per_user in enumerate(parts):
             if set(per_user.columns) != set(parts[0].columns):
                 raise ConfigError(f"Shards 0 and {at} have different definitions.")
+            if (per_user.cases is None) != (parts[0].cases is None):
+                raise ConfigError(f"Of the shards 0 and {at}, only one has cases.")
         joined = PerUser.concat(parts)
         for column in filter(is_of_catalog, joined.columns):
             if not joined.exposures[column.k].catalog_size:
@@ -117,12 +127,13 @@ class Result(Summed):
                     f"The shards measured {quoted(column.key)} on catalogues of different sizes. "
                     "Evaluate every shard with the same catalog, which is train's items by default."
                 )
-        if (twice := joined.users.first_repeat()) is not None:
+        if (twice := joined.keys.first_repeat()) is not None:
             raise InputError(
                 f"The user {quoted(twice)} is in two shards. Give each shard its own users' truth, "
                 "or name its users with only=."
             )
-        joined = replace(joined, tallies=of_joined_shards(joined.tallies))
+        protocol = of_shards([part.protocol for part in parts])
+        joined = replace(joined, tallies=of_joined_shards(joined.tallies), protocol=protocol)
         return cls(joined, Fingerprint(*(shard._truth for shard in shards)))
 
     def _saved(self) -> bytes:

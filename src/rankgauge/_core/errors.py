@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+CASE_MARK = "\x1f"  # joins the ids of a user and a case
+
 
 class Error(Exception):
     """The base of every error that rankgauge raises on purpose."""
@@ -21,6 +23,9 @@ class DataWarning(UserWarning):
 
 def quoted(value: object, limit: int = 60) -> str:
     """Show a user's value in a message: text in quotes, cut short, control codes escaped."""
+    if isinstance(value, str) and value.count(CASE_MARK) == 1:
+        user, case = (quoted(part, limit) for part in value.split(CASE_MARK))
+        return f"{user}, case {case}"
     text = value if isinstance(value, str) else repr(value)
     shown = printable(text[:limit]) + ("..." if len(text) > limit else "")
     return f'"{shown}"' if isinstance(value, str) else shown

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rankgauge._core.cases import Owners
 from rankgauge._core.errors import ConfigError, InputError, printable, quoted
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.items import CatalogData, ItemFacts, Popularity
@@ -63,6 +64,7 @@ class Plan:
     sought: tuple[Mapping[str, str], ...] = ()  # `ReadContext.sought` of each held input
     read: Read = field(default_factory=Counter)  # of the inputs that are not held
     remarks: Tallies = field(default_factory=Tallies)  # likewise
+    row_cases: Ids | None = None  # the case of each row of the rankings, under case=True
 
     @cached_property
     def columns(self) -> tuple[MetricDefinition, ...]:
@@ -113,9 +115,9 @@ def make_plan(
             train = hold(options["train"], contexts[1], True)
             if train.account.encoding:
                 train.remarks.add("foreign met train", signs.met(train.foreign.ids, held.foreign))
-            check_pairing(held, train)
+            train = _paired(held, train, options)
         if "candidates" in options:
-            candidates = _candidates(options["candidates"], held, contexts[2])
+            candidates = _candidates(options, held, contexts[2])
     popularity = None if train is None else Popularity.of(train.lists, train.n_columns)
     plan = plan_around(held, resolved_metrics, options, popularity, train, candidates)
     return replace(plan, sought=tuple(context.sought for context in contexts))
@@ -132,7 +134,8 @@ def plan_around(
     """Complete a plan whose inputs with a row for each user have been read."""
     account, read, only, catalog = Account(), Read(), None, None
     if "only" in options:
-        only = Lookup(read_ids(encoded(options["only"], options), "only", account).distinct())
+        wanted = read_ids(encoded(options["only"], options), "only", account).distinct()
+        only = Owners(wanted) if "case" in options else Lookup(wanted)
         read += ids_read("only", options["only"], len(only))
     if isinstance(candidates, Ids):
         read += ids_read("candidates", options["candidates"], len(candidates))
@@ -218,15 +221,22 @@ def check_relevance(plan: Plan) -> None:
     raise InputError(f"In {truth.name}, nothing is relevant: {why}.")
 
 
-def _candidates(given: Any, truth: UserItems, context: ReadContext) -> Ids | UserItems:
-    source = opened(given, context)
+def _paired(truth: UserItems, side: UserItems, options: Mapping[str, Any]) -> UserItems:
+    if options.get("case") is not True:  # whose rows are paired once their users are known
+        check_pairing(truth, side)
+    return side.by_owner() if "case" in options else side
+
+
+def _candidates(
+    options: Mapping[str, Any], truth: UserItems, context: ReadContext
+) -> Ids | UserItems:
+    source = opened(options["candidates"], context)
     if hasattr(source, "__next__") and not hasattr(source, "read_next_batch"):
         source = list(source)
     if is_flat(source):
         return read_ids(source, "candidates").distinct()
-    pools = hold(source, context)
-    check_pairing(truth, pools)
-    if not shares_a_user(pools, truth.users.ids):
+    pools = _paired(truth, hold(source, context), options)
+    if options.get("case") is not True and not shares_a_user(pools, truth.users.ids):
         raise no_user_in_common(truth.name, truth.users.ids, pools.name, pools.users.ids)
     return pools
 

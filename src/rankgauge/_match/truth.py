@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rankgauge._core import cases
 from rankgauge._core.errors import ConfigError, InputError, counted, quoted
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels.layout import EMPTY
@@ -36,6 +37,18 @@ class UserItems:
     account: Account
     read: Read
     small: Lists | None  # as given, if every id is small enough to be a label
+    kinds: cases.Kinds | None = None  # if its users are cases
+
+    @cached_property
+    def owners(self) -> Lookup:
+        """Its users, even if it has a row for each of their cases."""
+        if not cases.are_cases(self.users.ids):
+            return self.users
+        return Lookup(cases.parted(self.users.ids, self.kinds)[0].distinct())
+
+    def by_owner(self) -> "UserItems":
+        """Let each case find its user's items, unless it has its own."""
+        return self if self.kinds else replace(self, users=cases.Owners(self.users.ids))
 
     @cached_property
     def foreign(self) -> Lookup:
@@ -106,7 +119,10 @@ def hold(source: Any, context: ReadContext, matrix_values: bool = False) -> User
         account,
         read,
         small,
+        account.kinds,
     )
+    if context.role == "truth" and "case" in context.columns and len(users) and not held.kinds:
+        raise no_cases(name, context.columns["case"])
     if account.encoding:
         remarks.add(f"foreign {context.role}", len(held.foreign))
     return held
@@ -139,7 +155,19 @@ def check_pairing(one: UserItems, other: UserItems) -> None:
         )
     for rows, keyed in ((one, other), (other, one)):
         if rows.positional and not keyed.positional:
-            check_within(keyed.users.ids, keyed.name, len(rows.users), rows.name, BY_ID)
+            check_within(keyed.owners.ids, keyed.name, len(rows.users), rows.name, BY_ID)
+
+
+def no_cases(name: str, case: str | bool | None) -> InputError:
+    if case is True:
+        return InputError(
+            f"case=True makes cases of rows that are given by position, but {name} names its own "
+            'users. For a table, name the column of cases, as in case="session_id".'
+        )
+    return InputError(
+        f"case={quoted(case)} names a column, and {name} is not a table that has it. For lists "
+        "that are given by position, pass case=True, and the user of each as users=."
+    )
 
 
 def shares_a_user(held: UserItems, users: Ids) -> bool:
@@ -213,9 +241,7 @@ def second_key(shape: Shape | None) -> str:
     if shape is None or not shape.unused:
         return ""
     names = " or ".join(map(quoted, shape.unused[:5]))
-    return (
-        f" If {names} tells them apart, join it with the user's id into one column, and name that."
-    )
+    return f" If {names} tells them apart, name it with case= (--case)."
 
 
 def indicator_width(lists: Lists) -> int:

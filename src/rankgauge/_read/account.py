@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from rankgauge._core.cases import Kinds
 from rankgauge._core.errors import counted, printable
 from rankgauge._core.tallies import Tallies
 
@@ -84,6 +85,7 @@ class Account:
     valued: bool = False  # its lists hold numbers of their own, as {item: score} does
     told: frozenset[str] = frozenset()  # the fields whose columns were named for this file alone
     encoding: str | None = None  # a guess, where the text is not Unicode
+    kinds: Kinds | None = None  # of its ids, if it has a column of cases
     seen: dict[str, Seen] = field(default_factory=dict)
     tallies: Tallies = field(default_factory=Tallies)
 
@@ -113,7 +115,8 @@ class Account:
 
     def line(self, place: str, role: str, by_score: bool = False) -> Line:
         shape = self.shape
-        said = [f"{f}={shape.fields[f]}" for f in ("user", "item", "grade") if f in shape.fields]
+        named = [f for f in ("user", "case", "item", "grade") if f in shape.fields]
+        said = [f"{f}={shape.fields[f]}" for f in named]
         if role == "rankings":
             said.append(f"order={self._order(by_score or shape.by_score)}")
         elif role == "truth" and not any(field.startswith("grade") for field in shape.fields):

@@ -109,9 +109,10 @@ class ReadContext:
         grades = options.get("grades") if role == "truth" else None
         more.setdefault("rows", RowUsers(name))
         words = grades if isinstance(grades, Mapping) else None
+        case = options.get("case")
         return cls(
             role,
-            options.get("columns", {}),
+            {**options.get("columns", {}), **({"case": case} if isinstance(case, str) else {})},
             True if words else grades,
             words=words,
             blanks=role == "truth" and options.get("blank_grades") == "unjudged",

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rankgauge._core import cases
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.ids import Id, Ids, Lookup
 from rankgauge._core.lists import Lists
@@ -17,10 +18,12 @@ from rankgauge._core.types import Ints
 from rankgauge._match import signs
 from rankgauge._match.lists import Matched, look_up, match
 from rankgauge._match.plan import Plan
+from rankgauge._match.truth import no_cases
 from rankgauge._read.account import Read, lines_of
 from rankgauge._score.apply import score
 from rankgauge._score.input_checks import InputChecks, Overlap
 from rankgauge._score.per_user import PerUser
+from rankgauge._score.protocol import Protocol
 
 _MEETING = threading.Lock()
 _SOME_ITEMS = 10  # a train with fewer may share none with the rest by chance
@@ -70,7 +73,8 @@ class Scored(NamedTuple):
 class Accumulation:
     def __init__(self, plan: Plan, row_users: Ids | None = None) -> None:
         self.plan = plan
-        self.row_users = row_users  # of the rows that come by position, in place of 0, 1, ...
+        # Of the rows that come by position, in place of 0, 1, ...
+        self.row_users = row_users if plan.row_cases is None else plan.row_cases
         self.remarks = Tallies()
         self.read = Read()  # of the rankings
         self.n_rows = 0  # given by position so far
@@ -150,6 +154,8 @@ class Accumulation:
     def meet(self, users: Ids) -> None:
         """Look at some users of the rankings, before `only` hides any. Any thread may call this."""
         truth, train = self.plan.truth, self.plan.train
+        if truth.kinds and len(users) and not cases.are_cases(users):
+            raise no_cases("rankings", self.plan.settings.case)
         if not self.met.shared:
             met = Overlap.of(users, truth.users)
             with _MEETING:
@@ -158,13 +164,15 @@ class Accumulation:
             self._met_train = True
 
     def checks(self) -> InputChecks:
-        truth, train, only = self.plan.truth.users, self.plan.train, self.plan.only
+        truth, train, only = self.plan.truth.owners, self.plan.train, self.plan.only
         overlaps, unmet = {"rankings": self.met}, None
         if train is not None:
-            own = Overlap.of(train.users.ids[: None if len(train.lists.items) else 0], truth)
+            own = Overlap.of(train.owners.ids[: None if len(train.lists.items) else 0], truth)
             overlaps["train"] = own._replace(shared=own.shared or self._met_train)
         if only is not None:
-            known = truth, *self._strangers
+            known = [truth, *self._strangers]
+            if self.plan.truth.kinds:
+                known[1:] = [Lookup(cases.owners(one.ids).distinct()) for one in known[1:]]
             unmet = np.logical_and.reduce([users.find(only.ids) < 0 for users in known])
             overlaps["only"] = Overlap.of(only.ids, truth)._replace(shared=not unmet.all())
         return InputChecks(overlaps, unmet)
@@ -187,10 +195,15 @@ class Accumulation:
         textual = truth.users.ids.textual or (
             per_user.users.spans is not None and per_user.users.textual
         )
-        users = replace(per_user.users, textual=textual)
+        users, own = replace(per_user.users, textual=textual), None
+        if truth.kinds:
+            users, own = cases.parted(users, truth.kinds)
+            tallies.remark("case", "given")
         return replace(
             per_user,
             users=users,
+            cases=own,
+            protocol=Protocol.of(self.plan, self.from_model),
             facts=facts,
             tallies=tallies,
             inputs=lines_of(self.all_read + self.plan.read),

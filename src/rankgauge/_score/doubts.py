@@ -183,9 +183,10 @@ def _lists(tallies: Tallies, name: str, is_label: bool) -> str | None:
     shared = plain(name) in map(plain, tallies.remarks.get("unused truth", ()))
     keyed = 2 * grouped >= several and (2 * orderly >= several or (large and not describes(name)))
     if shared and (splits or keyed or fit(name, "user")):
-        fix = f"If each of its values has its own list, make it the user: {flag('user', name)}."
-        if reused:
-            fix = "If each has its own list, join it with the user's id into one column, and name that."
+        option = f"case={quoted(name)} (--case {printable(name)})"
+        fix = f"If each of its values has its own list, pass {option}."
+        if not reused:
+            fix += f" To take each for a user of its own, pass {flag('user', name)}."
         return (
             f"The column {quoted(name)} varies within a user, and the truth has it too. It was not "
             f"read, so each user's rows were merged into one list. {fix}"
@@ -195,7 +196,7 @@ def _lists(tallies: Tallies, name: str, is_label: bool) -> str | None:
         return (
             f"The rankings' column {quoted(name)} cuts a user's rows into several lists, as two "
             "systems or sessions would, and they were read as one. Give each system its own table, or "
-            "each session its own user."
+            "name the sessions of both inputs with case= (--case)."
         )
     return None
 

@@ -130,16 +130,17 @@ def write_notes(
     weights: Mapping[str, float],
 ) -> dict[str, Note]:
     """Put the tallies into words. `weights` is each per-user key's total weight."""
-    notes = dict(_user_notes(tallies, rules, columns))
+    notes, unit = dict(_user_notes(tallies, rules, columns)), unit_of(tallies)
     for code, (warns, noun, what, fix) in _PLAIN.items():
         if n := tallies[code]:
+            noun = unit if noun == "user" else noun
             message = f"{counted(n, noun)} {_agreeing(what, n)}{_example(tallies, code)}. {fix}"
             notes[code] = Note(n, message, warns or _is_everything(tallies, code))
     if n := tallies["short_lists"]:
         k = max(column.k or 0 for column in columns)
         notes["short_lists"] = Note(
             n,
-            f"{counted(n, 'user')} {_agreeing('has/have', n)} fewer than {k:,} items"
+            f"{counted(n, unit)} {_agreeing('has/have', n)} fewer than {k:,} items"
             f"{_example(tallies, 'short_lists')}. The missing ranks are misses; lower the cutoff "
             "if the lists are meant to be this short.",
             False,
@@ -149,7 +150,7 @@ def write_notes(
     if (n := tallies["searched"]) and not tallies["hits"]:
         notes["no_hits"] = Note(
             n,
-            f"Not one listed item is relevant, for {counted(n, 'user')}"
+            f"Not one listed item is relevant, for {counted(n, unit)}"
             f"{_example(tallies, 'searched')}. Check that rankings and truth belong together and "
             "use the same ids.",
             True,
@@ -190,6 +191,11 @@ def write_notes(
     first = {code: Note(len(said), " ".join(said[:4]), True) for code, said in doubted.items()}
     rest = sorted(notes.items(), key=lambda note: not note[1].warns)
     return first | {code: note for code, note in rest if code not in first}
+
+
+def unit_of(tallies: Tallies) -> str:
+    """What has one list, and counts once in a mean."""
+    return "case" if "case" in tallies.remarks else "user"
 
 
 def worth_saying(notes: Mapping[str, Note]) -> list[Note]:
@@ -236,8 +242,8 @@ def _user_notes(
         total = tallies["with_truth"] + (n if code == "no_truth" else 0)
         others = [column.key for column in columns if getattr(column.rules, code) != policy]
         message = (
-            f"{n:,} of {counted(total, 'user')} ({_percent(n / total)}) {_agreeing(condition, n)}; "
-            f"{fates[policy]}"
+            f"{n:,} of {counted(total, unit_of(tallies))} ({_percent(n / total)}) "
+            f"{_agreeing(condition, n)}; {fates[policy]}"
             + (f", except in {printable(', '.join(others))}" if others else "")
             + f"{_example(tallies, code)}."
         )
@@ -274,8 +280,8 @@ def _ties(
         advice = 'ties="average" (--ties average) gives the mean over all orders.'
     note = Note(
         n,
-        f"{counted(n, 'user')} {_agreeing('has/have', n)} a value that depends on the order of tied "
-        f"scores{_example(tallies, 'ties')}. Over all orders: {'; '.join(shown[:8])}"
+        f"{counted(n, unit_of(tallies))} {_agreeing('has/have', n)} a value that depends on the "
+        f"order of tied scores{_example(tallies, 'ties')}. Over all orders: {'; '.join(shown[:8])}"
         f"{'; ...' if len(shown) > 8 else ''}. {advice}",
         any(wide for wide, _ in ranges),
     )

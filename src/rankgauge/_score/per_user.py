@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rankgauge._core.cases import joined as joined_ids
 from rankgauge._core.ids import Ids
+from rankgauge._core.kernels import kernels
 from rankgauge._core.rules import Rules
 from rankgauge._core.tallies import Tallies
-from rankgauge._core.types import Bools, Floats
+from rankgauge._core.types import Bools, Floats, Ints
 from rankgauge._metrics.exposure import Exposure, merged
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._read.account import one_line
@@ -35,6 +37,18 @@ class PerUser:
     exposures: Mapping[int | None, Exposure]  # by cutoff
     tallies: Tallies
     inputs: Mapping[str, str] = field(default_factory=dict)  # how each was read, by role
+    cases: Ids | None = None  # with these an entry is a case, and `users` repeats
+    protocol: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def keys(self) -> Ids:
+        """A distinct id for each entry, to pair those of two results by."""
+        return self.users if self.cases is None else joined_ids(self.users, self.cases)
+
+    @cached_property
+    def clusters(self) -> Ints | None:
+        """The number of each case's user, from 0."""
+        return None if self.cases is None else kernels.factorize(self.users)[0].astype(np.int64)
 
     @classmethod
     def concat(cls, parts: Sequence["PerUser"]) -> "PerUser":
@@ -57,6 +71,9 @@ class PerUser:
             merged([part.exposures for part in parts]),
             Tallies.merge(part.tallies for part in parts),
             merge_each([part.inputs for part in parts], one_line),
+            None
+            if first.cases is None
+            else Ids.concat([part.cases for part in parts if part.cases is not None]),
         )
 
     def take(self, at: NDArray[Any]) -> "PerUser":
@@ -64,6 +81,7 @@ class PerUser:
         return replace(
             self,
             users=self.users[at],
+            cases=None if self.cases is None else self.cases[at],
             values={key: column[at] for key, column in self.values.items()},
             weights={key: column[at] for key, column in self.weights.items()},
             facts={name: column[at] for name, column in self.facts.items()},

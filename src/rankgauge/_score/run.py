@@ -85,9 +85,9 @@ def _add(
     rows.expect(rows.count)
     if users is None:
         accumulation.n_rows += rows.count
-        if whole and rows.count and not truth.positional:
+        if whole and rows.count and not truth.positional and rows.given is None:
             fix = "Pass users= to name the user of each row." if argument.takes_users else BY_ID
-            check_within(truth.users.ids, truth.name, rows.count, name, fix)
+            check_within(truth.owners.ids, truth.name, rows.count, name, fix)
 
 
 def _run_lists(accumulation: Accumulation, source: Any, context: ReadContext) -> None:

@@ -177,6 +177,8 @@ class _Writer:
             "truth": f"{truth:016x}",
             "rules": self.rules(per_user.rules),
             "users": self.ids(per_user.users),
+            "cases": None if per_user.cases is None else self.ids(per_user.cases),
+            "protocol": dict(per_user.protocol),
             "metrics": [self.metric(column, per_user) for column in per_user.columns],
             "facts": {
                 name: self.array(per_user.facts[name]) for name in _FACTS if name in per_user.facts
@@ -242,7 +244,9 @@ class _Reader:
 
     def result(self) -> Saved:
         header = self.header
-        users = self.ids(header["users"])
+        users = self.ids(header["users"], distinct=False)
+        cases = None if header.get("cases") is None else self.ids(header["cases"], distinct=False)
+        _require(cases is None or len(cases) == len(users))
         columns, values, weights = [], {}, {}
         for one in header["metrics"]:
             columns.append(column := self.column(one))
@@ -265,6 +269,9 @@ class _Reader:
         per_user = PerUser(
             tuple(columns), rules, users, values, weights, facts, exposures, self.tallies(), inputs
         )
+        protocol = {key: _a(str, text) for key, text in header.get("protocol", {}).items()}
+        per_user = replace(per_user, cases=cases, protocol=protocol)
+        _require(per_user.keys.first_repeat() is None)
         _require(len(per_user.totals.means) == len(columns))
         notes = {
             code: Note(_a(int, one["count"]), _a(str, one["message"]), _a(bool, one["warns"]))
@@ -279,13 +286,13 @@ class _Reader:
         _require(self.at * 8 <= len(self.data))
         return np.frombuffer(self.data, dtype, count, start * 8).astype(dtype[1:])
 
-    def ids(self, one: Any) -> Ids:
+    def ids(self, one: Any, distinct: bool = True) -> Ids:
         if "integers" in one:
             ids = Ids.of_array(self.array(one["integers"]))
         else:
             ids = Ids.of_objects([_a(str, text) for text in one["written"]])
         ids = replace(ids, textual=_a(bool, one["as_text"]))
-        _require(ids.first_repeat() is None)
+        _require(not distinct or ids.first_repeat() is None)
         return ids
 
     def rules(self, one: Any) -> Rules:

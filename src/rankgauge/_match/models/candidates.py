@@ -4,6 +4,7 @@ import threading
 
 import numpy as np
 
+from rankgauge._core.cases import are_cases
 from rankgauge._core.errors import ConfigError, InputError, counted
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels import kernels
@@ -14,6 +15,7 @@ from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools, Ints
 from rankgauge._match.backends.scorer import Ties
 from rankgauge._match.lists import Users, look_up, tally_items
+from rankgauge._match.models.by_case import ByCase
 from rankgauge._match.models.model import Model
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import UserItems, check_within
@@ -66,6 +68,8 @@ def model_users(model: Model, plan: Plan, rows: RowUsers) -> Ids:
     if model._user_ids is not None:
         return model._user_ids
     held = plan.held
+    if n is None and plan.row_cases is not None:
+        n = len(plan.row_cases) - rows.first
     if n is None and rows.given is not None:
         raise ConfigError(
             "users= names a model's rows, and this model does not say how many it has. To score "
@@ -77,7 +81,7 @@ def model_users(model: Model, plan: Plan, rows: RowUsers) -> Ids:
     if rows.whole and rows.given is None:
         for one in held:
             if not one.positional:
-                check_within(one.users.ids, one.name, n, "the model", _NAME_USERS)
+                check_within(one.owners.ids, one.name, n, "the model", _NAME_USERS)
             elif len(one.users) != n:
                 transposed = one.n_columns == n or len(one.users) == n_items
                 raise InputError(
@@ -136,7 +140,7 @@ def _rows_implied(held: list[UserItems]) -> int:
     for one in held:
         if one.positional:
             return len(one.users)
-    ids = Ids.concat([one.users.ids for one in held])
+    ids = Ids.concat([one.owners.ids for one in held])
     n = int(ids.keys.max(initial=0)) + 1
     if ids.spans is not None or ids.keys.min(initial=0) < 0 or n > 2**28:
         raise InputError(
@@ -157,6 +161,9 @@ class RankingTask:
             )
         self.tallies = Tallies()
         self.users = model_users(model, plan, context.rows)
+        if plan.truth.kinds and not are_cases(self.users):
+            self.model = by_case = ByCase(model, self.users, plan.truth)
+            self.users = by_case.cases
         self.rows = np.arange(len(self.users), dtype=np.int64)
         if plan.only is not None:
             self.rows = np.flatnonzero(plan.only.find(self.users) >= 0)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from rankgauge._core import cases
 from rankgauge._core.errors import InputError
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.layout import EMPTY
@@ -29,7 +30,7 @@ T = TypeVar("T")
 class Chunk:
     """Consecutive rows of a table.
 
-    `columns` maps "user", "item" and any of "score", "rank" and "grade" to a column: a Polars or
+    `columns` maps "user", "item" and any of "case", "score", "rank" and "grade" to a column: a Polars or
     pandas Series, a NumPy array, `Ids` or a list. When the item cells are lists (or `{item: value}`
     dicts), each row is one user's whole list, and the number columns, if any, hold lists too.
     Such a table may lack "user"; its rows are then users 0..n-1. Columns that no field takes, but
@@ -67,7 +68,7 @@ def read_chunk(job: Callable[[], Chunk], context: ReadContext) -> Rows | tuple[L
         return _read_lists(chunk, items, context), "user" in columns
     if "user" not in columns:
         raise InputError(f"{where(0)}: there is no list here. One list per user is needed.")
-    users = _read(ids_of, columns["user"], "user", where)
+    users = _users(chunk, context)
     ids = _read(ids_of, items, "item", where)
     numbers = {}
 
@@ -83,6 +84,17 @@ def read_chunk(job: Callable[[], Chunk], context: ReadContext) -> Rows | tuple[L
     extras = _marked(_extras(chunk), context)
     context.account.is_long = True
     return Rows(users, ids, values, numbers.get("rank"), context.account.shape.by_score, extras)
+
+
+def _users(chunk: Chunk, context: ReadContext) -> Ids:
+    """Read each row's user, joined with its case if there is a column of those."""
+    users = _read(ids_of, chunk.columns["user"], "user", chunk.where)
+    if "case" not in chunk.columns:
+        return users
+    own = _read(ids_of, chunk.columns["case"], "case", chunk.where)
+    known = context.account.kinds or cases.Kinds(False, False)
+    context.account.kinds = cases.Kinds(known.users or users.textual, known.cases or own.textual)
+    return cases.joined(users, own)
 
 
 def _are_integers(column: Any) -> bool:
@@ -126,9 +138,7 @@ def _as_nested(column: Any) -> Any:
 def _read_lists(chunk: Chunk, items: Nested | list[Any], context: ReadContext) -> Lists:
     columns, where = chunk.columns, chunk.where
     n = len(items) if isinstance(items, list) else len(items.offsets) - 1
-    users = (
-        _read(ids_of, columns["user"], "user", where) if "user" in columns else Ids.of_range(0, n)
-    )
+    users = _users(chunk, context) if "user" in columns else Ids.of_range(0, n)
     if isinstance(items, list):
         lists = lists_of(walk(iter(items), context, where, budget=2**62), users, context, where)
     else:

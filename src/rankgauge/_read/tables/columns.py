@@ -63,7 +63,8 @@ def pick_columns(
 
 def fields_of(role: Role) -> tuple[str, ...]:
     """The fields that are read from a table in this role."""
-    return "user", "item", *{"rankings": ("score", "rank"), "truth": ("grade",)}.get(role, ())
+    more = {"rankings": ("case", "score", "rank"), "truth": ("case", "grade")}
+    return "user", "item", *more.get(role, ())
 
 
 def named_columns(context: ReadContext) -> dict[str, str]:
@@ -133,13 +134,16 @@ class _Picker:
         for field in fields_of(self.context.role):
             if self.given.get(field):
                 self._take_named(field)
+        if self.context.role == "candidates" and self.given.get("case"):
+            self._take("case", matching(self._free(), self.given["case"]))
         if "item" not in self.fields:
             self._take("item", self._items())
             self._check_only_list()
         if "user" not in self.fields and self.given.get("user") != "":
             self._take("user", self._users())
         for field in ("item", "user"):
-            if field not in self.fields and (field == "item" or not self._has_lists()):
+            by_position = field == "user" and self._has_lists() and "case" not in self.fields
+            if field not in self.fields and not by_position:
                 raise self._cannot_tell(field)
         for field in ("user", "item"):
             self._check_fallback(field)
@@ -392,7 +396,8 @@ class _Picker:
         way = (
             f"give it for one file alone: --{self.context.role}-column, or File(path, columns=...)"
         )
-        way = f"Correct the name, or {way if self.in_file else 'rename the column'}."
+        way = way if self.in_file and field != "case" else "rename the column"
+        way = f"Correct the name, or {way}."
         return InputError(
             f"{self.table} has no column {quoted(self.given[field])}, which was named as the "
             f"{field}. {self._listing()} {way}"

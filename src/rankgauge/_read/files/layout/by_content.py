@@ -208,7 +208,7 @@ class _Table:
                 fields[field] = free.pop(0)
         delimiter = self._delimiter(fields)
         if delimiter:
-            lists = {field: delimiter for field in fields if field != "user"}
+            lists = {field: delimiter for field in fields if field not in ("user", "case")}
             return replace(self._layout(fields), lists=lists)
         numeric = [i for i in free if self._numbers(i) and not self._is_time(i)]
         self._check_second_item(fields, numeric)

@@ -64,9 +64,12 @@ def layout_by_name(
         _check_not_scores(item, values[item], name)
         users = first_cells(picked.fields["user"])
         cells = first_cells(item)
-        if len(picked.fields) == 2 or names_a_list(item):
+        if "case" in picked.fields:
+            users = [*zip(users, first_cells(picked.fields["case"]), strict=False)]
+        bare = len(picked.fields.keys() - {"case"}) == 2
+        if bare or names_a_list(item):
             delimiter, guesses = find_delimiter(users, cells, item, name)
-            if delimiter and (len(picked.fields) == 2 or any(delimiter in c for c in cells)):
+            if delimiter and (bare or any(delimiter in c for c in cells)):
                 lists[item] = delimiter
                 for title in names:
                     if title != item and holds_numbers(values[title], delimiter):

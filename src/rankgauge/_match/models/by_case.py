@@ -1,0 +1,38 @@
+"""A model with a row for each user, against a truth with a row for each case."""
+
+from copy import copy
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rankgauge._core.cases import Owners
+from rankgauge._core.ids import Ids
+from rankgauge._match.backends.repeated import Repeated
+from rankgauge._match.backends.scorer import Scorer
+from rankgauge._match.models.model import Model
+from rankgauge._match.truth import UserItems, no_user_in_common
+
+if TYPE_CHECKING:
+    from rankgauge._match.models.candidates import RankableItems, RankingTask
+
+
+class ByCase(Model):
+    """Each of a user's cases gets that user's ranking."""
+
+    def __init__(self, model: Model, users: Ids, truth: UserItems) -> None:
+        rows = Owners(users).find(truth.users.ids)
+        if not (rows >= 0).any():
+            raise no_user_in_common("the model", users, truth.name, truth.owners.ids)
+        self._model, self._users, self._rows = model, users, rows[rows >= 0]
+        self.cases, self._item_ids = truth.users.ids[rows >= 0], model._item_ids
+
+    @property
+    def _shape(self) -> tuple[int, int | None]:
+        return len(self._rows), self._model._shape[1]
+
+    def _scorer(self, task: "RankingTask") -> "tuple[RankableItems, Scorer]":
+        own = copy(task)
+        own.model, own.users = self._model, self._users
+        own.rows, own.busy = np.unique(self._rows[task.rows]), self._rows[task.busy]
+        rankable, scorer = self._model._scorer(own)
+        return rankable, Repeated(scorer, self._rows)
