@@ -108,7 +108,120 @@ class Moments:
         return squares * (self.n_users / self.n) ** 2 / max(self.n_users - 1, 1)
 
     @property
-    def _seed_means(values: Floats, weights: Floats | None) -> list[float]:
+    def _products(self) -> Floats:
+        return self.products() if callable(self.products) else self.products
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """One system's result without its users."""
+
+    columns: tuple[MetricDefinition, ...]
+    rules: Rules
+    n_users: int
+    moments: Mapping[str, Moments]  # by key
+    exposures: Mapping[int | None, Exposure]  # by cutoff
+    tallies: Tallies
+    inputs: Mapping[str, str]
+    n_cases: int | None = None
+
+    @classmethod
+    def merge(cls, parts: Sequence["Totals"]) -> "Totals":
+        return replace(
+            parts[0],
+            n_users=sum(part.n_users for part in parts),
+            moments=merge_each([part.moments for part in parts], Moments.merge),
+            exposures=merged([part.exposures for part in parts if part.exposures] or [{}]),
+            tallies=Tallies.merge(part.tallies for part in parts),
+        )
+
+    @cached_property
+    def means(self) -> dict[str, float]:
+        """The value of each key that these totals can give. A shard may have nobody to count."""
+        means = {}
+        for column in self.columns:
+            if column.per_user:
+                means[column.key] = self.moments[column.key].means[0] if self.n_users else math.nan
+            elif column.k in self.exposures:
+                means[column.key] = BUILTIN[column.name].formula(self.exposures[column.k])
+        return means
+
+    def notes(self) -> dict[str, Note]:
+        tied = self.moments if self.tallies["ties"] else {}
+        weights = {key: float(moments.weights[0]) for key, moments in tied.items()}
+        notes = write_notes(self.tallies, self.rules, self.columns, self.means, weights)
+        return notes if self.n_users else notes | {"no_users": NO_USERS}
+
+    def valued(self) -> "Totals":
+        """Keep the metrics that some user has a value of, as a segment does."""
+        moments = {key: one for key, one in self.moments.items() if one.n}
+        columns = tuple(column for column in self.columns if column.key in moments)
+        return replace(self, columns=columns, moments=moments)
+
+
+def merge_each(parts: Iterable[Mapping[K, T]], merge: Callable[[Sequence[T]], T]) -> dict[K, T]:
+    """Merge mappings key by key. A key need not be in all of them."""
+    grouped: dict[K, list[T]] = {}
+    for part in parts:
+        for key, value in part.items():
+            grouped.setdefault(key, []).append(value)
+    return {key: merge(values) for key, values in grouped.items()}
+
+
+def over_seeds(values: Floats, weights: Floats | None) -> Side:
+    """Give each user one value, so that the mean over users is the mean of the seeds' means."""
+    if values.ndim == 1:
+        return values, weights
+    if weights is None:
+        return values.mean(axis=0), None
+    sums = np.array([*map(steady_sum, weights)])
+    if not sums.any():
+        return values.mean(axis=0), weights[0]
+    # A seed with no weight at all has the mean 0, which an even share of zeros gives too.
+    shares = np.array([w / s if s else w + 1 / len(w) for w, s in zip(weights, sums, strict=True)])
+    shared = shares.sum(axis=0)
+    return ratio((values * shares).sum(axis=0), shared), shared * (sums.mean() / len(sums))
+
+
+def by_user(side: Side, clusters: Ints | None) -> Side:
+    """Join each user's cases: into their sum, or if the mean is pooled into their pooled mean."""
+    values, weights = side
+    if clusters is None:
+        return side
+    if weights is None:
+        return _added(values, clusters), None
+    whole = _added(weights, clusters)
+    return ratio(_added(values * weights, clusters), whole), whole
+
+
+def changes(old: Floats, new: Floats) -> Floats:
+    """Return new - old, with 0 where the two differ only by rounding."""
+    change = new - old
+    change[np.abs(change) <= NOISE * np.abs(old)] = 0
+    return change
+
+
+def steady_sum(values: Floats) -> float:
+    """Add up so that the order of the users cannot change even the last bit.
+
+    The values are rounded to a grid so coarse that their sum is exact, and then so is what was lost.
+    """
+    largest = max(values.max(initial=0), -values.min(initial=0))
+    if not 1e-200 < largest < 1e200:
+        return float(values.sum())
+    spare = len(values).bit_length() + 1
+    grid = 2.0 ** (int(np.frexp(largest)[1]) + spare)
+    part = values + grid
+    part -= grid
+    total = part.sum()
+    grid *= 2.0 ** (spare - 52)
+    np.subtract(values, part, out=part)
+    part += grid
+    part -= grid
+    return float(total + part.sum())
+
+
+def _seed_means(values: Floats, weights: Floats | None) -> list[float]:
     rows = [None] * len(values) if weights is None else list(weights)
     return [Moments.of(side).means[0] for side in zip(values, rows, strict=True)]
 
