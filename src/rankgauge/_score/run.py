@@ -10,9 +10,8 @@ from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Workers, progress
 from rankgauge._match import signs
-from rankgauge._match.models.candidates import RankingTask
 from rankgauge._match.models.model import Model
-from rankgauge._match.models.rank import Job, model_jobs
+from rankgauge._match.models.rank import Job, model_jobs, task_of
 from rankgauge._match.models.recognise import as_model
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import BY_ID, check_within, second_key
@@ -130,10 +129,10 @@ def _score_lists(
 
 def _run_model(accumulation: Accumulation, model: Model, context: ReadContext) -> None:
     plan = accumulation.plan
-    task = RankingTask(model, plan, context)
+    ranked, task = task_of(model, plan, context)
     _meet(accumulation, task.users, "the model")
     with model._threading() as limited:
-        jobs = (limited(partial(_score_matched, job, plan)) for job in model_jobs(task))
+        jobs = (limited(partial(_score_matched, job, plan)) for job in model_jobs(ranked, task))
         _gather(accumulation, jobs, context.workers)
     seen = "left out" if task.exclude_seen else "ranked too"
     line = Line(
@@ -142,7 +141,7 @@ def _run_model(accumulation: Accumulation, model: Model, context: ReadContext) -
     task.tallies.add("model", 1)
     if plan.truth.account.encoding:
         signs.of_encodings(
-            task.tallies, plan.truth.foreign, task.users, model._item_ids or task.users
+            task.tallies, plan.truth.foreign, task.users, ranked._item_ids or task.users
         )
     # The task's tallies are about the candidates, which every update shares.
     read = Read({("rankings", line): len(task.users)})

@@ -1,7 +1,6 @@
 """A model with a row for each user, against a truth with a row for each case."""
 
 from copy import copy
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,11 +8,9 @@ from rankgauge._core.cases import Owners
 from rankgauge._core.ids import Ids
 from rankgauge._match.backends.repeated import Repeated
 from rankgauge._match.backends.scorer import Scorer
+from rankgauge._match.models.candidates import RankableItems, RankingTask
 from rankgauge._match.models.model import Model
 from rankgauge._match.truth import UserItems, no_user_in_common
-
-if TYPE_CHECKING:
-    from rankgauge._match.models.candidates import RankableItems, RankingTask
 
 
 class ByCase(Model):
@@ -30,7 +27,7 @@ class ByCase(Model):
     def _shape(self) -> tuple[int, int | None]:
         return len(self._rows), self._model._shape[1]
 
-    def _scorer(self, task: "RankingTask") -> "tuple[RankableItems, Scorer]":
+    def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
         own = copy(task)
         own.model, own.users = self._model, self._users
         own.rows, own.busy = np.unique(self._rows[task.rows]), self._rows[task.busy]

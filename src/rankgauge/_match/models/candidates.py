@@ -4,8 +4,7 @@ import threading
 
 import numpy as np
 
-from rankgauge._core.cases import are_cases
-from rankgauge._core.errors import ConfigError, InputError, counted
+from rankgauge._core.errors import InputError
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import ALMOST, EMPTY, TieOrder
@@ -15,18 +14,10 @@ from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools, Ints
 from rankgauge._match.backends.scorer import Ties
 from rankgauge._match.lists import Users, look_up, tally_items
-from rankgauge._match.models.by_case import ByCase
-from rankgauge._match.models.model import Model
+from rankgauge._match.models.names import Named, check_overlap, model_items
 from rankgauge._match.plan import Plan
-from rankgauge._match.truth import UserItems, check_within
+from rankgauge._match.truth import UserItems
 from rankgauge._metrics.batch import relevant_entries
-from rankgauge._read.context import ReadContext, RowUsers
-
-_WHERE = (
-    "to rankgauge.Factors or Scores, as in Factors(model.user_factors, model.item_factors, "
-    "user_ids=..., item_ids=...), or save arrays of those names in the .npz file."
-)
-_NAME_USERS = f"Pass user_ids= {_WHERE}"
 
 
 class RankableItems:
@@ -62,108 +53,19 @@ class RankableItems:
             return Ties(*self._orders[order.ties], order.float32)
 
 
-def model_users(model: Model, plan: Plan, rows: RowUsers) -> Ids:
-    """Name the model's rows, and check them against inputs that are given by position."""
-    n, n_items = model._shape
-    if model._user_ids is not None:
-        return model._user_ids
-    held = plan.held
-    if n is None and plan.row_cases is not None:
-        n = len(plan.row_cases) - rows.first
-    if n is None and rows.given is not None:
-        raise ConfigError(
-            "users= names a model's rows, and this model does not say how many it has. To score "
-            "some of its users pass only=, and to name the rows of a function pass user_ids=."
-        )
-    if n == 0:
-        raise InputError("There are no users: the model has no rows.")
-    n = _rows_implied(held) - rows.first if n is None else n
-    if rows.whole and rows.given is None:
-        for one in held:
-            if not one.positional:
-                check_within(one.owners.ids, one.name, n, "the model", _NAME_USERS)
-            elif len(one.users) != n:
-                transposed = one.n_columns == n or len(one.users) == n_items
-                raise InputError(
-                    f"The model has {counted(n, 'user')} and {one.name} has "
-                    f"{counted(len(one.users), 'row')}. They pair by position, so they must be "
-                    "equally many. "
-                    + (
-                        "Is one transposed, or are users and items swapped?"
-                        if transposed
-                        else "If the model lacks some users, pass user_ids=."
-                    )
-                )
-    rows.expect(n)
-    return rows.take(n)
-
-
-def model_items(model: Model, n: int, plan: Plan) -> Lookup:
-    """Name the model's columns, and check that the other inputs speak of the same items."""
-    items = Lookup(Ids.of_range(0, n) if model._item_ids is None else model._item_ids)
-    if not n:
-        raise InputError("The model has no items.")
-    for one in plan.held:
-        if model._item_ids is None and one.n_columns not in (None, n):
-            raise InputError(
-                f"The model has {counted(n, 'item')} and {one.name} has {one.n_columns:,} columns. "
-                "They pair by position, so they must be equally many. If the model lacks some "
-                "items, pass item_ids=."
-            )
-        if model._item_ids is not None and one.n_columns == n:
-            _check_columns_are_ids(items, one)
-        check_overlap(items, one.lists.items, one.name, model)
-    return items
-
-
-def _check_columns_are_ids(items: Lookup, matrix: UserItems) -> None:
-    """Refuse what is most likely the matrix that a model with id maps was trained on."""
-    if (items.find(Ids.of_range(0, len(items))) < 0).any():
-        raise InputError(
-            f"{matrix.name} is a matrix, so its items are 0 to {len(items) - 1:,}, but the model's "
-            f"item_ids are others: {items.ids.sample()}. Give {matrix.name} by id, as a table or a "
-            "dict, or leave out item_ids and give everything by position."
-        )
-
-
-def check_overlap(items: Lookup, others: Ids, name: str, model: Model) -> None:
-    if len(others) and not any((items.find(part) >= 0).any() for part in (others[:1000], others)):
-        raise InputError(
-            f"There is no item in common: the model has {items.ids.sample()}, and {name} has "
-            f"{others.sample()}. "
-            + (f"Pass item_ids= {_WHERE}" if model._item_ids is None else "Check item_ids.")
-        )
-
-
-def _rows_implied(held: list[UserItems]) -> int:
-    """Count the users of a model that cannot say: the rows of a matrix, or else up to the last id."""
-    for one in held:
-        if one.positional:
-            return len(one.users)
-    ids = Ids.concat([one.owners.ids for one in held])
-    n = int(ids.keys.max(initial=0)) + 1
-    if ids.spans is not None or ids.keys.min(initial=0) < 0 or n > 2**28:
-        raise InputError(
-            f"The model's users are row numbers, but {held[0].name} has {held[0].users.ids.sample()}. "
-            + _NAME_USERS
-        )
-    return n
+def by_value(ids: Ids) -> Ints:
+    """Return the order of distinct ids: integers first, and then text."""
+    if ids.spans is None:
+        return np.argsort(ids.keys)
+    whole, at = np.array([0, len(ids)], np.int64), np.arange(len(ids), dtype=np.int64)
+    return kernels.place(whole, ids, np.zeros(len(ids)), TieOrder.VALUE_ASCENDING, whole, at)[1]
 
 
 class RankingTask:
-    def __init__(self, model: Model, plan: Plan, context: ReadContext) -> None:
-        self.model, self.plan, self.stopped = model, plan, context.workers.stopped
+    def __init__(self, model: Named, users: Ids, plan: Plan, stopped: threading.Event) -> None:
+        self.model, self.users, self.plan, self.stopped = model, users, plan, stopped
         self.exclude_seen = plan.settings.exclude_seen
-        if plan.train is None and self.exclude_seen:
-            raise ConfigError(
-                "A model must not rank what a user has already seen: pass train (--train FILE), or "
-                "exclude_seen=False (--no-exclude-seen) to rank those items too."
-            )
         self.tallies = Tallies()
-        self.users = model_users(model, plan, context.rows)
-        if plan.truth.kinds and not are_cases(self.users):
-            self.model = by_case = ByCase(model, self.users, plan.truth)
-            self.users = by_case.cases
         self.rows = np.arange(len(self.users), dtype=np.int64)
         if plan.only is not None:
             self.rows = np.flatnonzero(plan.only.find(self.users) >= 0)

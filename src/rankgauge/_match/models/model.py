@@ -1,8 +1,8 @@
 """What the ranking of a model needs from it."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,27 +12,23 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.threads import Limited
 from rankgauge._match.backends.blocks import precision_of
 from rankgauge._match.backends.scorer import Scorer
+from rankgauge._match.models.candidates import RankableItems, RankingTask
+from rankgauge._match.models.names import Named
+from rankgauge._match.plan import Plan
 from rankgauge._read.arrays import as_array
 from rankgauge._read.recognise import read_ids
 from rankgauge._read.tables.cells import library
 
-if TYPE_CHECKING:
-    from rankgauge._match.models.candidates import RankableItems, RankingTask
 
+class Model(Named):
+    """Whatever scores every item for a user."""
 
-class Model(ABC):
-    """Users are rows and items are columns, named by position unless there are ids."""
-
-    _user_ids: Ids | None = None
-    _item_ids: Ids | None = None
-
-    @property
-    @abstractmethod
-    def _shape(self) -> tuple[int | None, int | None]:
-        """The numbers of users and items, where the model knows them."""
+    def _fitted(self, plan: Plan) -> "Model":
+        """Return the model as it stands in this evaluation, from which a baseline learns."""
+        return self
 
     @abstractmethod
-    def _scorer(self, task: "RankingTask") -> "tuple[RankableItems, Scorer]":
+    def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
         """Return the items that may be ranked, and the back end that scores them."""
 
     def _threading(self) -> AbstractContextManager[Limited]:

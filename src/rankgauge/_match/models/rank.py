@@ -7,7 +7,8 @@ from functools import cache, partial
 
 import numpy as np
 
-from rankgauge._core.errors import InputError
+from rankgauge._core.cases import are_cases
+from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import EMPTY, TieOrder
@@ -16,26 +17,53 @@ from rankgauge._core.rules import Order
 from rankgauge._core.threads import in_parts
 from rankgauge._core.types import Bools, Ints
 from rankgauge._match.backends.blocks import rows_per_block
+from rankgauge._match.backends.orders import Ordered
 from rankgauge._match.backends.scorer import Cells, NoScore, Scorer
 from rankgauge._match.lists import Matched, Users, match
+from rankgauge._match.models.by_case import ByCase
 from rankgauge._match.models.candidates import RankableItems, RankingTask
+from rankgauge._match.models.model import Model
+from rankgauge._match.models.names import model_users
+from rankgauge._match.plan import Plan
 from rankgauge._metrics.batch import Found, Shown
-from rankgauge._read.context import BATCH_ITEMS
+from rankgauge._read.context import BATCH_ITEMS, ReadContext
 
 Job = Callable[[], Matched]
 
 
-def model_jobs(task: RankingTask) -> Iterator[Job]:
-    rankable, scorer = task.model._scorer(task)
-    size = scorer.most_rows
-    if task.pools is not None:
-        size = min(size, max(BATCH_ITEMS // int(task.pools.lists.lengths.mean() + 1), 1))
-    elif not _by_top(task, scorer):
-        size = min(size, rows_per_block(len(rankable)))
+def task_of(model: Model, plan: Plan, context: ReadContext) -> tuple[Model, RankingTask]:
+    """Return the model with a row for each list that it must rank, and its task."""
+    model = model._fitted(plan)
+    if plan.train is None and plan.settings.exclude_seen and model._needs_train:
+        raise ConfigError(
+            "A model must not rank what a user has already seen: pass train (--train FILE), or "
+            "exclude_seen=False (--no-exclude-seen) to rank those items too."
+        )
+    users = model_users(model, plan, context.rows)
+    if plan.truth.kinds and not are_cases(users):
+        model = ByCase(model, users, plan.truth)
+        users = model.cases
+    return model, RankingTask(model, users, plan, context.workers.stopped)
+
+
+def model_jobs(model: Model, task: RankingTask) -> Iterator[Job]:
+    rankable, scorer = model._scorer(task)
     for rows in in_parts(task.idle, BATCH_ITEMS // 16 + 1):
         yield partial(_idle, task, rankable, rows)
-    for rows in in_parts(task.busy, size):
+    for rows in in_parts(task.busy, batch_size(task, rankable, scorer)):
         yield partial(_matched, task, rankable, scorer.fetched(rows), rows)
+
+
+def batch_size(task: RankingTask, rankable: RankableItems, scorer: Scorer) -> int:
+    size = scorer.most_rows
+    if task.pools is not None:
+        size = BATCH_ITEMS // int(task.pools.lists.lengths.mean() + 1)
+    elif isinstance(scorer, Ordered):  # it holds no rows of scores
+        listed = min(task.depth or len(rankable), len(rankable)) if task.reads_lists else 1
+        size = BATCH_ITEMS // listed
+    elif not _by_top(task, scorer):
+        size = rows_per_block(len(rankable))
+    return max(min(size, scorer.most_rows), 1)
 
 
 def _by_top(task: RankingTask, scorer: Scorer) -> bool:
