@@ -157,8 +157,8 @@ def test_the_surface_of_spark():
         "SparkResult.by(self, segments)",
         "SparkResult.to_dict(self)",
         "SparkResult.to_markdown(self)",
-        "compare(systems, /, *, truth=None, metrics=None, baseline=None, test='t', "
-        "correction='holm', confidence=0.95, **options)",
+        "compare(systems, /, *, truth=None, metrics=None, baseline=None, pairs='baseline', "
+        "test='t', correction='holm', confidence=0.95, **options)",
         f"evaluate(rankings, /, *, truth, metrics={rg.DEFAULT_METRICS}, **options)",
     }
 

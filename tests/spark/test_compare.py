@@ -37,6 +37,9 @@ def test_three_systems_with_segments_and_the_worst_users(spark, rs):
     names = ["rankings", "other", "same"]
     ours, local = compared(spark, rs, data, names, metrics=metrics, baseline="other")
     assert (ours["same", "map"].difference, ours["same", "map"].p_value) == (0, 1)
+    assert ours.leaders("map") == local.leaders("map")
+    one, other = (vars(x.between("same", "rankings", "map")) for x in (ours, local))
+    assert one == pytest.approx(other)
     assert "<html" in ours.to_html()
     ours, local = ours.on_shared_users(), local.on_shared_users()
     assert_same_comparison(ours, local)

@@ -14,7 +14,7 @@ from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._read.files.file import File
 from rankgauge._score.fingerprint import Fingerprint
-from rankgauge._score.notes import NO_USERS, Note, of_joined_shards, worth_saying
+from rankgauge._score.notes import Note, of_joined_shards
 from rankgauge._score.per_user import PerUser
 from rankgauge._score.protocol import of_shards
 from rankgauge._score.saving import as_bytes, from_bytes, load, save
@@ -86,12 +86,13 @@ class Result(Summed):
 
         return as_latex(self._document(self._segments(by)))
 
-    def to_html(self, *, by: Any = None) -> str:
+    def to_html(self, *, by: Any = None, ids: bool = True) -> str:
         """Return a report as one page that works offline. It needs the "report" extra.
 
-        Its segments are `by`, or else the length of history if that is known.
+        Its segments are `by`, or else the length of history if that is known. The page holds some
+        users' and items' ids and names, unless `ids` is false.
         """
-        return self._page(by, "")
+        return self._page(by, "", ids)
 
     def plot(self, *, by: Any = None) -> list["Figure"]:
         """Return the report's charts as Matplotlib figures. It needs the "report" extra."""
@@ -142,21 +143,15 @@ class Result(Summed):
     def _segments(self, by: Any) -> list["Means"]:
         return [] if by is None else segment_means(label_prefix(by), self.by(by))
 
-    def _report(self, by: Any, name: str) -> "Report":
-        from rankgauge._show.report.sections import result_report
+    def _report(self, by: Any, name: str, ids: bool = False) -> "Report":
+        from rankgauge._api.report.result import result_report
 
-        if not len(self._per_user.users):
-            raise InputError(NO_USERS.message)
-        by = "history" if by is None and "history" in self._per_user.facts else by
-        notes = worth_saying(self.notes)
-        return result_report(
-            self._means(name), self._users_line, notes, self._segments(by), self._per_user
-        )
+        return result_report(self, by, name, ids)
 
-    def _page(self, by: Any, name: str) -> str:
+    def _page(self, by: Any, name: str, ids: bool) -> str:
         from rankgauge._show.report.page import page
 
-        return page(self._report(by, name))
+        return page(self._report(by, name, ids))
 
 
 def is_of_catalog(column: MetricDefinition) -> bool:

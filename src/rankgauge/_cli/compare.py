@@ -8,6 +8,7 @@ from rankgauge._cli.flags import Inputs, by_flag, format_flag, metric_flag, shar
 from rankgauge._cli.naming import named_paths
 from rankgauge._cli.output import check_outputs, chosen_format, emit, is_file, say_how_read, warn
 from rankgauge._cli.process import without_panic_text
+from rankgauge._cli.report import check_no_ids, no_ids_flag
 from rankgauge._core.errors import ConfigError, printable
 
 _FORMATS = ("table", "json", "csv", "markdown", "latex", "html")
@@ -57,6 +58,7 @@ _FORMATS = ("table", "json", "csv", "markdown", "latex", "html")
 @click.option("--seed", default=0, show_default=True, help="For the permutation test.")
 @by_flag
 @format_flag(*_FORMATS)
+@no_ids_flag
 @shared_flags
 def compare(
     systems: tuple[str, ...],
@@ -65,6 +67,7 @@ def compare(
     gate: bool,
     tolerance: str | None,
     form: str | None,
+    no_ids: bool,
     strict: bool,
     output: str | None,
     **flags: Any,
@@ -95,6 +98,7 @@ def compare(
     inputs = Inputs(list(paths.values()), truth, flags)
     check_outputs([output], inputs.files)
     form = chosen_format(form, output, _FORMATS)
+    check_no_ids(no_ids, form)
     with without_panic_text():
         comparison = compare_systems(
             dict(zip(paths, inputs.rankings, strict=True)),
@@ -107,7 +111,7 @@ def compare(
     if strict:
         warn(comparison.notes, strict)
     with without_panic_text():
-        text = shown(comparison, form, inputs.by, share)
+        text = shown(comparison, form, inputs.by, share, not no_ids)
     emit(text, output)
     if is_file(output):
         click.echo(verdict(comparison), err=True)

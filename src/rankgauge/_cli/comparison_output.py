@@ -10,9 +10,9 @@ from rankgauge._show.export import csv_text, finite, json_text
 from rankgauge._show.writers import as_latex, as_markdown, as_text
 
 
-def shown(comparison: Comparison, form: str, by: Any, share: float | None) -> str:
+def shown(comparison: Comparison, form: str, by: Any, share: float | None, ids: bool) -> str:
     if form == "html":
-        return comparison._page(by, share)
+        return comparison._page(by, share, ids)
     if form == "json":
         return json_text(_data(comparison, by, share))
     if form == "csv":

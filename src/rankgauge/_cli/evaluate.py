@@ -29,6 +29,7 @@ from rankgauge._cli.output import (
     warn,
 )
 from rankgauge._cli.process import cleaning_up_on_signals, without_panic_text
+from rankgauge._cli.report import check_no_ids, no_ids_flag
 from rankgauge._core.errors import ConfigError, printable, quoted
 from rankgauge._metrics.grammar import parse_all
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, resolve_all
@@ -44,6 +45,7 @@ _FORMATS = ("table", "json", "csv", "markdown", "latex", "html", "trec")
 @lone_system
 @metric_flag(f"name[@k][:key=value,...]; may be repeated.  [default: {', '.join(DEFAULT_METRICS)}]")
 @format_flag(*_FORMATS)
+@no_ids_flag
 @click.option(
     "--per-user",
     metavar="FILE",
@@ -64,6 +66,7 @@ def evaluate(
     truth: str,
     metrics: tuple[str, ...],
     form: str | None,
+    no_ids: bool,
     per_user: str | None,
     save: str | None,
     floors: tuple[str, ...],
@@ -81,6 +84,7 @@ def evaluate(
     inputs = Inputs([rankings], truth, flags)
     check_outputs([output, per_user, save], inputs.files)
     form = chosen_format(form, output, _FORMATS)
+    check_no_ids(no_ids, form)
     suffix = None if per_user is None else table_suffix(per_user, form)
     if form == "trec" and inputs.by is not None:
         raise ConfigError("trec_eval's lines have no place for segments. Choose another --format.")
@@ -106,7 +110,7 @@ def evaluate(
 
     # This may fail, so nothing is written before it.
     with without_panic_text():
-        shown = _shown(result, form, inputs.by, system_name(rankings))
+        shown = _shown(result, form, inputs.by, system_name(rankings), not no_ids)
     if suffix is not None:
         emit(
             _trec(result, True) if suffix == ".trec" else table_file(result.per_user(), suffix),
@@ -128,9 +132,9 @@ def evaluate(
     return int(bool(failed))
 
 
-def _shown(result: Result, form: str, by: str | None, name: str) -> str:
+def _shown(result: Result, form: str, by: str | None, name: str, ids: bool) -> str:
     if form == "html":
-        return result._page(by, name)
+        return result._page(by, name, ids)
     if form in ("markdown", "latex"):
         return result.to_markdown(by=by) if form == "markdown" else result.to_latex(by=by)
     if form == "trec":

@@ -71,6 +71,7 @@ def compare(
     truth: DataFrame | None = None,
     metrics: Metrics | None = None,
     baseline: str | None = None,
+    pairs: str = "baseline",
     test: str = "t",
     correction: str | None = "holm",
     confidence: float = 0.95,
@@ -82,7 +83,7 @@ def compare(
     `evaluate` takes, or to its results. All are scored and paired in one pass; the comparison's
     `by` and `worst` each make one more.
     """
-    method = Method(test, correction, confidence)
+    method = Method(test, correction, confidence, pairs=pairs)
     if method.test != "t":
         raise ConfigError(
             f'test="{method.test}" needs every user\'s values in one place, so Spark has test="t" '

@@ -182,12 +182,13 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         """Return tables for a paper, which need the package booktabs."""
         return as_latex(comparison_document(self._findings(by)))
 
-    def to_html(self, *, by: Any = None) -> str:
+    def to_html(self, *, by: Any = None, ids: bool = True) -> str:
         """Return a report as one page that works offline. It needs the "report" extra.
 
-        Its segments are `by`, or else the length of history if that is known.
+        Its segments are `by`, or else the length of history if that is known. The page holds some
+        users' and items' ids and names, unless `ids` is false.
         """
-        return self._page(by, None)
+        return self._page(by, None, ids)
 
     def plot(self, *, by: Any = None) -> list["Figure"]:
         """Return the report's charts as Matplotlib figures. It needs the "report" extra."""
@@ -304,18 +305,16 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         ]
         return Gate(share, self.regressions(share), missed)
 
-    def _report(self, by: Any, tolerance: float | None) -> "Report":
-        from rankgauge._show.report.sections import comparison_report
+    def _report(self, by: Any, tolerance: float | None, ids: bool = False) -> "Report":
+        from rankgauge._api.report.comparison import comparison_report
 
         by = "history" if by is None and self._panel.has_history else by
-        return comparison_report(
-            self._findings(by, tolerance, ranked=True), self._panel.by_system()
-        )
+        return comparison_report(self, self._findings(by, tolerance, ranked=True), by, ids)
 
-    def _page(self, by: Any, tolerance: float | None) -> str:
+    def _page(self, by: Any, tolerance: float | None, ids: bool) -> str:
         from rankgauge._show.report.page import page
 
-        return page(self._report(by, tolerance))
+        return page(self._report(by, tolerance, ids))
 
 
 def _segment_scopes(prefix: str, parts: Mapping[Any, Comparison]) -> list[Scope]:
