@@ -1,10 +1,10 @@
 """What every reader is given, and what it hands back."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from rankgauge._core.errors import ConfigError, InputError, counted, quoted, suggestion
 from rankgauge._core.ids import Ids, Lookup
@@ -16,7 +16,7 @@ from rankgauge._core.threads import Workers
 from rankgauge._read.account import FEW, Account, Read
 
 Role = Literal["rankings", "truth", "train", "candidates"]
-_FIELDS = ("user", "item", "score", "rank", "grade")
+_FIELDS = ("user", "item", "score", "rank", "grade", "time")
 
 # A batch has a fixed cost, during which it holds the GIL. Streams are held to this many items at a
 # time. What is in memory anyway is cut into batches that are `WHOLE` times as large.
@@ -80,6 +80,18 @@ class RowUsers:
         return " To score some of the users, name them with users=." if unnamed else ""
 
 
+class Keeper(Protocol):
+    """Takes columns that no field does, such as the time."""
+
+    def choose(
+        self, names: Sequence[str], unused: Sequence[str], sample: Any, context: "ReadContext"
+    ) -> Mapping[str, str]:
+        """Return the columns to hand on as written, by their key in a chunk."""
+
+    def see(self, columns: Mapping[str, Any]) -> None:
+        """Look at a chunk, on whichever thread reads it."""
+
+
 @dataclass
 class ReadContext:
     """One input being read: as what, with which columns, and who its rows are."""
@@ -97,6 +109,7 @@ class ReadContext:
     reading: Reading = Reading()  # noqa: RUF009 (it is frozen)
     others: frozenset[str] = frozenset()  # the other input's columns, which settle a tie of names
     partition: Mapping[str, str | None] = field(default_factory=dict)  # a file's, from its folders
+    keeper: Keeper | None = None
     # Filled while reading: the account, the file, and for each name given for a column why it was
     # not found, or "".
     account: Account = field(default_factory=Account)

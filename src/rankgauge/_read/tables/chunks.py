@@ -63,6 +63,8 @@ def read_chunk(job: Callable[[], Chunk], context: ReadContext) -> Rows | tuple[L
     """Read a long table's chunk as rows, and any other as lists, with whether they name users."""
     chunk = job()
     columns, where = chunk.columns, chunk.where
+    if context.keeper:
+        context.keeper.see(columns)
     items = plain(columns["item"])
     if isinstance(items, Nested) or (isinstance(items, list) and _holds_lists(items)):
         return _read_lists(chunk, items, context), "user" in columns

@@ -136,6 +136,8 @@ def _stream(
     fields = {f: n for f, n in picked.fields.items() if not (is_wide and f in ("score", "rank"))}
     unused = tuple(name for name in columns if name not in fields.values())
     read = fields | {EXTRA + n: n for n in watched(unused, fields, context.role, lists, sample)}
+    if context.keeper:
+        read |= context.keeper.choose(names, unused, sample, context)
     unread: list[Iterable[Any]] = [chain([first], started)]
 
     def chunks() -> Iterator[Callable[[], Chunk]]:

@@ -67,6 +67,9 @@ class FileLayout:
                 lists = [name for name in lists if name != fields["item"]]
             judged = watched(unused, fields, context.role, lists, cells)
             raw = {EXTRA + name: every.index(name) for name in judged}
+        if context.keeper:
+            kept = context.keeper.choose(every, unused, cells, context)
+            raw |= {key: every.index(name) for key, name in kept.items()}
         own = dict(self.fields)
         if context.reads_words and "grade" in own and "grade" not in self.lists:
             raw["grade"] = own.pop("grade")
