@@ -14,7 +14,21 @@ HUGE = [3, 2**63 - 1, 2**63, 2**63 + 1, 10**19 - 1, 10**19, 2**64 - 1, 30, 9]
 TEXTS = ["7", "007", "a", "A", "d#2", "é", "NA", "a long id, of more than sixteen bytes", "10"]
 USERS = [[3, 1, 2**40, 0, 12], ["u", "007", "7", "U", "ü"]]
 
-LIST_METRICS = [name for name in reference.FORMULAS if name != "auc"]
+# These are tried on their own, in test_trec_metrics.py. All others meet every test.
+SPECIAL = [
+    *(
+        "f_measure",
+        "set_map",
+        "utility",
+        "num_ret",
+        "num_rel",
+        "num_nonrel_judged_ret",
+        "first_hit",
+    ),
+    *("infap", "rbp_residual", "unjudged", "iprec", "11pt_avg", "rprec_mult", "ndcg_rel", "rndcg"),
+    "normalized_gain",
+]
+LIST_METRICS = [name for name in reference.FORMULAS if name not in ("auc", *SPECIAL)]
 AVERAGED = [name for name in LIST_METRICS if name not in ("err", "bpref")]
 VARIANTS = [
     *((name, {"over": over}) for name in ("precision", "recall", "map")
@@ -23,8 +37,12 @@ VARIANTS = [
     ("ndcg", {"gain": "exp"}), ("ndcg", {"gain": "binary", "ideal": "k"}),
     ("ndcg", {"discount": "jarvelin"}), ("dcg", {"gain": "exp", "discount": "jarvelin"}),
     ("rbp", {"p": 0.5, "gain": "linear"}), ("err", {"max_grade": 3}),
-    *((name, {"min_grade": 2}) for name in LIST_METRICS),
-    *((name, {"judged_only": True}) for name in LIST_METRICS),
+    ("f_measure", {"weight": 0.25}), ("utility", {"hit": 3, "other": -0.5, "missed": -2}),
+    ("rbp_residual", {"p": 0.5, "tail": "with_unjudged"}), ("iprec", {"recall": 0}),
+    ("iprec", {"recall": 1}), ("iprec", {"recall": 0.3, "rounding": "up"}),
+    ("rprec_mult", {"times": 0.6}), ("normalized_gain", {"gain": "binary"}),
+    *((name, {"min_grade": 2}) for name in LIST_METRICS + SPECIAL),
+    *((name, {"judged_only": True}) for name in LIST_METRICS + SPECIAL),
 ]  # fmt: skip
 
 
@@ -48,7 +66,7 @@ def expected(wanted, lists, truth):
         key: reference.mean(name, lists, truth, k, **parameters)
         for key, (name, k, parameters) in wanted.items()
     }
-    return pytest.approx(means, abs=1e-12)
+    return pytest.approx(means, abs=1e-12, nan_ok=True)
 
 
 @st.composite

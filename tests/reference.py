@@ -19,11 +19,12 @@ def all_orders(scores):
 
 def value(name, items, truth, k=None, min_grade=None, judged_only=False, **parameters):
     """Score one list, in which None is an empty slot, against {item: grade}."""
-    truth = {str(item): grade for item, grade in truth.items() if grade >= 0}
-    slots, seen = [], set()  # a grade, "unjudged" or "empty" for each rank
+    marks = {str(item): grade if grade >= 0 else "pooled" for item, grade in truth.items()}
+    truth = {item: grade for item, grade in marks.items() if grade != "pooled"}
+    slots, seen = [], set()  # for each rank a grade, "pooled" without one, "?" or "empty"
     for item in items:
         fresh = item is not None and str(item) not in seen
-        slots.append("empty" if item is None else truth.get(str(item), "?") if fresh else "?")
+        slots.append("empty" if item is None else marks.get(str(item), "?") if fresh else "?")
         seen.add(None if item is None else str(item))
     if judged_only:
         slots = [slot for slot in slots if not isinstance(slot, str)]
@@ -46,7 +47,8 @@ def mean(name, lists, truth, k=None, **parameters):
     """Average by our default rules: over the users with something relevant."""
     users = [user for user, grades in truth.items() if any(grade > 0 for grade in grades.values())]
     values = [value(name, lists.get(user, []), truth[user], k, **parameters) for user in users]
-    return sum(values) / len(values)
+    values = [one for one in values if not math.isnan(one)]
+    return sum(values) / len(values) if values else math.nan
 
 
 class User:
@@ -59,7 +61,22 @@ class User:
             "capped": min(k or math.inf, relevant),
             "listed": listed,
             "listed_capped": min(listed, relevant),
+            "hits": len(self.hits),
         }[over]
+
+    def judged(self, depth=None):
+        return sum(not isinstance(slot, str) for slot in self.top[:depth])
+
+    def found(self, depth):
+        return sum(rank <= depth for rank, _ in self.hits)
+
+    def unjudged(self):
+        return max(self.size("listed") - self.judged(), 0)
+
+    def ndcg_at(self, depth):
+        own = [hit for hit in self.hits if hit[0] <= depth]
+        best = [pair for pair in enumerate(self.best, 1) if pair[0] <= depth]
+        return share(*(discounted(pairs, "linear", "standard") for pairs in (own, best)))
 
 
 def share(part, whole):
@@ -125,6 +142,66 @@ def auc(user):
     return share(sum(g < b for g in good for b in bad), len(good) * len(bad))
 
 
+def f_measure(user, weight=1):
+    p, r = share(len(user.hits), user.size("k")), share(len(user.hits), len(user.best))
+    return share((1 + weight) * p * r, r + weight * p)
+
+
+def utility(user, hit=1, other=-1, missed=0):
+    found = len(user.hits)
+    return hit * found + other * (user.size("listed") - found) + missed * (len(user.best) - found)
+
+
+def infap(user):
+    total = 0.0
+    for relevant_above, (rank, _) in enumerate(user.hits):
+        judged = user.judged(rank - 1)
+        pooled = judged + user.top[: rank - 1].count("pooled")
+        above = share(pooled, rank - 1) * (relevant_above + 1e-5) / (judged + 2e-5)
+        total += 1 / rank + (rank - 1) / rank * above
+    return share(total, len(user.best))
+
+
+def rbp_residual(user, p=0.8, tail="always"):
+    if not (user.listed if tail == "always" else user.unjudged()):
+        return 0.0
+    unknown = [at for at, slot in enumerate(user.top) if isinstance(slot, str)]
+    return (1 - p) * sum(p**at for at in unknown) + p ** len(user.top)
+
+
+def iprec(user, recall=0.5, rounding="nearest"):
+    needed = int(recall * len(user.best) + {"nearest": 0.5, "up": 0.9}[rounding])
+    ranks = range(1, len(user.top) + 1)
+    return max((user.found(rank) / rank for rank in ranks if user.found(rank) >= needed), default=0)
+
+
+def rprec_mult(user, times=2):
+    depth = int(times * len(user.best) + 0.9)
+    return share(user.found(depth), depth)
+
+
+def ndcg_rel(user):
+    missed = len(user.best) - len(user.hits)
+    total = sum(user.ndcg_at(rank) for rank, _ in user.hits) + missed * user.ndcg_at(math.inf)
+    return share(total, len(user.best))
+
+
+def rndcg(user):
+    depths = [sum(other >= grade for other in user.best) for grade in set(user.best)]
+    if user.size("listed") >= len(user.best) + 2:
+        depths.append(math.inf)
+    return share(sum(map(user.ndcg_at, depths)), len(depths))
+
+
+def normalized_gain(user, gain="linear"):
+    best, total, own = [gain_of(grade, gain) for grade in user.best], 0.0, 0.0
+    for rank, grade in user.hits:
+        own += gain_of(grade, gain)
+        due = sum(max(one, 1) for one in (best + [0] * rank)[:rank])
+        total += gain_of(grade, gain) / math.log2(2 + due - own)
+    return share(total, sum(best))
+
+
 FORMULAS = {
     "precision": lambda user, over="k": share(len(user.hits), user.size(over)),
     "recall": lambda user, over="relevant": share(len(user.hits), user.size(over)),
@@ -145,4 +222,22 @@ FORMULAS = {
     "ndcg": ndcg,
     "rbp": rbp,
     "err": err,
+    "f_measure": f_measure,
+    "set_map": lambda user: (
+        share(len(user.hits), user.size("listed")) * share(len(user.hits), len(user.best))
+    ),
+    "utility": utility,
+    "num_ret": lambda user: user.size("listed"),
+    "num_rel": lambda user: user.size("capped"),
+    "num_nonrel_judged_ret": lambda user: user.judged() - len(user.hits),
+    "first_hit": lambda user: user.hits[0][0] if user.hits else math.nan,
+    "infap": infap,
+    "rbp_residual": rbp_residual,
+    "unjudged": lambda user: share(user.unjudged(), user.size("k")),
+    "iprec": iprec,
+    "11pt_avg": lambda user, **more: sum(iprec(user, n / 10, **more) for n in range(11)) / 11,
+    "rprec_mult": rprec_mult,
+    "ndcg_rel": ndcg_rel,
+    "rndcg": rndcg,
+    "normalized_gain": normalized_gain,
 }

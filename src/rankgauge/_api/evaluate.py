@@ -53,7 +53,7 @@ def evaluate(
         min_grade: the lowest grade that is relevant. By default, any above 0.
         ties: "id" (as text, descending), "input", "average", "best" or "worst".
         no_ranking: "zero" (the default), "skip" or "error" for a user with truth and no list.
-        no_relevant: the same for a user with nothing relevant. The default is "skip".
+        no_relevant: the same for a user with nothing relevant, or "one". The default is "skip".
         no_truth: the same for a user with a list and no truth. The default is "skip".
         like: another tool's name, to use its rules. An option given beside it wins.
         train: past interactions, in any form that `truth` takes.

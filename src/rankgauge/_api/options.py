@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict, get_args
 
 from rankgauge._core.errors import ConfigError, quoted, suggestion
 from rankgauge._core.ids import Ids, Lookup
-from rankgauge._core.rules import Policy, Ties
+from rankgauge._core.rules import NoRelevant, Policy, Ties
 from rankgauge._metrics.presets import PRESETS
 from rankgauge._read.context import checked_columns
 from rankgauge._read.files.file import checked_encoding
@@ -35,7 +35,7 @@ class Options(TypedDict, total=False):
     min_grade: float | None
     ties: Ties | None
     no_ranking: Policy | None
-    no_relevant: Policy | None
+    no_relevant: NoRelevant | None
     no_truth: Policy | None
     like: str | None
     train: Any
@@ -52,7 +52,7 @@ class Options(TypedDict, total=False):
 CHOICES = {
     "ties": get_args(Ties),
     "no_ranking": get_args(Policy),
-    "no_relevant": get_args(Policy),
+    "no_relevant": get_args(NoRelevant),
     "no_truth": get_args(Policy),
     "blank_grades": get_args(Blanks),
     "repeats": get_args(Repeats),

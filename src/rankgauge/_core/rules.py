@@ -11,6 +11,7 @@ from rankgauge._core.kernels.layout import TieOrder
 from rankgauge._core.types import Bools
 
 Policy = Literal["zero", "skip", "error"]
+NoRelevant = Literal[Policy, "one"]
 Ties = Literal["id", "input", "average", "best", "worst"]
 
 POSITIVE = sys.float_info.min  # as a min_grade: every grade above 0
@@ -42,7 +43,8 @@ class Reading(NamedTuple):
 class Rules:
     """The defaults are ours. A preset may also set what has no public option."""
 
-    ties: Ties | Literal["ascending", "descending"] = "id"  # the last two compare ids by value
+    # "ascending" and "descending" compare ids by value, and "id_reversed" as text, ascending.
+    ties: Ties | Literal["ascending", "descending", "id_reversed"] = "id"
     float32: bool = False  # round scores before comparing them
     by_score: bool = False  # a table goes by its scores, even beside ranks
     min_grade: float = POSITIVE
@@ -50,12 +52,19 @@ class Rules:
     matrix_grades: bool = False  # a matrix's values are grades
     whole_grades: bool = False  # a grade's fraction is cut off
     no_ranking: Policy = "zero"
-    no_relevant: Policy = "skip"
-    no_truth: Policy = "skip"
+    no_relevant: NoRelevant = "skip"
+    no_truth: NoRelevant = "skip"
+    drops_own_id: bool = False  # an item with the id of its user leaves the list
+    positive_scores: bool = False  # an item whose score is 0 or less is never a hit
 
     @property
     def order(self) -> Order:
         return Order(_ORDERS.get(self.ties, TieOrder.TEXT_DESCENDING), self.float32, self.by_score)
+
+    @property
+    def by_blocks(self) -> bool:
+        """Whether the rule for ties is applied to whole blocks of them, after `order`."""
+        return self.ties in ("average", "best", "worst", "id_reversed")
 
     @property
     def recorded(self) -> "Rules":
@@ -66,14 +75,20 @@ class Rules:
         """Say which users fall under each policy.
 
         A user with neither a list nor anything relevant falls only under a policy that skips them,
-        if there is one, so that what a note says of its users is true of all of them.
+        if there is one, so that what a note says of its users is true of all of them. For that
+        reason too, nobody scores 1 without a list.
         """
         no_ranking, no_relevant = has_truth & ~listed, has_truth & ~relevant
         if self.no_relevant == "skip":
             no_ranking &= relevant
-        elif self.no_ranking == "skip":
+        elif self.no_ranking == "skip" or self.no_relevant == "one":
             no_relevant &= listed
         return {"no_ranking": no_ranking, "no_relevant": no_relevant, "no_truth": ~has_truth}
+
+    def scores_one(self, classes: dict[str, Bools]) -> Bools:
+        """Say which of the classified users score 1."""
+        ones: Bools = classes["no_relevant"] & (self.no_relevant == "one")
+        return ones | (classes["no_truth"] & (self.no_truth == "one"))
 
     def counts(self, classes: dict[str, Bools]) -> Bools:
         """Say which of the classified users are in the mean."""

@@ -42,6 +42,7 @@ class Matched:
     found: Callable[[Order], Found]
     shown: Callable[[Order], Shown]
     n_distinct: Ints | None = None  # of lists that were given, and not made by ranking a model
+    scores: Callable[[], Floats | None] = lambda: None  # of the truth's entries that were found
 
 
 def look_up(ids: Ids, plan: Plan) -> Users:
@@ -108,7 +109,12 @@ def match(lists: Lists, users: Users, checks: bool = True) -> Matched:
         first = lists.is_first(scores)[at] if surplus.any() else np.ones(len(at), bool)
         return Shown(user, rank, lists.items[at], first)
 
-    return Matched(users, n_listed, found, shown, n_listed - surplus if checks else None)
+    def scores() -> Floats | None:
+        if lists.values is None or not len(lists.values):
+            return None
+        return lists.values[np.maximum(lists.find(truth, lists.values)[0], 0)]
+
+    return Matched(users, n_listed, found, shown, n_listed - surplus if checks else None, scores)
 
 
 def _counts_up(ranks: Floats, lists: Lists) -> bool:

@@ -67,6 +67,11 @@ class Batch:
         return self._view(self.is_judged)
 
     @lazy
+    def pooled(self) -> View:
+        """The items in the lists that the truth names, even with a negative grade."""
+        return self._view(None)
+
+    @lazy
     def ideal(self) -> View:
         """The best possible lists: every relevant item, highest grade first."""
         truth = self.truth if self.gains is None else replace(self.truth, values=self.gains)
@@ -135,26 +140,30 @@ class Batch:
         return np.maximum(self.truth.values, 0)
 
     def with_ties(self, ties: str) -> "Batch":
-        """Average over the orders of tied items, or put them in the best or the worst one."""
+        """Average over the orders of tied items, or put them in the best, worst or reverse one."""
         if ties == "average":
             return replace(self, averaged=True)
-        if ties not in ("best", "worst") or not (self.found.tied > 1).any():
+        if ties not in ("best", "worst", "id_reversed") or not (self.found.tied > 1).any():
             return self
-        before, slots = self._judged_found(), self.slots
+        before, slots = self.found, self.slots
         after = before
         place, size = stretches(before.user, before.above)
-        if self.truth.values is not None:
-            grades = self.truth.values[before.entry]
-            block = np.arange(len(place), dtype=np.int64) - place
-            after = before.at(np.lexsort((-grades if ties == "best" else grades, block)))
-        above = after.above + place + (0 if ties == "best" else after.tied - size)
+        block = np.arange(len(place), dtype=np.int64) - place
+        if ties == "id_reversed":
+            after = before.at(block + size - 1 - place)
+            above = 2 * after.above + after.tied - after.rank
+        else:
+            if self.truth.values is not None:
+                grades = self.truth.values[before.entry]
+                after = before.at(np.lexsort((-grades if ties == "best" else grades, block)))
+            above = after.above + place + (0 if ties == "best" else after.tied - size)
         after = Found(after.user, after.entry, above + 1, above, np.ones_like(above))
-        items = self.truth.items
-        return replace(self, found=after, slots=lambda: _moved(slots(), before, after, items))
+        items, judged = self.truth.items, (self._judged(before), self._judged(after))
+        return replace(self, found=after, slots=lambda: _moved(slots(), *judged, items))
 
     def judged_only(self) -> "Batch":
         """Take the unjudged items out of the lists, and close the gaps."""
-        found, items = self._judged_found(), self.truth.items
+        found, items = self._judged(self.found), self.truth.items
         place, size = stretches(found.user, found.above)
         rank = earlier(found.user) + 1
         return replace(
@@ -164,8 +173,7 @@ class Batch:
             slots=lambda: Shown(found.user, rank, items[found.entry], np.ones(len(rank), bool)),
         )
 
-    def _judged_found(self) -> Found:
-        found = self.found
+    def _judged(self, found: Found) -> Found:
         return found if self.is_judged is None else found.at(self.is_judged[found.entry])
 
     def _count(self, entries: Bools | None) -> Ints:
@@ -200,12 +208,13 @@ def relevant_entries(truth: Lists, min_grade: float) -> Bools | None:
     return truth.values >= min_grade
 
 
-def _pair(user: Ints, rank: Ints) -> Ints:
+def paired(user: Ints, rank: Ints) -> Ints:
+    """Make one number of each user and rank, which sorts as a view does."""
     return user << 33 | rank
 
 
 def _locate(user: Ints, rank: Ints, wanted_user: Ints, wanted_rank: Ints) -> tuple[Ints, Bools]:
-    have, want = np.append(_pair(user, rank), -1), _pair(wanted_user, wanted_rank)
+    have, want = np.append(paired(user, rank), -1), paired(wanted_user, wanted_rank)
     at = np.searchsorted(have[:-1], want)
     return at, have[at] == want
 
@@ -215,11 +224,11 @@ def _moved(slots: Shown, before: Found, after: Found, items: Ids) -> Shown:
     rest = np.flatnonzero(~_locate(before.user, before.rank, slots.user, slots.rank)[1])
     user = slots.user[rest]
     place = earlier(user)
-    others_above = _pair(after.user, after.rank - 1 - earlier(after.user))
-    judged_above = np.searchsorted(others_above, _pair(user, place), side="right")
+    others_above = paired(after.user, after.rank - 1 - earlier(after.user))
+    judged_above = np.searchsorted(others_above, paired(user, place), side="right")
     rank = place + 1 + judged_above - np.searchsorted(after.user, user)
     user, rank = np.append(user, after.user), np.append(rank, after.rank)
-    order = np.argsort(_pair(user, rank))
+    order = np.argsort(paired(user, rank))
     item = Ids.concat([slots.item[rest], items[after.entry]])
     first = np.append(slots.first[rest], np.ones(len(after.user), bool))
     return Shown(user[order], rank[order], item[order], first[order])

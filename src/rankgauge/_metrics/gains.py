@@ -17,6 +17,7 @@ from rankgauge._metrics.parts import (
     Over,
     cut,
     gain_of,
+    running,
     size,
     up_to,
     weight_of,
@@ -26,7 +27,7 @@ from rankgauge._metrics.view import View, earlier
 _LONGEST_IDEAL = 2**25
 
 
-@builtin("dcg", averages_ties=True)
+@builtin("dcg", averages_ties=True, is_share=False)
 def dcg(
     batch: Batch, k: int | None, *, gain: Gain = "linear", discount: Discount = "standard"
 ) -> Floats:
@@ -132,8 +133,5 @@ def _best(batch: Batch, length: Ints, gain: Gain, weight: ByRank) -> Floats:
 
 
 def _product_before(factors: Floats, place: Ints) -> Floats:
-    """Multiply the factors of each user's earlier entries, doubling the reach at each step."""
-    product = np.where(place > 0, np.roll(factors, 1), 1.0)
-    for step in 2 ** np.arange(int(place.max(initial=0)).bit_length(), dtype=np.int64):
-        product = product * np.where(place >= step, np.roll(product, step), 1.0)
-    return product
+    """Multiply the factors of each user's earlier entries."""
+    return running(np.multiply, np.where(place > 0, np.roll(factors, 1), 1.0), place)

@@ -8,12 +8,13 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 from rankgauge._core.errors import ConfigError, quoted, suggestion
 from rankgauge._core.rules import ANY, POSITIVE, grade_text
 from rankgauge._metrics.builtin import BUILTIN
-from rankgauge._metrics.metric import Metric, cutoff
+from rankgauge._metrics.metric import ENDS_TOO, Metric, cutoff
 
 # Names are compared without case, "_" or "-".
 _SPELLINGS = {
     "precision": "p prec setp",
     "precision:over=capped": "relativep",
+    "precision:over=listed_capped": "setrelativep setrelp",
     "recall": "r setrecall setr",
     "f1": "setf f1beta",
     "hits": "numrelret",
@@ -25,13 +26,29 @@ _SPELLINGS = {
     "ndcg:gain=exp": "ndcgburges",
     "dcg:gain=exp": "dcgburges",
     "auc": "rocauc",
+    "set_map": "setap",
+    "iprec": "iprecatrecall",
+    "rbp_residual": "rbpresid",
+    "unjudged": "unj",
+    "normalized_gain": "g",
+    "normalized_gain:gain=binary": "bing",
 }
 _MEANINGS = {name.replace("_", ""): name for name in BUILTIN} | {
     spelling: meaning for meaning, others in _SPELLINGS.items() for spelling in others.split()
 }
-_SERIES = ("p", "mapcut", "ndcgcut")  # bare, trec_eval means many cutoffs by these, and not none
+# Bare, trec_eval means a series by these. Each has an example of one, and what to ask for in its
+# place if the name has another meaning outside trec_eval.
+_SERIES = {
+    **dict.fromkeys(("p", "mapcut", "ndcgcut", "unj"), ("5,10", None)),
+    "iprecatrecall": ("0.1,0.5", None),
+    "recall": ("5,10", "set_recall"),
+    "success": ("5,10", "hit_rate"),
+    "relativep": ("5,10", "precision:over=capped"),
+    "rprecmult": ("0.5,2", "rprec_mult:times=2"),
+}
+_LEVELS = {"iprec": "recall", "rprec_mult": "times"}  # where trec_eval's number is not a cutoff
 _FORM = re.compile(
-    r"(?P<name>[a-z][\w -]*?)(?:\((?P<inner>[^)]*)\))?"
+    r"(?P<name>(?:11)?[a-z][\w -]*?)(?:\((?P<inner>[^)]*)\))?"
     r"(?:\s*(?P<sign>@|_?at_?(?=\d)|[._](?=\d))(?P<k>[^:]*))?(?::(?P<rest>.*))?",
     re.ASCII,
 )
@@ -55,13 +72,13 @@ def as_list(metrics: str | Metric | Iterable[str | Metric]) -> list[str | Metric
     return listed
 
 
-def parse_all(metrics: str | Metric | Iterable[str | Metric]) -> list[Asked]:
+def parse_all(metrics: str | Metric | Iterable[str | Metric], as_trec: bool = False) -> list[Asked]:
     found: dict[str, Asked] = {}
     for one in as_list(metrics):
         # trec_eval names several cutoffs at once, as in P.5,10
-        several = isinstance(one, str) and re.fullmatch(r"(\w+\.)(\d+(?:,\d+)+)", one)
+        several = isinstance(one, str) and re.fullmatch(r"(\w+\.)(\d[\d.]*(?:,\d[\d.]*)+)", one)
         for each in [several[1] + k for k in several[2].split(",")] if several else [one]:
-            asked = parse(each)
+            asked = parse(each, as_trec)
             if found.setdefault(asked.key, asked) != asked:
                 raise ConfigError(f"Two different metrics are named {quoted(asked.key)}.")
     if "user" in found:
@@ -69,7 +86,8 @@ def parse_all(metrics: str | Metric | Iterable[str | Metric]) -> list[Asked]:
     return list(found.values())
 
 
-def parse(text: str | Metric) -> Asked:
+def parse(text: str | Metric, as_trec: bool = False) -> Asked:
+    """Read one metric. `as_trec`: a name that trec_eval has too means what it means there."""
     if isinstance(text, Metric):
         return Asked(str(text), text, text.k, {})
     if not isinstance(text, str):
@@ -85,7 +103,7 @@ def parse(text: str | Metric) -> Asked:
         )
     spelling = re.sub(r"[ _-]", "", form["name"])
     if spelling in _SERIES and form["k"] is None:
-        raise ConfigError(f"{quoted(text)} needs a cutoff, as in {form['name']}.5,10.")
+        _check_series(text, form["name"], *_SERIES[spelling], as_trec)
     meaning = _MEANINGS.get(spelling)
     if meaning is None:
         raise ConfigError(f"Unknown metric {quoted(text)}. {suggestion(form['name'], BUILTIN)}")
@@ -94,6 +112,9 @@ def parse(text: str | Metric) -> Asked:
     if (name, form["sign"]) == ("rbp", "."):  # ranx writes p there
         digits, _, k = k.partition("@")
         implied, k = f"p=0.{digits}", k or None
+    elif name in _LEVELS and k and (form["sign"] in (".", "_") or "." in k):
+        level, _, k = k.partition("@")
+        implied, k = f"{_LEVELS[name]}={level}", k or None
     metric = BUILTIN[name]
     given = _parameters(text, metric, form["inner"], form["rest"], implied)
     return Asked(text, metric, None if k is None else _cutoff(text, k), given)
@@ -113,13 +134,26 @@ def choices(kind: Any) -> str:
         return "|".join(get_args(kind))
     if kind in (bool, float):
         return "true|false" if kind is bool else "a number from 0 up"
-    return "a number between {} and {}".format(*get_args(kind)[1:])
+    _, low, high, *ends = get_args(kind)
+    return (
+        f"a number from {low:,} to {high:,}" if ends else f"a number between {low:,} and {high:,}"
+    )
 
 
 def value_text(name: str, value: Any) -> str:
     if name == "min_grade":
         return grade_text(value)
     return str(value).lower().removesuffix(".0")
+
+
+def _check_series(text: str, name: str, example: str, single: str | None, as_trec: bool) -> None:
+    if single is None:
+        raise ConfigError(f"{quoted(text)} needs a cutoff, as in {name}.{example}.")
+    if as_trec and text.strip().lower() == name:
+        raise ConfigError(
+            f"In trec_eval, {quoted(text)} stands for a series of cutoffs. Name them, as in "
+            f"{text.strip()}.{example}, or for one number ask for {single}."
+        )
 
 
 def _cutoff(text: str, k: str) -> int:
@@ -167,5 +201,5 @@ def _value(kind: Any, text: str) -> Any:
         return None
     if kind is float:
         return number if 0 <= number < math.inf else None
-    _, low, high = get_args(kind)
-    return number if low < number < high else None
+    _, low, high, *ends = get_args(kind)
+    return number if low < number < high or (ENDS_TOO in ends and number in (low, high)) else None

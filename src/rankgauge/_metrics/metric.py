@@ -15,6 +15,7 @@ from rankgauge._core.errors import ConfigError, quoted
 from rankgauge._core.types import Floats
 
 MAX_CUTOFF = 2**62
+ENDS_TOO = "ends too"  # after the bounds of a parameter: it may equal them
 
 Data = Literal["train", "catalog", "features", "categories"]
 
@@ -60,6 +61,12 @@ class Metric:
     averages_ties: bool = field(default=False, repr=False)
     needs: Needs = field(default=Needs(), repr=False)
     k: int | None = None
+    # A perfect list has 1, so no_relevant="one" applies.
+    is_share: bool = field(default=True, repr=False)
+    # It is highest with the best items first in each tie, and lowest with them last.
+    rewards_hits: bool = field(default=True, repr=False)
+    # It is NaN for a user without a hit, who is then not in its mean.
+    is_partial: bool = field(default=False, repr=False)
 
     def at(self, k: int) -> "Metric":
         """Return this metric cut at rank `k`. Its key in a result is "name@k"."""

@@ -114,6 +114,13 @@ def weight_of(view: View, k: int | None, weight: ByRank) -> Floats:
     return np.where(n == 1, at_rank(weight, c + 1), spread)
 
 
+def running(join: np.ufunc, values: Floats, place: Ints) -> Floats:
+    """Join each value with those of its user's earlier entries, doubling the reach at each step."""
+    for step in 2 ** np.arange(int(place.max(initial=0)).bit_length(), dtype=np.int64):
+        values = np.where(place >= step, join(values, np.roll(values, step)), values)
+    return values
+
+
 def precision_sum(hits: View, k: int | None) -> Floats:
     """Add up the precision at each hit within the cutoff."""
     hits = cut(hits, k)

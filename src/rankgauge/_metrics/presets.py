@@ -1,7 +1,7 @@
 """Other tools' definitions, as data. A released preset never changes its numbers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rankgauge._core.rules import ANY, POSITIVE, Reading, Rules
@@ -22,7 +22,6 @@ class Preset:
     rules: Rules
     metrics: Mapping[str, Overrides]
     reading: Reading = Reading()  # noqa: RUF009 (it is frozen)
-    series: tuple[str, ...] = ()  # spellings that, without a cutoff, stand there for many cutoffs
 
 
 def _has(names: str, **overridden: Overrides) -> dict[str, Overrides]:
@@ -34,7 +33,17 @@ _CAPPED = {"over": "capped"}
 _JARVELIN = {"discount": "jarvelin"}
 _EVERY_LIST = {"no_ranking": "skip", "no_truth": "zero"}
 _EVERY_GRADE = {"min_grade": POSITIVE}
-_TREC = _has("precision recall f1 hits hit_rate map mrr r_precision bpref", ndcg=_EVERY_GRADE)
+_EXPONENTIAL = {"gain": "exp"}
+_ROUNDED_UP = {"rounding": "up"}
+_SORTED_IN_PYTHON = {"ties": "input", "float32": False, "no_ranking": "zero"}
+_ABOVE_ZERO = {"positive_scores": True}
+_TREC = _has(
+    "precision recall f1 hits hit_rate map mrr r_precision bpref infap iprec 11pt_avg rprec_mult "
+    "f_measure set_map utility num_ret num_rel num_nonrel_judged_ret",
+    **dict.fromkeys(("ndcg", "ndcg_rel", "rndcg", "normalized_gain"), _EVERY_GRADE),
+)
+_PYTREC = Rules(min_grade=1, no_ranking="skip", no_relevant="zero", float32=True, by_score=True)
+_BOOSTER = Rules(matrix_grades=True, no_relevant="one", no_truth="one", ties="input", by_score=True)
 
 PRESETS = {
     "spark": Preset(
@@ -43,14 +52,18 @@ PRESETS = {
     "trec_eval": Preset(
         "10.0, with -c",
         Rules(min_grade=1, no_relevant="zero", by_score=True, whole_grades=True),
-        _TREC | {"rbp": {"p": 0.9, "gain": "linear", **_EVERY_GRADE}},
+        _TREC
+        | _has(
+            "unjudged",
+            rbp={"p": 0.9, "gain": "linear", **_EVERY_GRADE},
+            rbp_residual={"p": 0.9, "tail": "with_unjudged"},
+        ),
         Reading(plain_quotes=True),
-        ("recall", "success", "relative_p"),
     ),
     "pytrec_eval": Preset(
         "terrier 0.5.11",
-        Rules(min_grade=1, no_ranking="skip", no_relevant="zero", float32=True, by_score=True),
-        _TREC,
+        _PYTREC,
+        _TREC | {"iprec": _ROUNDED_UP, "11pt_avg": _ROUNDED_UP},
     ),
     "ranx": Preset(
         "0.3.21, with make_comparable",
@@ -120,4 +133,49 @@ PRESETS = {
         ),
     ),
     "kaggle": Preset("ml_metrics 0.1.4", Rules(**_ANY_ROW, no_truth="zero"), _has("", map=_CAPPED)),
+    "lightgbm": Preset("4.7", _BOOSTER, _has("", map=_CAPPED, ndcg=_EXPONENTIAL)),
+    "xgboost": Preset(
+        "3.2",
+        replace(_BOOSTER, float32=True),
+        _has(
+            "",
+            precision={"over": "listed", "no_relevant": "zero", "no_truth": "zero"},
+            map=_CAPPED,
+            ndcg=_EXPONENTIAL,
+        ),
+    ),
+    "beir": Preset(
+        "2.2",
+        replace(_PYTREC, drops_own_id=True),
+        _has(
+            "precision recall map",
+            ndcg=_EVERY_GRADE,
+            mrr=_SORTED_IN_PYTHON,
+            hit_rate=_SORTED_IN_PYTHON,
+        ),
+    ),
+    "sentence_transformers": Preset(
+        "6.3",
+        Rules(**_ANY_ROW, no_ranking="skip", ties="id_reversed", by_score=True),
+        _has("precision recall hit_rate mrr ndcg", map=_CAPPED),
+    ),
+    "torchmetrics": Preset(
+        "1.9",
+        Rules(
+            matrix_grades=True,
+            no_relevant="zero",
+            no_truth="zero",
+            ties="input",
+            float32=True,
+            by_score=True,
+        ),
+        _has(
+            "hit_rate r_precision",
+            precision=_ABOVE_ZERO,
+            recall=_ABOVE_ZERO,
+            mrr=_ABOVE_ZERO,
+            map={"over": "hits", **_ABOVE_ZERO},
+            ndcg={"ties": "average"},
+        ),
+    ),
 }

@@ -1,23 +1,29 @@
 """Metrics of where the hits stand."""
 
+from typing import Literal
+
 import numpy as np
 
 from rankgauge._core.types import Floats
 from rankgauge._metrics.batch import Batch
 from rankgauge._metrics.metric import Needs, Share, builtin, ratio
-from rankgauge._metrics.parts import Over, first_hit, precision_sum, reciprocal, size
-from rankgauge._metrics.view import earlier
+from rankgauge._metrics.parts import Over, count, first_hit, precision_sum, reciprocal, size
+from rankgauge._metrics.view import earlier, starts_of
 
 
 @builtin("map", averages_ties=True)
-def average_precision(batch: Batch, k: int | None, *, over: Over = "relevant") -> Share:
+def average_precision(
+    batch: Batch, k: int | None, *, over: Literal[Over, "hits"] = "relevant"
+) -> Share:
     """Mean average precision: rewards finding many relevant items, early.
 
     The sum of the precision at each hit up to k, divided by R, the number of relevant items.
+    over=hits divides by the hits up to k, so that what was missed costs nothing.
 
     Source: trec_eval's map, after Buckley and Voorhees, Retrieval System Evaluation (2005).
     """
-    return Share(precision_sum(batch.hits, k), size(batch, k, over))
+    whole = count(batch.hits, k) if over == "hits" else size(batch, k, over)
+    return Share(precision_sum(batch.hits, k), whole)
 
 
 @builtin("mrr", averages_ties=True)
@@ -29,6 +35,21 @@ def reciprocal_rank(batch: Batch, k: int | None) -> Floats:
     Source: trec_eval's recip_rank.
     """
     return first_hit(batch.hits, k, reciprocal)
+
+
+@builtin("first_hit", higher_is_better=False, is_share=False, rewards_hits=False, is_partial=True)
+def first_hit_rank(batch: Batch, k: int | None) -> Floats:
+    """The rank of the first relevant item, over the users who have one.
+
+    A user without a hit up to k has no value, and is left out of this mean. Read it beside hit_rate:
+    a system that finds less can have the better rank.
+
+    Source: Cooper's search length for one relevant item, plus 1; Expected Search Length (1968).
+    """
+    hits = batch.hits.top(k)
+    first, ranks = starts_of(hits.user), np.full(hits.n_users, np.nan)
+    ranks[hits.user[first]] = hits.rank[first]
+    return ranks
 
 
 @builtin("bpref")

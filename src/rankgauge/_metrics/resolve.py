@@ -35,6 +35,10 @@ class MetricDefinition:
         """Our metric behind the key, unless it is a custom one."""
         return None if self.custom else BUILTIN.get(self.name)
 
+    @property
+    def is_partial(self) -> bool:
+        return self.builtin is not None and self.builtin.is_partial
+
 
 @dataclass(frozen=True, eq=False)
 class ResolvedMetric:
@@ -48,6 +52,28 @@ class ResolvedMetric:
     min_grade: float  # for the formula; `rules.min_grade` decides who is counted
     judged_only: bool = False
     pooled: bool = False
+
+    @property
+    def depth(self) -> int | None:
+        """The lowest rank that can matter, or None if all can."""
+        return None if self.judged_only or self.k is None else self.k + self.rules.drops_own_id
+
+    @property
+    def reads_lists(self) -> bool:
+        return self.metric.needs.reads_lists or self.rules.drops_own_id
+
+    @property
+    def reads_judged(self) -> bool:
+        return self.metric.needs.reads_judged or self.judged_only
+
+    @property
+    def has_tie_range(self) -> bool:
+        """Whether "relevant items first" and "last" are its best and worst orders of ties."""
+        metric = self.metric
+        by_hits = self.parameters.get("over") == "hits" and self.k is not None
+        return metric.rewards_hits and not (
+            by_hits or metric.needs.reads_lists or "train" in metric.needs.data
+        )
 
     @property
     def definition(self) -> str:
@@ -102,7 +128,7 @@ def resolve_all(metrics: Metrics, options: Mapping[str, Any]) -> tuple[ResolvedM
 
 
 def _resolve_all(metrics: Metrics, is_default: bool, **options: Any) -> tuple[ResolvedMetric, ...]:
-    wanted = parse_all(metrics)
+    wanted = parse_all(metrics, as_trec=options.get("like") == "trec_eval")
     if is_default and "like" in options:
         wanted = [one for one in wanted if one.metric.name in PRESETS[options["like"]].metrics]
     return tuple(resolve(one, options) for one in wanted)
@@ -116,8 +142,11 @@ def resolve(asked: Asked, options: Mapping[str, Any]) -> ResolvedMetric:
     rules = rules_of(options, overrides)
     if "gain" in asked.given:
         rules = replace(rules, binary=options.get("grades") is False)
+    if not (metric.custom or _is_accuracy_share(metric)):  # 1 would mean nothing for it
+        ones = {name: "zero" for name, policy in vars(rules).items() if policy == "one"}
+        rules = replace(rules, **ones)  # type: ignore[arg-type]
     values = {**overrides, **asked.given}
-    if rules.ties == "average" and not metric.averages_ties:
+    if rules.ties == "average" and not _averages_ties(metric, values, asked.k):
         able = ", ".join(name for name, one in BUILTIN.items() if one.averages_ties)
         raise ConfigError(
             f'{quoted(asked.key)} has no closed form for ties="average". These have: {able}. '
@@ -143,6 +172,16 @@ def resolve(asked: Asked, options: Mapping[str, Any]) -> ResolvedMetric:
     )
 
 
+def _is_accuracy_share(metric: Metric) -> bool:
+    return metric.is_share and not (metric.needs.reads_lists or metric.needs.data)
+
+
+def _averages_ties(metric: Metric, values: Mapping[str, Any], k: int | None) -> bool:
+    """Under a cutoff, these two parameters make a divisor or a condition depend on the order."""
+    by_order = values.get("over") == "hits" or values.get("tail") == "with_unjudged"
+    return metric.averages_ties and not (by_order and k)
+
+
 def check_lists_suffice(resolved_metrics: Iterable[ResolvedMetric], fix: str) -> None:
     """Refuse a metric that needs a score for every item, where there are only lists."""
     for resolved in resolved_metrics:
@@ -161,11 +200,5 @@ def _overrides(asked: Asked, like: str | None) -> Mapping[str, Any]:
         raise ConfigError(
             f"{like} has no {asked.metric.name} that its preset can reproduce. "
             f"Leave out {quoted(asked.key)}, or choose from: {', '.join(offered)}."
-        )
-    if asked.key.strip().lower() in PRESETS[like].series:
-        whole = {"recall": "set_recall", "hit_rate": "hit_rate"}.get(asked.metric.name)
-        raise ConfigError(
-            f"In {like}, {quoted(asked.key)} stands for a series of cutoffs. Name them, as in "
-            f"{asked.key}.5,10, or for the whole list ask for {whole or 'precision:over=capped'}."
         )
     return offered[asked.metric.name]

@@ -16,6 +16,7 @@ from rankgauge._metrics.batch import Batch
 from rankgauge._metrics.beyond import distinct
 from rankgauge._metrics.exposure import Exposure, Exposures
 from rankgauge._metrics.metric import Share, ratio
+from rankgauge._metrics.omissions import omitting
 from rankgauge._metrics.resolve import ResolvedMetric
 from rankgauge._metrics.view import View
 from rankgauge._score.per_user import HIT_BITS, PerUser
@@ -52,6 +53,12 @@ class _Scoring:
                 continue
             value, weight = self.apply(resolved, resolved.rules.ties)
             depends_on_ties |= self.tie_range(resolved, value, weight, counted)
+            if "one" in (resolved.rules.no_relevant, resolved.rules.no_truth):
+                value = np.where(resolved.rules.scores_one(self.classes(resolved.rules)), 1, value)
+            if resolved.metric.is_partial:
+                self.tallies.per_user(
+                    f"no value {resolved.key}", self.users, counted & np.isnan(value)
+                )
             if resolved.metric.needs.scores_users_without_truth:
                 counted = counted & self.served
             values[resolved.key] = value if counted.all() else np.where(counted, value, np.nan)
@@ -91,6 +98,8 @@ class _Scoring:
             rules.binary,
             rules.matrix_grades,
             rules.whole_grades,
+            rules.drops_own_id,
+            rules.positive_scores,
             min_grade,
             judged_only,
             ties,
@@ -107,6 +116,7 @@ class _Scoring:
                 self.plan.item_facts,
                 matched.users.history,
             )
+            batch = omitting(batch, rules, matched.scores)
             self._batches[key] = (batch.judged_only() if judged_only else batch).with_ties(ties)
         return self._batches[key]
 
@@ -160,16 +170,12 @@ class _Scoring:
         self, resolved: ResolvedMetric, value: Floats, weight: Floats | None, counted: Bools
     ) -> Bools | bool:
         """Tally how far the order of ties can move a metric, and say for whom it can."""
-        if resolved.metric.needs.reads_lists or "train" in resolved.metric.needs.data:
-            return False  # only for these is "relevant items first" the best order
+        if not resolved.has_tie_range:
+            return False
         found = self.matched.found(resolved.rules.order)
         if found.tied.max(initial=1) == 1:
             return False
-        if (
-            resolved.k
-            and not resolved.judged_only
-            and found.above[found.tied > 1].min() >= resolved.k
-        ):
+        if resolved.depth and found.above[found.tied > 1].min() >= resolved.depth:
             return False
         worst, best = self.apply(resolved, "worst")[0], self.apply(resolved, "best")[0]
         moves: Bools = counted & (best - worst > NOISE * best)

@@ -145,6 +145,10 @@ def write_notes(
             "if the lists are meant to be this short.",
             False,
         )
+    if lacking := {c.key: n for c in columns if (n := tallies[f"no value {c.key}"])}:
+        said = [f"{printable(key)} leaves out {counted(n, unit)}" for key, n in lacking.items()]
+        message = f"{'; '.join(said)} without a hit. Read it beside hit_rate."
+        notes["no_first_hit"] = Note(max(lacking.values()), message, False)
     if any(f"{side} {key}" in tallies.counts for key in weights for side in "-+"):
         notes |= _ties(tallies, rules, means, weights)
     if (n := tallies["searched"]) and not tallies["hits"]:
@@ -234,7 +238,7 @@ def _user_notes(
         "no_relevant": "has/have nothing relevant in the truth",
         "no_truth": "has/have no truth",
     }
-    fates = {"zero": "they score 0", "skip": "they are left out"}
+    fates = {"zero": "they score 0", "one": "they score 1", "skip": "they are left out"}
     for code, condition in what.items():
         if not (n := tallies[code]):
             continue
@@ -253,7 +257,7 @@ def _user_notes(
             message += f" {who} in train."
         if code == "no_ranking" and (unknown := min(tallies["unknown_users"], n)):
             message += f" The model lacks {'them all' if unknown == n else f'{unknown:,} of them'}."
-        other, effect = ("skip", "leaves them out") if policy == "zero" else ("zero", "counts them")
+        other, effect = ("skip", "leaves them out") if policy != "skip" else ("zero", "counts them")
         flag = code.replace("_", "-")
         message += f' {code}="{other}" (--{flag} {other}) {effect}.'
         yield code, Note(n, message, code == "no_ranking")

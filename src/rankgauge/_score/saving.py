@@ -23,7 +23,7 @@ from rankgauge._core.atomic import write_whole
 from rankgauge._core.errors import ConfigError, InputError, printable, quoted
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.objects import Unreadable
-from rankgauge._core.rules import ANY, POSITIVE, Policy, Rules, grade_text
+from rankgauge._core.rules import ANY, POSITIVE, NoRelevant, Rules, grade_text
 from rankgauge._core.tallies import Tallies
 from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.exposure import Exposure
@@ -39,7 +39,7 @@ MAGIC, VERSION = b"\x89rankgauge\x00", 2
 _FRAME = struct.Struct(f"<{len(MAGIC)}sHQ")  # the magic, the version, and the body's expanded size
 _DIGEST = hashlib.sha256().digest_size
 _MAX_EXPANSION, _ALWAYS_FINE = 100, 1 << 26
-_FLAGS = ("float32", "by_score", "binary", "matrix_grades")
+_FLAGS = ("float32", "by_score", "binary", "matrix_grades", "drops_own_id", "positive_scores")
 _POLICIES = ("no_ranking", "no_relevant", "no_truth")
 _FACTS = ("served", "n_relevant", "hit_bits", "history")
 
@@ -296,7 +296,7 @@ class _Reader:
         return ids
 
     def rules(self, one: Any) -> Rules:
-        _require(all(one[name] in get_args(Policy) for name in _POLICIES))
+        _require(all(one[name] in get_args(NoRelevant) for name in _POLICIES))
         grade = _a(str, one["min_grade"])
         return Rules(
             ties=_a(str, one["ties"]),

@@ -141,7 +141,9 @@ class Totals:
         means = {}
         for column in self.columns:
             if column.per_user:
-                means[column.key] = self.moments[column.key].means[0] if self.n_users else math.nan
+                moments = self.moments[column.key]
+                has_mean = moments.n if column.is_partial else self.n_users
+                means[column.key] = moments.means[0] if has_mean else math.nan
             elif column.k in self.exposures:
                 means[column.key] = BUILTIN[column.name].formula(self.exposures[column.k])
         return means

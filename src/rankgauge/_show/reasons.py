@@ -13,17 +13,24 @@ _SIZES = {
     "capped": "min(k, relevant items)",
     "listed": "the length of the list",
     "listed_capped": "min(length of the list, relevant items)",
+    "hits": "the number of hits",
 }
 _FIXED = {
     ("ties", "input"): "keeps tied items in input order",
     ("ties", "average"): "averages over the orders of tied items",
     ("ties", "ascending"): "orders tied items by ascending id",
     ("ties", "descending"): "orders tied items by descending id, as numbers",
+    ("ties", "id_reversed"): "orders tied items by ascending id, as text",
     ("float32", True): "rounds scores to float32",
     ("by_score", True): "orders by score, not by the rank column",
     ("binary", True): "ignores grades",
     ("gain", "binary"): "ignores grades",
     ("gain", "linear"): "weighs hits by their grade",
+    ("gain", "exp"): "weighs hits by 2^grade - 1",
+    ("drops_own_id", True): "drops an item that has the id of its user",
+    ("positive_scores", True): "never takes an item with a score of 0 or less for a hit",
+    ("rounding", "up"): "rounds the hits that a recall level needs up",
+    ("tail", "with_unjudged"): "gives 0 to a list that is judged throughout",
     ("scaled", False): "does not divide grades by the user's highest",
     ("matrix_grades", True): "takes the matrix's values as grades",
     ("whole_grades", True): "cuts off the fractions of grades",
@@ -38,11 +45,10 @@ def reason(rule: str, value: Any, metric: str, n_users: int) -> str:
     """Describe one rule. `n_users` is how many it takes into the mean, or out of it."""
     if rule in POLICY_USERS:
         who = f"the {counted(n_users, 'user')} {POLICY_USERS[rule]}"
-        return (
-            f"leaves out {who}"
-            if value == "skip"
-            else f"counts {who}" + " as 0" * (not BUILTIN[metric].needs.scores_users_without_truth)
-        )
+        if value == "skip":
+            return f"leaves out {who}"
+        is_fixed = not BUILTIN[metric].needs.scores_users_without_truth
+        return f"counts {who}" + (" as 1" if value == "one" else " as 0") * is_fixed
     if (rule, value) in _FIXED:
         return _FIXED[rule, value]
     if rule == "over":

@@ -10,6 +10,7 @@ POLICY_USERS = {
     "no_relevant": "with nothing relevant",
     "no_truth": "without truth",
 }
+_FATES = {"skip": "left out", "zero": "scored 0", "one": "scored 1"}
 
 
 def number(value: float) -> str:
@@ -36,7 +37,7 @@ def aligned(rows: Sequence[Sequence[str]], align: str) -> list[str]:
 def users_line(n_users: int, notes: Mapping[str, Note], policies: Mapping[str, str]) -> str:
     """Account for every user: those in the mean, and those whom a policy settled."""
     parts = [
-        f"{notes[code].count:,} {what} {'left out' if policies[code] == 'skip' else 'scored 0'}"
+        f"{notes[code].count:,} {what} {_FATES[policies[code]]}"
         for code, what in POLICY_USERS.items()
         if code in notes
     ]

@@ -77,9 +77,11 @@ def departs(column: MetricDefinition, tallies: Tallies) -> bool:
         (ours.parameters, ours.pooled) != (theirs.parameters, False)
         or (graded and ours.min_grade > 1)
         or ours.min_grade < 0
+        or rules.drops_own_id
+        or rules.positive_scores
         or "fractions" in tallies.remarks
-        or (rules.no_relevant == "skip" and tallies["no_relevant"] > 0)
-        or (rules.no_truth == "zero" and tallies["no_truth"] > 0)
+        or (rules.no_relevant in ("skip", "one") and tallies["no_relevant"] > 0)
+        or (rules.no_truth in ("zero", "one") and tallies["no_truth"] > 0)
         or (rules.ties != "id" and tallies["ties"] > 0)
         or (not rules.by_score and tallies["rank_contradicts_score"] > 0)
     )

@@ -70,12 +70,10 @@ class RankingTask:
         if plan.only is not None:
             self.rows = np.flatnonzero(plan.only.find(self.users) >= 0)
         self.pools = plan.candidates if isinstance(plan.candidates, UserItems) else None
-        cutoffs = [None if m.judged_only else m.k for m in plan.metrics] + [*plan.exposure_cutoffs]
+        cutoffs = [m.depth for m in plan.metrics] + [*plan.exposure_cutoffs]
         # The lowest rank that matters, or None if all do.
         self.depth = None if None in cutoffs else max(k or 0 for k in cutoffs)
-        self.reads_lists = bool(plan.exposure_cutoffs) or any(
-            resolved.metric.needs.reads_lists for resolved in plan.metrics
-        )
+        self.reads_lists = bool(plan.exposure_cutoffs) or any(m.reads_lists for m in plan.metrics)
         has_work = self._has_work(self.users[self.rows])
         self.busy, self.idle = self.rows[has_work], self.rows[~has_work]
 
@@ -151,7 +149,7 @@ class RankingTask:
 
         busy = np.zeros(len(users), bool)
         for rules, min_grade in {
-            (m.rules, 0 if m.metric.needs.reads_judged else m.min_grade) for m in plan.metrics
+            (m.rules, 0 if m.reads_judged else m.min_grade) for m in plan.metrics
         }:
             truth = plan.graded(plan.truth.lists, rules)
             listed, has_truth = np.ones_like(busy), has(truth, -np.inf)

@@ -15,7 +15,7 @@ from rankgauge._core.kernels.layout import EMPTY, TieOrder
 from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Order
 from rankgauge._core.threads import in_parts
-from rankgauge._core.types import Bools, Ints
+from rankgauge._core.types import Bools, Floats, Ints
 from rankgauge._match.backends.blocks import rows_per_block
 from rankgauge._match.backends.orders import Ordered
 from rankgauge._match.backends.scorer import Cells, NoScore, Scorer
@@ -139,7 +139,12 @@ def _matched(task: RankingTask, rankable: RankableItems, scorer: Scorer, rows: I
         user, items = best.rows[at], rankable.ids[best.items.keys[at]]
         return Shown(user, at - best.offsets[user] + 1, items, np.ones(len(at), bool))
 
-    return Matched(users, len(rankable) - seen.lengths, cache(found), cache(shown))
+    def scores() -> Floats:
+        known, entries = np.zeros(len(truth.items)), ranked_entries()
+        known[entries] = scorer.pairs(rows, _cells(truth.where(entries)))
+        return known
+
+    return Matched(users, len(rankable) - seen.lengths, cache(found), cache(shown), scores=scores)
 
 
 def _as_lists(
