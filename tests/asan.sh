@@ -16,6 +16,6 @@ nm -D "$work"/src/rankgauge/_core/kernels/native*.so | grep __asan_init >/dev/nu
 export LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so.6)"
 export PYTHONPATH=$work/src PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 RANKGAUGE_BACKEND=compiled
 "$python" -c "import rankgauge; assert rankgauge.__file__.startswith('$work')"
-"$python" -m pytest --quiet --capture=sys -k "not memory and not ctrl_c" \
+"$python" -m pytest --quiet --capture=sys -k "not memory and not ctrl_c" -m "not torch" \
     tests/test_{kernels,cases,classic,metrics,models}.py tests/files/test_{mutations,routes_agree}.py \
     tests/screening/test_back_ends.py

@@ -4,76 +4,32 @@ import os
 import subprocess
 import sys
 import tracemalloc
-from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
 import numpy as np
 import pytest
-from factor_worlds import KINDS, world
-from generated import expected, requests
-from scipy.sparse import csr_matrix
+from back_ends import BACK_ENDS, SCREENS, TORCH_BACK_ENDS, back_end, check
+from factor_worlds import KINDS
 
 import rankgauge as rg
-from rankgauge._core import kernels
-from rankgauge._core.kernels import fallback
 from rankgauge._match.backends import cpu, screen
 
-SCREENS = kernels.kernels.INSTRUCTIONS
-BACK_ENDS = [*SCREENS, "float", "twin"]
 screens = pytest.mark.parametrize("name", SCREENS)
-
-
-@contextmanager
-def back_end(name, gives_up=False):
-    with ExitStack() as stack:
-        stack.enter_context(patch.object(kernels, "_INSTRUCTIONS", name.replace("twin", "float")))
-        stack.enter_context(patch.object(screen, "_FEWEST_USERS", 0))
-        if not gives_up:
-            stack.enter_context(patch.object(screen, "_MOST_WASTE", np.inf))
-        if name == "twin":
-            stack.enter_context(patch.object(cpu, "kernels", fallback))
-        yield
-
-
-def evaluator_of(w, **options):
-    return rg.Evaluator(truth=csr_matrix(w.relevant), train=csr_matrix(w.seen), **options)
-
-
-def factors_of(w):
-    return rg.Factors(w.users, w.items, item_bias=w.bias)
-
-
-def everything(result):
-    facts = {name: column.tolist() for name, column in result._per_user.facts.items()}
-    return dict(result), dict(result.notes), facts
-
-
-def check(kind, seed):
-    w = world(kind, seed)
-    ties = ["input", "average", "id", "worst", "best"][seed % 5]
-    wanted = requests(["ndcg", "map", "precision"], [w.k])
-    lists = [f"novelty@{w.k}"] * (seed % 3 == 1 and ties != "average" and bool(w.seen.any()))
-    evaluator = evaluator_of(w, metrics=[*wanted, *lists], ties=ties)
-    results = {}
-    for name in BACK_ENDS:
-        with back_end(name, gives_up=seed % 4 == 3):
-            results[name] = everything(result := evaluator.evaluate(factors_of(w)))
-    assert results == dict.fromkeys(BACK_ENDS, results["float"]), seed
-    of_scores = evaluator.evaluate(rg.Scores(w.scores))  # which retires nobody
-    assert dict(result) == dict(of_scores), seed
-    assert result.notes.get("ties") == of_scores.notes.get("ties"), seed
-    if ties == "input":
-        ranked = {user: w.ranking(user).tolist() for user in range(len(w.users))}
-        truth = {
-            u: dict.fromkeys(np.flatnonzero(row).tolist(), 1) for u, row in enumerate(w.relevant)
-        }
-        assert {key: result[key] for key in wanted} == expected(wanted, ranked, truth)
+OF_TORCH = [pytest.param(name, marks=pytest.mark.torch) for name in TORCH_BACK_ENDS]
+every_back_end = pytest.mark.parametrize("name", [*BACK_ENDS, *OF_TORCH])
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_values_and_notes_are_those_of_a_full_sort(kind):
     for seed in range(5):
         check(kind, 5 * list(KINDS).index(kind) + seed)
+
+
+@pytest.mark.parametrize("name", OF_TORCH)
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_same_with_torch(kind, name):
+    for seed in range(10 if name == "torch" else 5):
+        check(kind, 5 * list(KINDS).index(kind) + seed, [name])
 
 
 @pytest.mark.slow
@@ -151,7 +107,7 @@ def test_users_retire_unless_their_lists_are_needed(name):
         assert share_multiplied(users, items, worst, "coverage@10") == 1
 
 
-@pytest.mark.parametrize("name", BACK_ENDS)
+@every_back_end
 @pytest.mark.parametrize(("relevant", "has_hits"), [(2, True), (3, False), (299, False)])
 def test_a_tie_at_the_cutoff_reveals_no_hit_below_it(name, relevant, has_hits):
     items = np.append([5.0, 5.0, 5.0], np.linspace(1, 0, 297))[:, None]
@@ -176,7 +132,7 @@ def test_screening_adds_under_half_the_items_to_memory(name):
     assert peak(name) - peak("float") < items.nbytes / 2
 
 
-@pytest.mark.parametrize("name", BACK_ENDS)
+@every_back_end
 @pytest.mark.parametrize(("user", "item"), [(1e200, 1), (1, 1e200), (1e200, 1e-200), (1e-160,) * 2])
 def test_factors_whose_squares_leave_float64_are_ranked(name, user, item):
     model = rg.Factors([[user, user]], item * np.arange(300.0)[:, None].repeat(2, axis=1))

@@ -54,6 +54,26 @@ static inline int count_bits(uint64_t value) { return value ? 1 + count_bits(val
         for (int64_t i = 0; i < n; i++) ahead += (x[i] == own) & (priority[i] < own_priority); \
         return ahead;                                                                          \
     }                                                                                          \
+    /* Count the better scores, and the level ones: neither better nor worse, as NaN is. */    \
+    VECTORISED static void split_##real(const real *x, int64_t n, real own, int64_t *above,    \
+                                        int64_t *level) {                                      \
+        counter better = 0, worse = 0;                                                         \
+        for (int64_t i = 0; i < n; i++) {                                                      \
+            better += x[i] > own;                                                              \
+            worse += x[i] < own;                                                               \
+        }                                                                                      \
+        *above = better;                                                                       \
+        *level = n - better - worse;                                                           \
+    }                                                                                          \
+    /* From `i` on, pass over each stretch of 32 scores of which none equals `own`. */         \
+    VECTORISED static int64_t unequal_##real(const real *x, int64_t i, int64_t n, real own) {  \
+        for (; i + 32 <= n; i += 32) {                                                         \
+            counter any = 0;                                                                   \
+            ROLLED for (int j = 0; j < 32; j++) any |= -(counter)(x[i + j] == own);            \
+            if (any) break;                                                                    \
+        }                                                                                      \
+        return i;                                                                              \
+    }                                                                                          \
     /* From `i` on, pass over each stretch of 32 scores of which none reaches `bar`. */        \
     VECTORISED static int64_t skip_##real(const real *x, int64_t i, int64_t n, real bar) {     \
         for (; i + 32 <= n; i += 32) {                                                         \

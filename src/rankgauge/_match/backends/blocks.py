@@ -1,7 +1,6 @@
 """Ranks from blocks of scores, a whole row for each user, without sorting the rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 
 import numpy as np
 
@@ -9,9 +8,8 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import EMPTY, TieOrder
 from rankgauge._core.lists import offsets_of
-from rankgauge._core.threads import lazy
 from rankgauge._core.types import Floats, Ints, Reals
-from rankgauge._match.backends.scorer import Cells, NoScore, Scorer, Ties
+from rankgauge._match.backends.scorer import Cells, Scorer, Ties
 
 _CELLS, _MOST_CELLS = 1 << 22, 1 << 25
 _MANY = 64  # from this many targets on, sorting a row beats counting for each
@@ -40,38 +38,6 @@ class Blocks(Scorer, ABC):
 
     def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
         return ranks_in(self.block(rows, hidden), targets, ties)
-
-
-class Given(Blocks):
-    """Scores that a model hands over, a block at a time, in arrays that are ours to write in."""
-
-    def __init__(self, fetch: Callable[[Ints], Reals], columns: Ints, width: int) -> None:
-        self._fetch, self._columns, self.most_rows = fetch, columns, rows_per_block(width)
-        self._scores: Reals = np.empty((0, width))
-        self._checked = False
-
-    def fetched(self, rows: Ints) -> Scorer:
-        batch = Given(self._fetch, self._columns, self._scores.shape[1])
-        batch._scores = self._fetch(rows)
-        return batch
-
-    def block(self, rows: Ints, hidden: Cells) -> Reals:
-        block = self._rankable
-        if not self._checked:
-            block[hidden.rows, hidden.columns] = 0  # what a model says of a seen item is never read
-            if np.isnan(block.max()):
-                raise NoScore(*np.argwhere(np.isnan(block))[0])
-            block[hidden.rows, hidden.columns], self._checked = np.nan, True
-        return block
-
-    def pairs(self, rows: Ints, cells: Cells) -> Floats:
-        return self._scores[cells.rows, self._columns[cells.columns]].astype(np.float64)
-
-    @lazy
-    def _rankable(self) -> Reals:
-        block = self._scores
-        block = block if len(self._columns) == block.shape[1] else block[:, self._columns]
-        return np.require(block, precision_of(block), ["C", "A", "W"])
 
 
 class Best:

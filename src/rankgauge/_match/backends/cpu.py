@@ -10,7 +10,8 @@ from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import PANEL, ByPanel, Search, Vectors
 from rankgauge._core.threads import in_parts
 from rankgauge._core.types import Floats, Ints, Reals
-from rankgauge._match.backends.blocks import Best, Blocks, precision_of, ranks_in, rows_per_block
+from rankgauge._match.backends.blank import blank_ranks, blank_top
+from rankgauge._match.backends.blocks import Blocks, precision_of, ranks_in, rows_per_block
 from rankgauge._match.backends.scorer import Cells, Ties
 from rankgauge._match.backends.screen import Screen
 
@@ -56,10 +57,7 @@ class Tiles(Blocks):
         self._sorted, self._norms = self._of_items(columns[self._order]), norms[self._order]
         self._original = _originals(self._sorted, self._norms)
         width = self._sorted.shape[1]
-        # In any order, a sum of n products is within (1 + eps / 2) ** n - 1 of |u| |v| from its true
-        # value. BLAS may add in one chain, and `dots` adds in 16; the rest covers norms and bars.
-        additions = width + (width // 16 + 4 + width % 16) + 8
-        self._rounding = math.expm1(additions * float(limits.eps) / 2) + 1e-15 * width
+        self._rounding = sum_rounding(width, float(limits.eps))
         self._underflow = float(limits.tiny) * (width + 1)
         self._priorities = self._places, self._places
         self._screen = Screen.if_useful(len(rows), *self._sorted.shape)
@@ -86,12 +84,7 @@ class Tiles(Blocks):
             self._search(search, packed, by_panel, active)
         columns, scores = kernels.outcome(search, ties.by_priority)
         for at in in_parts(np.flatnonzero(is_blank), rows_per_block(len(self._order))):
-            own = hidden.take(at)[0]  # among equal scores, only the first few can be the best
-            n = min(k + np.diff(own.offsets).max(), len(self._order))
-            zeros = np.zeros((len(at), n + 1), self._dtype)
-            zeros[own.rows, np.minimum(ties.priority[own.columns], n)] = zeros[:, n] = np.nan
-            first, values = Best.of(zeros, k, np.arange(n + 1, dtype=np.int64)).in_order(ties)
-            columns[at], scores[at] = first.columns.reshape(-1, k), values.reshape(-1, k)
+            columns[at], scores[at] = blank_top(k, hidden.take(at)[0], ties)
         return Cells(np.arange(len(rows) + 1, dtype=np.int64) * k, columns.ravel()), scores.ravel()
 
     def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
@@ -119,12 +112,8 @@ class Tiles(Blocks):
             own = own._replace(columns=self._places[own.columns])
             counts[:, where] = ranks_in(block, own, self._by_place(ties))
             del block  # so that the next one can have its memory
-        # Every score of a user whom training never saw is 0, so the priorities alone decide.
-        (own, where), unseen = targets.take(at := np.flatnonzero(is_blank)), hidden.take(at)[0]
-        user, priority = own.rows, ties.priority[own.columns]
-        gone = np.sort(unseen.rows * n + ties.priority[unseen.columns])
-        before = np.searchsorted(gone, user * n + priority) - unseen.offsets[user]
-        counts[:, where] = priority + 1 - before, 0 * user, n - np.diff(unseen.offsets)[user]
+        own, where = targets.take(at := np.flatnonzero(is_blank))
+        counts[:, where] = blank_ranks(own, hidden.take(at)[0], ties)
         return counts
 
     def _start(self, rows: Ints, k: int, targets: Cells | None, ties: Ties) -> Search:
@@ -206,6 +195,14 @@ class Tiles(Blocks):
         vectors = np.empty((len(at), factors.shape[1] + 1), self._dtype)
         vectors[:, :-1], vectors[:, -1] = own, last
         return vectors
+
+
+def sum_rounding(width: int, eps: float) -> float:
+    """Say how far a matrix product and `dots` may differ, as a share of the two norms."""
+    # In any order, a sum of n products is within (1 + eps / 2) ** n - 1 of |u| |v| from its true
+    # value. BLAS may add in one chain, and `dots` adds in 16; the rest covers norms and bars.
+    additions = width + (width // 16 + 4 + width % 16) + 8
+    return math.expm1(additions * eps / 2) + 1e-15 * width
 
 
 def _norms(gather: Callable[[Ints], Reals], at: Ints, side: str) -> Floats:

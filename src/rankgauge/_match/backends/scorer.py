@@ -30,6 +30,12 @@ class Cells(NamedTuple):
         at += np.arange(len(at), dtype=np.int64)
         return Cells(offsets, self.columns[at]), at
 
+    def cut(self, rows: slice) -> tuple["Cells", slice]:
+        """Like `take`, for consecutive rows and without a copy of their columns."""
+        offsets = self.offsets[rows.start : rows.stop + 1]
+        at = slice(offsets[0], offsets[-1])
+        return Cells(offsets - offsets[0], self.columns[at]), at
+
 
 class Ties(NamedTuple):
     """Which scores are equal, and which of those goes first."""

@@ -1,5 +1,6 @@
 """A model whose score is the dot product of a user's and an item's vectors."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -7,20 +8,24 @@ import numpy as np
 
 from rankgauge._core.errors import InputError, counted
 from rankgauge._core.threads import Limited, one_blas_thread
-from rankgauge._core.types import Reals
+from rankgauge._core.types import Ints, Reals
 from rankgauge._match.backends.blocks import precision_of
 from rankgauge._match.backends.cpu import NotFinite, Tiles
+from rankgauge._match.backends.devices import device_for, is_tensor
 from rankgauge._match.backends.scorer import Scorer
 from rankgauge._match.models.candidates import RankableItems, RankingTask
 from rankgauge._match.models.model import Model, id_map, labels, real_array
+from rankgauge._match.models.scores import real_tensor
+
+_DIMENSIONS = {"user_factors": 2, "item_factors": 2, "item_bias": 1}
 
 
 class Factors(Model):
     """A factor model: a user's score for an item is `user_factors[u] @ item_factors[i] + item_bias[i]`.
 
-    The matrices may be float16, 32 or 64 in any memory order, memory maps, or CPU tensors, and are
-    not copied here. Scores are computed in their precision, and in float32 at least. `user_ids` and
-    `item_ids` give the id of each row; without them, ids are row numbers, or a pandas
+    The matrices may be float16, 32 or 64 in any memory order, memory maps, or tensors on any device,
+    and are not copied here. Scores are computed in their precision, and in float32 at least.
+    `user_ids` and `item_ids` give the id of each row; without them, ids are row numbers, or a pandas
     table's index.
 
     >>> import rankgauge as rg
@@ -63,7 +68,8 @@ class Factors(Model):
 
     def __repr__(self) -> str:
         users, items = self._shape
-        dtype = precision_of(*(one for one in self._on_cpu(slice(0)) if one is not None))
+        empty = _on_cpu(_no_rows(x) for x in (self._users, self._items, self._bias))
+        dtype = precision_of(*(one for one in empty if one is not None))
         return f"Factors({counted(users, 'user')}, {counted(items, 'item')}, {dtype})"
 
     @property
@@ -75,10 +81,9 @@ class Factors(Model):
 
     def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
         rankable = task.rankable(self._shape[1])
-        rounds = any(resolved.rules.float32 for resolved in task.plan.metrics)
         try:
-            return rankable, Tiles(
-                self._on_cpu(), task.rows, rankable.columns, rounds, task.stopped
+            return rankable, back_end(
+                (self._users, self._items, self._bias), task, rankable.columns
             )
         except NotFinite as error:
             side, at = error.args
@@ -94,17 +99,45 @@ class Factors(Model):
             fault = f"The factors are so large that their products overflow {error}"
         raise InputError(f"{fault}. Has the training diverged?")
 
-    def _on_cpu(self, rows: slice = slice(None)) -> tuple[Reals, Reals, Reals | None]:
-        return (
-            real_array(self._users[rows], "user_factors", 2),
-            real_array(self._items[rows], "item_factors", 2),
-            None if self._bias is None else real_array(self._bias[rows], "item_bias", 1),
-        )
+
+def back_end(factors: tuple[Any, Any, Any], task: RankingTask, columns: Ints) -> Scorer:
+    """Pick the back end for users, items and a bias or None, by their device or the one asked for.
+
+    It raises `NotFinite` or `OverflowError` for factors that give no score.
+    """
+    rounds = any(resolved.rules.float32 for resolved in task.plan.metrics)
+    named = {name: x for name, x in zip(_DIMENSIONS, factors, strict=True) if x is not None}
+    if (device := device_for(task.plan.settings.device, named)) is None:
+        return Tiles(_on_cpu(factors), task.rows, columns, rounds, task.stopped)
+    from rankgauge._match.backends.torch.factors import TorchFactors
+
+    users, items, bias = (
+        x if x is None or is_tensor(x) else real_array(x, *about)
+        for x, about in zip(factors, _DIMENSIONS.items(), strict=True)
+    )
+    return TorchFactors((users, items, bias), task.rows, columns, rounds, task.stopped, device)
+
+
+def _on_cpu(factors: Iterable[Any]) -> tuple[Reals, Reals, Reals | None]:
+    users, items, bias = (x.cpu() if is_tensor(x) else x for x in factors)
+    return (
+        real_array(users, "user_factors", 2),
+        real_array(items, "item_factors", 2),
+        None if bias is None else real_array(bias, "item_bias", 1),
+    )
+
+
+def _no_rows(matrix: Any) -> Any:
+    if is_tensor(matrix):
+        return matrix.new_empty((0, *matrix.shape[1:]), device="cpu")
+    return None if matrix is None else matrix[:0]
 
 
 def _kept(source: Any, name: str, ndim: int) -> Any:
     """Keep a tensor as it is, since only the back end knows where it wants the numbers."""
-    is_tensor = all(hasattr(source, one) for one in ("__dlpack__", "reshape", "__getitem__"))
-    if is_tensor and not isinstance(source, np.ndarray) and len(source.shape) == ndim:
+    if is_tensor(source):
+        return real_tensor(source, name, ndim)
+    is_foreign = all(hasattr(source, one) for one in ("__dlpack__", "reshape", "__getitem__"))
+    if is_foreign and not isinstance(source, np.ndarray) and len(source.shape) == ndim:
         return source
     return real_array(source, name, ndim)

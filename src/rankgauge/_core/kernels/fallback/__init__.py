@@ -11,6 +11,7 @@ from rankgauge._core.kernels.fallback.group import (
 )
 from rankgauge._core.kernels.fallback.ids import compact, parse, smallest, whole
 from rankgauge._core.kernels.fallback.match import contradicts, find, place
+from rankgauge._core.kernels.fallback.rows import count_in_place, distinct_places
 from rankgauge._core.kernels.fallback.scan import count, scan
 from rankgauge._core.kernels.fallback.search import (
     INSTRUCTIONS,
@@ -30,8 +31,10 @@ __all__ = [
     "compact",
     "contradicts",
     "count",
+    "count_in_place",
     "deal",
     "decimals",
+    "distinct_places",
     "dots",
     "earlier",
     "factorize",

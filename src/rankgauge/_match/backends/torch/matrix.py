@@ -1,0 +1,118 @@
+"""A matrix of scores on a device. It is only compared: what is hidden is struck from the outcome."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rankgauge._core.types import Floats, Ints
+from rankgauge._match.backends.matrix import as_slice
+from rankgauge._match.backends.scorer import Cells, NoScore, Scorer, Ties
+from rankgauge._match.backends.torch.device import (
+    Device,
+    Leaders,
+    count,
+    on_host,
+    precision,
+    slices,
+)
+
+
+class TorchMatrix(Scorer):
+    """`scores` may be elsewhere, and then comes over a few rows at a time. `rows` is as for `Matrix`."""
+
+    deepest_top, complete = 0, True
+
+    def __init__(self, scores: Any, columns: Ints, device: str, rows: Ints | None = None) -> None:
+        self._scores, self._columns, self._rows = scores, columns, rows
+        self._device, self._width = Device(device), scores.shape[1]
+        self._dtype, self.most_rows = precision(scores), 1024
+
+    def fetched(self, rows: Ints) -> Scorer:
+        return self
+
+    def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties) -> tuple[Cells, Floats]:
+        columns, scores = self._device.run(partial(self._top, rows, k, hidden, ties))
+        return Cells(np.arange(len(rows) + 1, dtype=np.int64) * k, columns.ravel()), scores.ravel()
+
+    def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
+        return self._device.run(partial(self._ranks, rows, targets, hidden, ties))
+
+    def pairs(self, rows: Ints, cells: Cells) -> Floats:
+        return self._device.run(partial(self._pairs, rows, cells))
+
+    def _top(self, rows: Ints, k: int, hidden: Cells, ties: Ties) -> tuple[Ints, Floats]:
+        device, priority = self._device, self._priority(ties)
+        dtype = torch.float32 if ties.float32 else self._dtype
+        columns, scores = np.empty((len(rows), k), np.int64), np.empty((len(rows), k), np.float64)
+        for part in slices(len(rows), device.cells // max(self._width, 16 * k)):
+            at = np.arange(part.start, part.stop, dtype=np.int64)
+            block, ranked = self._block(rows[at], ties), self._ranked(hidden, at, priority)
+            self._check(block, ranked, at)
+            block = block.to(dtype).where(ranked, -np.inf)
+            ranked &= block >= block.topk(k, sorted=False).values.amin(1, keepdim=True)
+            best = Leaders(len(at), k, dtype, device)
+            for row, column in device.marked(ranked):
+                best.offer(row, block[row, column], priority[column])
+            columns[part], scores[part] = best.on_host(ties)
+        return columns, scores
+
+    def _ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
+        """Each target is given a row of its own, which is no copy if each row has one."""
+        device, priority, owners = self._device, self._priority(ties), targets.rows
+        counts, size = np.empty((3, len(owners)), np.int64), device.cells // self._width
+        for part in slices(len(owners), size):
+            at, columns = owners[part], device.put(self._columns[targets.columns[part]])[:, None]
+            block, ranked = self._block(rows[at], ties), self._ranked(hidden, at, priority)
+            own = block.gather(1, columns)
+            above = count((block > own) & ranked)
+            level = ~((block > own) | (block < own)) & ranked  # equal, or else NaN
+            tied, ahead = count(level), torch.zeros_like(above)
+            if ((tied != 1) | own[:, 0].isnan()).any():
+                self._check(block, ranked, at)
+                ahead = count(level & (priority < priority[columns]))
+            counts[:, part] = on_host(torch.stack((above + ahead + 1, above, tied)))
+        bare = np.flatnonzero(np.diff(targets.offsets) == 0)
+        for at in (bare[part] for part in slices(len(bare), size)):
+            self._check(self._block(rows[at], ties), self._ranked(hidden, at, priority), at)
+        return counts
+
+    def _pairs(self, rows: Ints, cells: Cells) -> Floats:
+        at, scores = self._own(rows)[cells.rows], np.empty(len(cells.columns), np.float64)
+        for part in slices(len(at), self._device.cells // 2):
+            index = at[part], self._columns[cells.columns[part]]
+            if isinstance(self._scores, Tensor):
+                row, column = (torch.tensor(x, device=self._scores.device) for x in index)
+                scores[part] = on_host(self._scores[row, column].to(self._dtype))
+            else:
+                scores[part] = self._scores[index]
+        return scores
+
+    def _block(self, rows: Ints, ties: Ties) -> Tensor:
+        """Return rows in a type that compares as float32 or float64 would."""
+        block = self._device.take(self._scores, as_slice(self._own(rows)))
+        if block.dtype not in (torch.float16, torch.bfloat16):
+            block = block.to(self._dtype)
+        return block.float() if ties.float32 and block.dtype == torch.float64 else block
+
+    def _ranked(self, hidden: Cells, at: Ints, priority: Tensor) -> Tensor:
+        """Mark the cells of these rows that are ranked."""
+        own, put = hidden.take(at)[0], self._device.put
+        ranked = (priority >= 0).repeat(len(at), 1)
+        ranked[put(own.rows), put(self._columns[own.columns])] = False
+        return ranked
+
+    def _check(self, block: Tensor, ranked: Tensor, at: Ints) -> None:
+        for row, column in self._device.marked(block.isnan() & ranked):
+            raise NoScore(at[int(row[0])], np.searchsorted(self._columns, int(column[0])))
+
+    def _priority(self, ties: Ties) -> Tensor:
+        """Return each column's priority, or -1 where it may not be ranked."""
+        priority = np.full(self._width, -1, np.int64)
+        priority[self._columns] = ties.priority
+        return self._device.put(priority)
+
+    def _own(self, rows: Ints) -> Ints:
+        return rows if self._rows is None else np.searchsorted(self._rows, rows).astype(np.int64)
