@@ -43,8 +43,8 @@ class Factors(Model):
         user_ids: Any = None,
         item_ids: Any = None,
     ) -> None:
-        users = self._users = _kept(user_factors, "user_factors", 2)
-        items = self._items = _kept(item_factors, "item_factors", 2)
+        users = self._users = kept(user_factors, "user_factors", 2)
+        items = self._items = kept(item_factors, "item_factors", 2)
         if users.shape[1] != items.shape[1]:
             transposed = len(items) in users.shape or len(users) == items.shape[1]
             raise InputError(
@@ -55,7 +55,7 @@ class Factors(Model):
         self._bias = None
         if item_bias is not None:
             is_column = tuple(getattr(item_bias, "shape", ()))[1:] == (1,)
-            self._bias = _kept(item_bias, "item_bias", 1 + is_column).reshape(-1)
+            self._bias = kept(item_bias, "item_bias", 1 + is_column).reshape(-1)
             if len(self._bias) != len(items):
                 raise InputError(
                     f"item_bias has {counted(len(self._bias), 'value')} for the {len(items):,} rows "
@@ -83,7 +83,7 @@ class Factors(Model):
         rankable = task.rankable(self._shape[1])
         try:
             return rankable, back_end(
-                (self._users, self._items, self._bias), task, rankable.columns
+                (self._users, self._items, self._bias), task, task.rows, rankable.columns
             )
         except NotFinite as error:
             side, at = error.args
@@ -100,7 +100,7 @@ class Factors(Model):
         raise InputError(f"{fault}. Has the training diverged?")
 
 
-def back_end(factors: tuple[Any, Any, Any], task: RankingTask, columns: Ints) -> Scorer:
+def back_end(factors: tuple[Any, Any, Any], task: RankingTask, rows: Ints, columns: Ints) -> Scorer:
     """Pick the back end for users, items and a bias or None, by their device or the one asked for.
 
     It raises `NotFinite` or `OverflowError` for factors that give no score.
@@ -108,14 +108,14 @@ def back_end(factors: tuple[Any, Any, Any], task: RankingTask, columns: Ints) ->
     rounds = any(resolved.rules.float32 for resolved in task.plan.metrics)
     named = {name: x for name, x in zip(_DIMENSIONS, factors, strict=True) if x is not None}
     if (device := device_for(task.plan.settings.device, named)) is None:
-        return Tiles(_on_cpu(factors), task.rows, columns, rounds, task.stopped)
+        return Tiles(_on_cpu(factors), rows, columns, rounds, task.stopped)
     from rankgauge._match.backends.torch.factors import TorchFactors
 
     users, items, bias = (
         x if x is None or is_tensor(x) else real_array(x, *about)
         for x, about in zip(factors, _DIMENSIONS.items(), strict=True)
     )
-    return TorchFactors((users, items, bias), task.rows, columns, rounds, task.stopped, device)
+    return TorchFactors((users, items, bias), rows, columns, rounds, task.stopped, device)
 
 
 def _on_cpu(factors: Iterable[Any]) -> tuple[Reals, Reals, Reals | None]:
@@ -133,7 +133,7 @@ def _no_rows(matrix: Any) -> Any:
     return None if matrix is None else matrix[:0]
 
 
-def _kept(source: Any, name: str, ndim: int) -> Any:
+def kept(source: Any, name: str, ndim: int) -> Any:
     """Keep a tensor as it is, since only the back end knows where it wants the numbers."""
     if is_tensor(source):
         return real_tensor(source, name, ndim)
