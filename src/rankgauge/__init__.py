@@ -30,6 +30,7 @@ from rankgauge._version import __version__
 if _typing.TYPE_CHECKING:
     from rankgauge._api.compare.compare import compare
     from rankgauge._api.compare.comparison import Comparison
+    from rankgauge._api.compare.seeds import Seeds
     from rankgauge._api.explain import Explanation, explain
     from rankgauge._score.significance import Difference, Interval
 else:
@@ -37,6 +38,7 @@ else:
     _LATER = {
         "compare": "_api.compare.compare",
         "Comparison": "_api.compare.comparison",
+        "Seeds": "_api.compare.seeds",
         "explain": "_api.explain",
         "Explanation": "_api.explain",
         "Difference": "_score.significance",
@@ -73,6 +75,7 @@ __all__ = [
     "Note",
     "Result",
     "Scores",
+    "Seeds",
     "Table",
     "__version__",
     "backend",

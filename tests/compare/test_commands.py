@@ -117,7 +117,7 @@ def test_a_baseline_of_zeros_has_no_percentages():
         ("compare base", "at least one other"),
         ("compare cut old.csv --truth truth.csv", "damaged"),
         ("compare flipped old.csv --truth truth.csv", "damaged"),
-        ("compare a=base a=old.csv --truth truth.csv", "Two systems are named"),
+        ("compare a=base a=old.csv --truth truth.csv", "seeds of one system"),
         ("compare base missing.csv --truth truth.csv", "missing.csv"),
         ("compare base base --gate --tolerance 2", "write 2%"),
         ("compare base base --tolerance 2%", "belongs to --gate"),

@@ -234,7 +234,14 @@ def test_the_json_of_compare(files):
     assert list(data["differences"][0]) == [one.name for one in dataclasses.fields(rg.Difference)]
     assert data["notes"] == [NOTE]
     check = {"system": "str", "metric": "str", "failed": "bool", "could_miss": "float"}
-    assert data["gate"] == {"passed": "bool", "tolerance": "float", "checks": [check]}
+    assert data["gate"] == {
+        "passed": "bool",
+        "tolerance": "float",
+        "checks": [check | {"tolerance": "float", "tested": "bool"}],
+        "bounds": [],
+        "not_checked": [],
+        "lost": {},
+    }
 
 
 if __name__ == "__main__":

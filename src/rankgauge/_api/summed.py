@@ -9,9 +9,9 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
-from rankgauge._score.notes import NO_USERS, Note, worth_saying
+from rankgauge._score.notes import NO_USERS, Note, unit_of, worth_saying
 from rankgauge._score.totals import Totals
-from rankgauge._show.text import result_text, users_line
+from rankgauge._show.text import head_count, result_text, users_line
 
 if TYPE_CHECKING:
     from rankgauge._score.significance import Interval
@@ -63,7 +63,10 @@ class Summed(Mapping[str, float]):
         return {column.key: column.definition for column in self._totals.columns}
 
     def interval(self, metric: str, *, confidence: float = 0.95) -> "Interval":
-        """Return Student's t interval for a mean: how far it could move with other such users."""
+        """Return Student's t interval for a mean: how far it could move with other such users.
+
+        With `case` it is clustered by user, since one user's cases tend to be alike.
+        """
         from rankgauge._score.significance import Sample
 
         if metric not in self:
@@ -80,6 +83,7 @@ class Summed(Mapping[str, float]):
             "schema": 1,
             "metrics": {key: None if math.isnan(mean) else mean for key, mean in self.items()},
             "users": self._totals.n_users,
+            **({} if self._totals.n_cases is None else {"cases": self._totals.n_cases}),
             "notes": {code: dict(vars(note)) for code, note in self.notes.items()},
             "definitions": dict(self.definitions),
             "inputs": dict(self.inputs),
@@ -87,7 +91,9 @@ class Summed(Mapping[str, float]):
 
     @property
     def _users_line(self) -> str:
-        return users_line(self._totals.n_users, self.notes, vars(self._totals.rules))
+        totals = self._totals
+        count = head_count(totals.n_users, totals.n_cases)
+        return users_line(count, unit_of(totals.tallies), self.notes, vars(totals.rules))
 
     def _text(self, notes: Iterable[Note]) -> str:
         return result_text(self, self._users_line, notes)
@@ -96,7 +102,8 @@ class Summed(Mapping[str, float]):
         from rankgauge._show.result import Means
 
         keys = self._totals.moments if self._totals.n_users else ()
-        return Means(name, self._totals.n_users, dict(self), {k: self.interval(k) for k in keys})
+        intervals = {key: self.interval(key) for key in keys}
+        return Means(name, self._totals.n_users, dict(self), intervals, self._totals.n_cases)
 
     def _document(self, segments: Iterable["Means"] = ()) -> "Document":
         from rankgauge._show.result import result_document

@@ -1,15 +1,29 @@
 """rankgauge compare"""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from rankgauge._cli.flags import Inputs, by_flag, format_flag, metric_flag, shared_flags
-from rankgauge._cli.naming import named_paths
-from rankgauge._cli.output import check_outputs, chosen_format, emit, is_file, say_how_read, warn
+from rankgauge._cli.limits import limit_flags, read_limits
+from rankgauge._cli.naming import as_systems, named_paths
+from rankgauge._cli.output import (
+    check_outputs,
+    chosen_format,
+    emit,
+    is_file,
+    say_how_read,
+    table_file,
+    table_suffix,
+    warn,
+)
 from rankgauge._cli.process import without_panic_text
 from rankgauge._cli.report import check_no_ids, no_ids_flag
 from rankgauge._core.errors import ConfigError, printable
+
+if TYPE_CHECKING:
+    from rankgauge._api.compare.gate import Limits
 
 _FORMATS = ("table", "json", "csv", "markdown", "latex", "html")
 
@@ -27,9 +41,12 @@ _FORMATS = ("table", "json", "csv", "markdown", "latex", "html")
 )
 @click.option(
     "--tolerance",
-    metavar="SHARE",
-    help="The drop that --gate allows, as a share of the baseline's mean: 2% or 0.02.  [default: 0]",
+    multiple=True,
+    metavar="[METRIC=]SHARE",
+    help="The drop that --gate allows, as a share of the baseline's mean: 2% or 0.02. With METRIC=, "
+    "for that metric alone; may be repeated.  [default: 0]",
 )
+@limit_flags
 @click.option(
     "--pairs",
     type=click.Choice(["baseline", "all"]),
@@ -59,15 +76,23 @@ _FORMATS = ("table", "json", "csv", "markdown", "latex", "html")
 @by_flag
 @format_flag(*_FORMATS)
 @no_ids_flag
+@click.option(
+    "--per-user",
+    metavar="FILE",
+    help="Write each user's values and differences: .csv, .tsv, .json, .jsonl or .parquet.",
+)
 @shared_flags
 def compare(
     systems: tuple[str, ...],
     truth: str | None,
     metrics: tuple[str, ...],
     gate: bool,
-    tolerance: str | None,
+    tolerance: tuple[str, ...],
+    floors: tuple[str, ...],
+    ceilings: tuple[str, ...],
     form: str | None,
     no_ids: bool,
+    per_user: str | None,
     strict: bool,
     output: str | None,
     **flags: Any,
@@ -75,61 +100,70 @@ def compare(
     """Say whether each OTHER is really better than BASELINE.
 
     Each is a file of rankings, a model's factors as .npz, or a result from evaluate --save, and is
-    named after its file unless NAME= is given.
+    named after its file unless NAME= is given. Repeat a NAME= for one system's runs with several seeds.
 
     \b
     Example:
       rankgauge compare old.csv new.csv --truth test.csv -m ndcg@10
       rankgauge compare main.result new.csv --truth test.csv --gate --tolerance 2%
+      rankgauge compare old=a1.csv old=a2.csv new=b1.csv new=b2.csv --truth test.csv
     """
     # Imported here, so that the other commands start without them.
-    from rankgauge._api.compare.compare import compare as compare_systems
-    from rankgauge._cli.comparison_output import shown, verdict
-    from rankgauge._show.comparison import gate_lines
+    from rankgauge._api.compare.compare import compared
+    from rankgauge._api.compare.gate import gate_of
+    from rankgauge._cli.comparison_output import per_user_table, shown, verdict
+    from rankgauge._score.significance import Method
+    from rankgauge._show.gate import gate_lines
 
-    if len(systems) < 2:
-        raise click.UsageError("Give a baseline and at least one other system.")
-    method = {
-        name: flags.pop(name)
-        for name in ("pairs", "test", "correction", "confidence", "resamples", "seed")
-    }
-    share = _tolerance(tolerance, gate)
     paths = named_paths(systems)
-    inputs = Inputs(list(paths.values()), truth, flags)
-    check_outputs([output], inputs.files)
+    if len(paths) < 2:
+        seeds = " A repeated NAME= gives the seeds of one system." * (len(systems) > 1)
+        raise click.UsageError(f"Give a baseline and at least one other system.{seeds}")
+    names = "pairs", "test", "correction", "confidence", "resamples", "seed"
+    method = Method(**{name: flags.pop(name) for name in names})
+    limits = _limits(gate, tolerance, floors, ceilings)
+    inputs = Inputs([path for own in paths.values() for path in own], truth, flags)
+    check_outputs([output, per_user], inputs.files)
     form = chosen_format(form, output, _FORMATS)
     check_no_ids(no_ids, form)
+    suffix = None if per_user is None else table_suffix(per_user, form)
     with without_panic_text():
-        comparison = compare_systems(
-            dict(zip(paths, inputs.rankings, strict=True)),
-            truth=inputs.truth,
-            metrics=metrics or None,
-            **method,
-            **inputs.options,
-        )
+        given = as_systems(paths, inputs.rankings)
+        comparison = compared(given, inputs.truth, metrics or None, method, inputs.options, limits)
     say_how_read(comparison.inputs)
     if strict:
         warn(comparison.notes, strict)
+
+    # This may fail, so nothing is written before it.
     with without_panic_text():
-        text = shown(comparison, form, inputs.by, share, not no_ids)
-    emit(text, output)
+        text = shown(comparison, form, inputs.by, limits, not no_ids)
+        outcome = None if limits is None else gate_of(comparison, limits)
+    if suffix is not None:
+        emit(table_file(per_user_table(comparison), suffix), per_user)
+    if printed := per_user != "-" or output is not None:
+        emit(text, output)
     if is_file(output):
         click.echo(verdict(comparison), err=True)
     warn(comparison.notes, strict)
-    if share is None:
+    if outcome is None:
         return 0
-    outcome = comparison._gate(share)
-    if form != "table" or is_file(output):  # so that a log always shows why
+    if form != "table" or is_file(output) or not printed:  # so that a log always shows why
         for line in gate_lines(comparison.baseline, outcome):
             click.echo(printable(line), err=True)
-    return int(bool(outcome.failed))
+    return int(outcome.failed)
 
 
-def _tolerance(text: str | None, gate: bool) -> float | None:
-    from rankgauge._api.compare.gate import share_of
+def _limits(
+    gate: bool, tolerances: Sequence[str], floors: Sequence[str], ceilings: Sequence[str]
+) -> "Limits | None":
+    from rankgauge._api.compare.gate import Limits, share_of
+    from rankgauge._show.gate import Bound
 
+    bounds = [Bound(*one) for one in read_limits(floors, ceilings)]
     if not gate:
-        if text is not None:
+        if tolerances:
             raise ConfigError("--tolerance belongs to --gate. Add --gate, or leave it out.")
-        return None
-    return share_of(text or 0)
+        return Limits(None, bounds=bounds) if bounds else None
+    parts = (text.rpartition("=") for text in tolerances if text)
+    own = {metric.strip(): share_of(share) for metric, _, share in parts}
+    return Limits(own.pop("", 0.0), own, bounds)

@@ -3,21 +3,26 @@
 from typing import Any
 
 from rankgauge._api.compare.comparison import Comparison
+from rankgauge._api.compare.gate import Limits, gate_of
+from rankgauge._api.compare.local import LocalPanel
 from rankgauge._api.compare.records import FIELDS
+from rankgauge._api.table import Table
+from rankgauge._core.errors import ConfigError
 from rankgauge._show.comparison import comparison_document, leader_lines, metric_grids, whole_grids
 from rankgauge._show.document import Document
-from rankgauge._show.export import csv_text, finite, json_text
+from rankgauge._show.export import csv_text, json_text
+from rankgauge._show.gate import gate_data
 from rankgauge._show.writers import as_latex, as_markdown, as_text
 
 
-def shown(comparison: Comparison, form: str, by: Any, share: float | None, ids: bool) -> str:
+def shown(comparison: Comparison, form: str, by: Any, limits: Limits | None, ids: bool) -> str:
     if form == "html":
-        return comparison._page(by, share, ids)
+        return comparison._page(by, limits, ids)
     if form == "json":
-        return json_text(_data(comparison, by, share))
+        return json_text(_data(comparison, by, limits))
     if form == "csv":
         return _csv(comparison, by)
-    findings = comparison._findings(by, share)
+    findings = comparison._findings(by, limits)
     if form == "table":  # the warnings go to stderr
         return as_text(comparison_document(findings, warnings=False))
     return (as_markdown if form == "markdown" else as_latex)(comparison_document(findings))
@@ -30,26 +35,23 @@ def verdict(comparison: Comparison) -> str:
     return as_text(Document(grids, leader_lines(findings)))
 
 
-def _data(comparison: Comparison, by: Any, share: float | None) -> dict[str, Any]:
+def per_user_table(comparison: Comparison) -> Table:
+    if not comparison:
+        raise ConfigError(
+            "--per-user needs a metric that has a value for each user, as ndcg@10 has."
+        )
+    assert isinstance(comparison._panel, LocalPanel)
+    return comparison._panel.per_user()
+
+
+def _data(comparison: Comparison, by: Any, limits: Limits | None) -> dict[str, Any]:
     data = comparison.to_dict()
     if by is not None:
         data["segments"] = {
             str(label): part._numbers() for label, part in comparison.by(by).items()
         }
-    if share is not None:
-        gate = comparison._gate(share)
-        checks = [
-            finite(
-                {
-                    "system": x.system,
-                    "metric": x.metric,
-                    "failed": x in gate.failed,
-                    "could_miss": size,
-                }
-            )
-            for x, size in gate.could_miss
-        ]
-        data["gate"] = {"passed": not gate.failed, "tolerance": share, "checks": checks}
+    if limits is not None:
+        data["gate"] = gate_data(gate_of(comparison, limits))
     return data
 
 
@@ -65,8 +67,10 @@ def _csv(comparison: Comparison, by: Any) -> str:
         for row in part._rows():
             best = leaders.get(row["metric"], ())
             leads = {"leads": row["system"] in best, "baseline_leads": row["baseline"] in best}
+            pair = part._summary.pairs.get((row["baseline"], row["system"], row["metric"]))
+            row["cases"] = part._summary.n_lists[row["system"]] if pair is None else pair.n
             rows.append(row | {"scope": scope, "segment": segment} | (leads if best else {}))
-    header = [*FIELDS, "scope", "segment"]
+    header = [*FIELDS, "scope", "segment", *["cases"] * (comparison._summary.n_cases is not None)]
     if comparison._method.pairs == "all":
         header += ["baseline", "leads", "baseline_leads"]
     return csv_text(header, ([row.get(name, "") for name in header] for row in rows))

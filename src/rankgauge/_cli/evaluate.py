@@ -1,6 +1,5 @@
 """rankgauge evaluate"""
 
-import math
 from typing import Any
 
 import click
@@ -14,9 +13,9 @@ from rankgauge._cli.flags import (
     format_flag,
     lone_system,
     metric_flag,
-    pair,
     shared_flags,
 )
+from rankgauge._cli.limits import any_broken, limit_flags, read_limits
 from rankgauge._cli.naming import system_name
 from rankgauge._cli.output import (
     check_outputs,
@@ -30,8 +29,7 @@ from rankgauge._cli.output import (
 )
 from rankgauge._cli.process import cleaning_up_on_signals, without_panic_text
 from rankgauge._cli.report import check_no_ids, no_ids_flag
-from rankgauge._core.errors import ConfigError, printable, quoted
-from rankgauge._metrics.grammar import parse_all
+from rankgauge._core.errors import ConfigError, printable
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, resolve_all
 from rankgauge._score.notes import worth_saying
 from rankgauge._score.saving import is_saved
@@ -53,13 +51,7 @@ _FORMATS = ("table", "json", "csv", "markdown", "latex", "html", "trec")
 )
 @click.option("--save", metavar="FILE", help="Save the result, as a baseline for compare.")
 @by_flag
-@click.option(
-    "--min",
-    "floors",
-    multiple=True,
-    metavar="METRIC=VALUE",
-    help="Exit with 1 if the metric is below the value.",
-)
+@limit_flags
 @shared_flags
 def evaluate(
     rankings: str,
@@ -70,6 +62,7 @@ def evaluate(
     per_user: str | None,
     save: str | None,
     floors: tuple[str, ...],
+    ceilings: tuple[str, ...],
     strict: bool,
     output: str | None,
     **flags: Any,
@@ -94,10 +87,11 @@ def evaluate(
         raise ConfigError(
             f"{printable(rankings)} is a saved result, not rankings. Give it to rankgauge compare."
         )
-    lowest = {one.key: floor for text, floor in map(_floor, floors) for one in parse_all(text)}
+    limits = read_limits(floors, ceilings)
     wanted: Metrics = metrics or DEFAULT_METRICS
-    if lowest:
-        wanted = [*(one.key for one in resolve_all(wanted, checked(inputs.options))), *lowest]
+    if limits:
+        asked = resolve_all(wanted, checked(inputs.options))
+        wanted = [*(one.key for one in asked), *(key for key, *_ in limits)]
     with without_panic_text():
         evaluator = Evaluator(truth=inputs.truth, metrics=wanted, **inputs.options)
         plan = evaluator._plan
@@ -124,12 +118,7 @@ def evaluate(
     if is_file(output):
         click.echo(result._text(()), err=True)
     warn(result.notes.values(), strict)
-    failed = [key for key, floor in lowest.items() if not result[key] >= floor]
-    for key in failed:
-        click.echo(
-            f"{printable(key)} is {result[key]:.6g}, below the floor {lowest[key]:g}.", err=True
-        )
-    return int(bool(failed))
+    return int(bool(limits) and any_broken(limits, result))
 
 
 def _shown(result: Result, form: str, by: str | None, name: str, ids: bool) -> str:
@@ -144,12 +133,13 @@ def _shown(result: Result, form: str, by: str | None, name: str, ids: bool) -> s
         segments = {str(label): part.to_dict() for label, part in parts.items()}
         return json_text(result.to_dict() | ({"segments": segments} if parts else {}))
     if form == "csv" and parts:
+        counts = ["users", "cases"][: 1 + (result._per_user.cases is not None)]
         rows = [
-            [key, value, str(label), len(part._per_user.users)]
+            [key, value, str(label), *map(part.to_dict().get, counts)]
             for label, part in [("", result), *parts.items()]
             for key, value in part.items()
         ]
-        return csv_text(["metric", "value", "segment", "users"], rows)
+        return csv_text(["metric", "value", "segment", *counts], rows)
     if form == "csv":
         return csv_text(["metric", "value"], result.items())
     text = result._text(note for note in worth_saying(result.notes) if not note.warns)
@@ -165,14 +155,3 @@ def _trec(result: Result, each: bool) -> str:
             err=True,
         )
     return trec_text(trec_names(columns, tallies), result, result.per_user(), each)
-
-
-def _floor(text: str) -> tuple[str, float]:
-    metric, value = pair("--min", text, "ndcg@10=0.3", last=True)
-    try:
-        floor = float(value)
-    except ValueError:
-        floor = math.nan
-    if not math.isfinite(floor):
-        raise ConfigError(f"--min is {quoted(text)}, and must end in a number, as in ndcg@10=0.3.")
-    return metric, floor

@@ -2,10 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
+from typing import Any
 
-from rankgauge._core.errors import ConfigError, quoted
 from rankgauge._read.files.file import File, paths_of
 
 _PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
@@ -21,12 +21,11 @@ def system_name(path: str) -> str:
     return (file.stem if has_kind else file.name) or path
 
 
-def named_paths(arguments: Sequence[str]) -> dict[str, str]:
-    """Return each system's path by its name. No two ever get the same name."""
-    pairs = list(map(_split, arguments))
-    for name, n in Counter(name for name, _ in pairs if name).items():
-        if n > 1:
-            raise ConfigError(f"Two systems are named {quoted(name)}. Give each its own NAME=.")
+def named_paths(arguments: Sequence[str]) -> dict[str, list[str]]:
+    """Return each system's paths by its name. A NAME= that is repeated has one for each seed."""
+    every = list(map(_split, arguments))
+    names_given = [name for name, _ in every]
+    pairs = [one for at, one in enumerate(every) if not one[0] or names_given.index(one[0]) == at]
     # Each has names from the shortest to the fullest, and moves on while another has the same.
     choices = [[name] if name else _names(path) for name, path in pairs]
     while True:
@@ -36,14 +35,23 @@ def named_paths(arguments: Sequence[str]) -> dict[str, str]:
             break
         for names in clashing:
             del names[0]
-    named: dict[str, str] = {}
+    named: dict[str, list[str]] = {}
     for names, (given, path) in zip(choices, pairs, strict=True):
         name, copy = names[0], 1
         while name in named or (not given and any(name == other for other, _ in pairs)):
             copy += 1
             name = f"{names[0]} ({copy})"
-        named[name] = path
+        named[name] = [own for other, own in every if other == given] if given else [path]
     return named
+
+
+def as_systems(paths: Mapping[str, Sequence[str]], rankings: Iterable[Any]) -> dict[str, Any]:
+    """Return what `compare` takes. `rankings` has an entry for each of the paths, in turn."""
+    from rankgauge._api.compare.seeds import Seeds
+
+    each = iter(rankings)
+    runs = {name: [next(each) for _ in own] for name, own in paths.items()}
+    return {name: Seeds(own) if len(own) > 1 else own[0] for name, own in runs.items()}
 
 
 def _split(argument: str) -> tuple[str, str]:

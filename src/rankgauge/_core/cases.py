@@ -29,10 +29,10 @@ def joined(users: Ids, cases: Ids) -> Ids:
     pairs = by_user.astype(np.int64) * len(distinct) + by_case
     numbers, firsts = kernels.factorize(Ids.of_keys(pairs))
     both = zip(users[firsts].values(), cases[firsts].values(), strict=True)
-    ids = Ids.of_objects([f"{user}{CASE_MARK}{case}" for user, case in both])
-    if np.count_nonzero(ids.data == ord(CASE_MARK)) > len(ids):
+    texts = [f"{user}{CASE_MARK}{case}" for user, case in both]
+    if "".join(texts).count(CASE_MARK) > len(texts):
         raise InputError("With case=, no id of a user or a case may hold the control code \\x1f.")
-    return ids[numbers]
+    return Ids.of_objects(texts)[numbers]
 
 
 def of_rows(users: Ids, first: int = 0) -> Ids:

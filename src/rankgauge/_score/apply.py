@@ -194,6 +194,7 @@ class _Scoring:
             tallies.add("no_ranking_in_train", int(known.sum()))
         tallies.add("with_truth", int(np.count_nonzero(base.truth.lengths)))
         tallies.add("listed", int(listed.sum()))
+        tallies.add("lists", int(np.count_nonzero(listed)))
         tallies.add("hits", len(base.hits.user))
         if base.relevant is not None:
             tallies.add("not_relevant", int((base.n_judged - base.n_relevant).sum()))

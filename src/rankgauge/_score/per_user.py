@@ -50,6 +50,13 @@ class PerUser:
         """The number of each case's user, from 0."""
         return None if self.cases is None else kernels.factorize(self.users)[0].astype(np.int64)
 
+    @property
+    def n_users(self) -> int:
+        return len(self.users) if self.clusters is None else int(self.clusters.max(initial=-1)) + 1
+
+    def clusters_at(self, at: Bools) -> Ints | None:
+        return None if self.clusters is None else self.clusters[at]
+
     @classmethod
     def concat(cls, parts: Sequence["PerUser"]) -> "PerUser":
         first = parts[0]
@@ -94,11 +101,11 @@ class PerUser:
 
     @cached_property
     def totals(self) -> Totals:
+        valued = {key: ~np.isnan(values) for key, values in self.values.items()}
         moments = {
-            key: Moments.of(self.of_metric(key, ~np.isnan(values)))
-            for key, values in self.values.items()
+            key: Moments.of(self.of_metric(key, at), clusters=self.clusters_at(at))
+            for key, at in valued.items()
         }
-        n_users = len(self.users)
-        return Totals(
-            self.columns, self.rules, n_users, moments, self.exposures, self.tallies, self.inputs
-        )
+        n_cases = None if self.cases is None else len(self.cases)
+        rest = self.exposures, self.tallies, self.inputs, n_cases
+        return Totals(self.columns, self.rules, self.n_users, moments, *rest)

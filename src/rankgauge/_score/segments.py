@@ -95,7 +95,9 @@ def subset(per_user: PerUser, at: NDArray[Any]) -> PerUser:
     if part.rules.no_ranking == "zero":
         if part.rules.no_relevant == "skip":
             unserved &= part.facts["n_relevant"] > 0
-        tallies.per_user("no_ranking", part.users, unserved)
+        if part.cases is not None:
+            tallies.remark("case", "given")
+        tallies.per_user("no_ranking", part.keys, unserved)
         tallies.add("with_truth", len(part.users))
         if "history" in part.facts:
             tallies.remark("train", "given")

@@ -1,20 +1,22 @@
 """A comparison as tables and sentences."""
 
 import math
+import statistics
 from collections.abc import Sequence
 from itertools import combinations, groupby
 
 from rankgauge._core.errors import counted
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.significance import Difference
-from rankgauge._show.document import MARKS, Document, Findings, Gate, Grid, Scope
+from rankgauge._show.document import MARKS, Document, Findings, Grid, Scope
+from rankgauge._show.gate import gate_lines as gate_lines
 from rankgauge._show.text import input_lines, number, percent
 
 
 def comparison_document(findings: Findings, warnings: bool = True) -> Document:
     scopes = [*findings.distinct_scopes, *findings.segments]
     grids = metric_grids(findings, scopes) + whole_grids(findings)
-    grids += pair_grids(findings) + evidence_grids(findings)
+    grids += seed_grids(findings) + pair_grids(findings) + evidence_grids(findings)
     lead, remarks = leader_lines(findings), method_lines(findings)
     if findings.gate is not None:
         lead, remarks = gate_lines(findings.systems[0], findings.gate), lead[1:] + remarks
@@ -34,7 +36,8 @@ def leader_lines(findings: Findings) -> list[str]:
         if level:
             line = f"{key}: {best} is best, but not clearly ahead of {', '.join(level)}."
         differ = f" {n:,} of {len(verdicts):,} pairs differ{'s' * (n == 1)}."
-        lines.append(line + differ * (len(verdicts) > 1))
+        uneven = " But the lists differ in depth, and this metric has no cutoff."
+        lines.append(line + differ * (len(verdicts) > 1) + uneven * (key in findings.uneven))
     return ["Leaders", *lines] if lines else []
 
 
@@ -102,7 +105,7 @@ def paper_grids(findings: Findings, scopes: Sequence[Scope]) -> list[Grid]:
                     [x.system, number(x.mean) + MARKS.get(x.verdict, ""), with_interval(x)]
                     for x in ones
                 )
-                title = f"{metric_title(column)}, {scope.label_for(ones[0].users)}"
+                title = f"{metric_title(column)}, {scope.label_for(ones[0].users, column.key)}"
                 grids.append(Grid(header, rows, "lmr", title))
     for grid in pair_grids(findings):
         rows = [[b, a, change + MARKS.get(verdict, "")] for b, a, change, _, verdict in grid.rows]
@@ -113,7 +116,7 @@ def paper_grids(findings: Findings, scopes: Sequence[Scope]) -> list[Grid]:
         for key, group in groupby(grid.rows, lambda row: row[0]):
             title = f"{key}, {grid.header[0]}"
             grids.append(Grid(grid.header[1:], [row[1:] for row in group], grid.align[1:], title))
-    return grids
+    return grids + seed_grids(findings)
 
 
 def metric_grids(findings: Findings, scopes: Sequence[Scope]) -> list[Grid]:
@@ -131,7 +134,7 @@ def metric_grid(findings: Findings, scopes: Sequence[Scope], column: MetricDefin
         if (others[0], column.key) not in scope.differences:
             continue
         ones = [scope.differences[system, column.key] for system in others]
-        label, base = scope.label_for(ones[0].users), number(ones[0].baseline_mean)
+        label, base = scope.label_for(ones[0].users, column.key), number(ones[0].baseline_mean)
         if len(ones) == 1:
             rows.append(
                 [label, base, number(ones[0].mean), with_interval(ones[0]), ones[0].verdict]
@@ -154,6 +157,19 @@ def whole_grids(findings: Findings) -> list[Grid]:
     ]
     header = ["whole system, no test", *findings.systems]
     return [Grid(header, rows, "l" + "r" * len(findings.systems))] if rows else []
+
+
+def seed_grids(findings: Findings) -> list[Grid]:
+    """Show how far the seeds' means lie apart."""
+    rows = [
+        [column.key, name, f"{len(means):,}", *map(number, spread)]
+        for column in findings.columns
+        for name, own in findings.seeds.items()
+        if findings.scopes and (means := own.get(column.key)) and all(map(math.isfinite, means))
+        for spread in [(min(means), max(means), statistics.stdev(means))]
+    ]
+    header = ["between seeds", "system", "seeds", "lowest", "highest", "std. dev."]
+    return [Grid(header, rows, "llrrrr")] if rows else []
 
 
 def evidence_grids(findings: Findings) -> list[Grid]:
@@ -182,36 +198,15 @@ def method_lines(findings: Findings) -> list[str]:
         text = (
             f"Paired permutation test ({counted(method.resamples, 'resample')}, seed {method.seed})"
         )
+    if any(scope.n_cases is not None for scope in (*findings.scopes, *findings.segments)):
+        text += ", clustered by user"
+    if findings.seeds:
+        text += ", with the variance between seeds (Welch)"
     if n_tests > 1 and method.correction == "holm":
         text += f"; p is corrected for {n_tests} tests (Holm), and the intervals are not"
     elif n_tests > 1:
         text += f", with no correction for making {n_tests} tests"
     return [text + "."] * bool(n_tests)
-
-
-def gate_lines(baseline: str, gate: Gate) -> list[str]:
-    """Say what failed and what passed, and for each pass what it could have missed."""
-    past = f" by more than {percent(gate.share)}" if gate.share else ""
-    lines = [f"Gate passed: no clear drop{past} from {baseline}."]
-    if gate.failed:
-        lines = [f"Gate failed: {counted(len(gate.failed), 'clear drop')}{past} from {baseline}."]
-    for one, size in sorted(gate.could_miss, key=lambda check: check[0] not in gate.failed):
-        change = f"{number(abs(one.difference))}{_share(one, one.difference)}"
-        found = f"{one.verdict} by {change}"
-        if one.verdict == "no clear difference":
-            found = one.verdict
-        if one in gate.failed:
-            lines.append(f"{one.system}, {one.metric}: failed, {found}.")
-            continue
-        if one.verdict == "worse":
-            found += ", but not clearly past the tolerance"
-        missed = f"A drop under {number(size)}{_share(one, size)} could have been missed"
-        if math.isinf(size):
-            missed = "With one user, a drop of any size could have been missed"
-        elif not size:
-            missed = "Every user moved alike, so no drop among these users could have been missed"
-        lines.append(f"{one.system}, {one.metric}: passed, {found}. {missed}.")
-    return lines
 
 
 def metric_title(column: MetricDefinition) -> str:
@@ -228,7 +223,3 @@ def signed(value: float) -> str:
 
 def p_text(p: float) -> str:
     return "<0.0001" if p < 1e-4 else f"{p:.4f}" if p < 0.1 else f"{p:.2f}"
-
-
-def _share(one: Difference, size: float) -> str:
-    return f" ({abs(size / one.baseline_mean):.1%})" if one.baseline_mean else ""

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from rankgauge._core.errors import counted
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.notes import Note
 from rankgauge._score.significance import Difference, Method, Pair, difference_between
+from rankgauge._show.gate import Gate
+from rankgauge._show.text import head_count
 
 MARKS = {"better": " (+)", "worse": " (-)"}
 
@@ -44,20 +45,17 @@ class Scope:
     differences: Mapping[tuple[str, str], Difference]  # against the baseline
     wholes: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     n_tests: int = 0  # that the correction covers
+    n_cases: int | None = None
+    n_valued: Mapping[str, int] = field(default_factory=dict)  # by key: cases if any, or else users
 
-    def label_for(self, n: int) -> str:
-        """Name the group, of whom `n` have a value."""
-        label = self.label.format(n=f"{n:,}", users=counted(n, "user"))
-        if n < self.n_users:
+    def label_for(self, n: int, key: str = "") -> str:
+        """Name the group, of whom `n` users have a value of the metric `key`."""
+        n_cases = None if self.n_cases is None else self.n_valued.get(key, self.n_cases)
+        users = head_count(n, n_cases)
+        label = self.label.format(n=f"{n:,}" if n_cases is None else users, users=users)
+        if n < self.n_users or n_cases != self.n_cases:
             label = label.removeprefix("all ") + " with a value"
         return f"{self.name}: {label}" if self.name else label
-
-
-@dataclass(frozen=True)
-class Gate:
-    share: float
-    failed: Sequence[Difference]
-    could_miss: Sequence[tuple[Difference, float]]
 
 
 @dataclass(frozen=True)
@@ -76,6 +74,11 @@ class Findings:
     # corrected over all pairs, so with pairs="baseline" they can be more cautious than `scopes`.
     pairs: Mapping[Pair, Difference] = field(default_factory=dict)  # each pair one way round
     leaders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by key, the best first
+    seeds: Mapping[str, Mapping[str, Sequence[float]]] = field(default_factory=dict)  # their means
+    conditions: Mapping[str, Note] = field(
+        default_factory=dict
+    )  # notes that can overturn a verdict
+    uneven: Sequence[str] = ()  # keys without a cutoff, where the lists differ in depth
 
     def between(self, a: str, b: str, key: str) -> Difference:
         """Return b minus a, from `pairs`."""
@@ -86,7 +89,7 @@ class Findings:
         """The scopes without repeats: a metric of lists leaves out unserved users in the first too."""
         scopes = list(self.scopes[:1])
         for scope in self.scopes[1:]:
-            before = scopes[0].differences
-            fewer = {at: x for at, x in scope.differences.items() if x.users < before[at].users}
+            keys = {key for key, n in scope.n_valued.items() if n < scopes[0].n_valued[key]}
+            fewer = {at: x for at, x in scope.differences.items() if x.metric in keys}
             scopes.append(replace(scope, differences=fewer))
         return scopes

@@ -22,6 +22,7 @@ class Means:
     n_users: int
     values: Mapping[str, float]
     intervals: Mapping[str, Interval]  # at 95%
+    n_cases: int | None = None
 
     def interval_text(self, key: str) -> str:
         return f"[{', '.join(map(number, self.intervals[key]))}]" if key in self.intervals else ""
@@ -44,11 +45,13 @@ def result_document(
 def segments_document(segments: Sequence[Means]) -> Document:
     fullest_first = sorted(segments, key=lambda one: -len(one.values))
     keys = list(dict.fromkeys(key for one in fullest_first for key in one.values))
+    counts = ["users", "cases"][: 1 + any(one.n_cases is not None for one in segments)]
     rows = [
-        [one.name, f"{one.n_users:,}", *(_cell(one.values.get(key, math.nan)) for key in keys)]
+        [one.name, *(f"{n:,}" for n in (one.n_users, one.n_cases) if n is not None)]
+        + [_cell(one.values.get(key, math.nan)) for key in keys]
         for one in segments
     ]
-    return Document([Grid(["segment", "users", *keys], rows, "lr" + "r" * len(keys))])
+    return Document([Grid(["segment", *counts, *keys], rows, "l" + "r" * len([*counts, *keys]))])
 
 
 def table_document(columns: Mapping[str, Any]) -> Document:

@@ -34,14 +34,25 @@ def aligned(rows: Sequence[Sequence[str]], align: str) -> list[str]:
     return list(text.split("\n"))
 
 
-def users_line(n_users: int, notes: Mapping[str, Note], policies: Mapping[str, str]) -> str:
+def head_count(n_users: int, n_cases: int | None = None) -> str:
+    """Write "12 users", or "30 cases of 12 users"."""
+    return ("" if n_cases is None else f"{counted(n_cases, 'case')} of ") + counted(n_users, "user")
+
+
+def users_line(
+    count: str, unit: str, notes: Mapping[str, Note], policies: Mapping[str, str]
+) -> str:
     """Account for every user: those in the mean, and those whom a policy settled."""
     parts = [
-        f"{notes[code].count:,} {what} {_FATES[policies[code]]}"
+        f"{notes[code].count:,} {_cases(notes[code].count, unit)}{what} {_FATES[policies[code]]}"
         for code, what in POLICY_USERS.items()
         if code in notes
     ]
-    return counted(n_users, "user") + (f" ({'; '.join(parts)})" if parts else "")
+    return count + (f" ({'; '.join(parts)})" if parts else "")
+
+
+def _cases(n: int, unit: str) -> str:
+    return "" if unit == "user" else f"{unit}{'s' * (n != 1)} "
 
 
 def input_lines(inputs: Mapping[str, str]) -> list[str]:

@@ -7,21 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._api.compare.compare import (
+from rankgauge._api.compare.agreement import (
     agreed,
-    blamed_on,
     check_one_catalog,
     check_one_truth,
     renamed,
     wanted_columns,
 )
-from rankgauge._api.compare.panel import LocalPanel, Summary
+from rankgauge._api.compare.compare import blamed_on
+from rankgauge._api.compare.conditions import depth_notes
+from rankgauge._api.compare.local import LocalPanel
+from rankgauge._api.compare.panel import Summary
+from rankgauge._api.compare.seeds import Seeds
 from rankgauge._api.options import checked
 from rankgauge._api.table import Table
 from rankgauge._core.errors import ConfigError, InputError, quoted
 from rankgauge._core.ids import Ids, id_order
 from rankgauge._metrics.resolve import DEFAULT_METRICS, MetricDefinition, Metrics
 from rankgauge._score.fingerprint import Fingerprint
+from rankgauge._score.notes import Note
 from rankgauge._score.per_user import PerUser
 from rankgauge._score.significance import Method, Pair
 from rankgauge._score.totals import Moments, Totals, merge_each
@@ -48,7 +52,7 @@ class Pairs:
 
     @classmethod
     def of(cls, aligned: BySystem) -> "Pairs":
-        panel = LocalPanel(aligned)
+        panel = LocalPanel.of_aligned(aligned)
         served, every = panel.served, Method(pairs="all").couples(panel.systems)
         return cls(len(served), int(served.sum()), panel.pairs(every), panel.shared().pairs(every))
 
@@ -82,10 +86,8 @@ class ComparedSystems:
             name: renamed(r, self.own[name], self.columns) for name, r in by_system.items()
         }
         try:
-            return LocalPanel.of(by_system, {}).aligned
-        except (
-            InputError
-        ):  # nobody to pair in this shard; the driver sees whether that holds of all
+            return LocalPanel.of({name: [one] for name, one in by_system.items()}).aligned
+        except InputError:  # nobody to pair in this shard; the driver sees if that holds of all
             return _take(by_system, np.arange(0, dtype=np.int64))
 
     def aligned(self, shard: Shard) -> BySystem:
@@ -94,7 +96,9 @@ class ComparedSystems:
         )
         for segment in self.segments:
             by_system = _take(by_system, segment.rows(shard, _labelled(by_system)))
-        return _take(by_system, LocalPanel(by_system).served) if self.served_only else by_system
+        if self.served_only:
+            return _take(by_system, LocalPanel.of_aligned(by_system).served)
+        return by_system
 
     def split(self, splitter: Splitter, shard: Shard) -> dict[Any, Pairs]:
         by_system = self.aligned(shard)
@@ -102,16 +106,15 @@ class ComparedSystems:
         return {label: Pairs.of(_take(by_system, at)) for label, at in groups.items()}
 
     def worst(self, system: str, column: MetricDefinition, n: int, shard: Shard) -> dict[str, Any]:
-        return dict(LocalPanel(self.aligned(shard)).worst(system, column, n))
+        return dict(LocalPanel.of_aligned(self.aligned(shard)).worst(system, column, n))
 
 
 @dataclass(frozen=True, eq=False)
 class SparkPanel:
     compared: ComparedSystems
     pairs: Pairs
-    wholes: Mapping[str, Totals] = field(
-        default_factory=dict
-    )  # each system's own, unless it is cut
+    conditions: Mapping[str, Note]
+    wholes: Mapping[str, Totals] = field(default_factory=dict)  # each system's own, unless cut
 
     @property
     def systems(self) -> tuple[str, ...]:
@@ -141,11 +144,12 @@ class SparkPanel:
         counted = {name: totals.n_users for name, totals in self.wholes.items()}
         inputs = {name: totals.inputs for name, totals in self.wholes.items()}
         sizes = self.pairs.n_users, self.pairs.n_shared
-        return Summary(*sizes, pairs, untested, notes, counted, None, inputs)
+        whole = untested, notes, counted, None, inputs, counted
+        return Summary(*sizes, pairs, *whole, conditions=self.conditions)
 
     def shared(self) -> "SparkPanel":
         pairs = replace(self.pairs, n_users=self.pairs.n_shared, everyone=self.pairs.shared)
-        return SparkPanel(replace(self.compared, served_only=True), pairs)
+        return SparkPanel(replace(self.compared, served_only=True), pairs, self.conditions)
 
     def by(self, segments: Any) -> Mapping[Any, "SparkPanel"]:
         compared = self.compared
@@ -160,7 +164,9 @@ class SparkPanel:
         )
         return {
             label: SparkPanel(
-                replace(compared, segments=(*compared.segments, Segment(splitter, label))), pairs
+                replace(compared, segments=(*compared.segments, Segment(splitter, label))),
+                pairs,
+                self.conditions,
             )
             for label, pairs in splitter.in_order(parts).items()
         }
@@ -170,6 +176,9 @@ class SparkPanel:
         return Table(merged(self.compared.inputs, work, partial(_worst, n)))
 
     def by_system(self) -> BySystem:
+        return {}
+
+    def runs(self) -> Mapping[str, Sequence[PerUser]]:
         return {}
 
 
@@ -230,6 +239,11 @@ def panel_of(
     systems: Mapping[str, Any], truth: Frame, metrics: Metrics | None, options: Mapping[str, Any]
 ) -> SparkPanel:
     """Score and pair systems, given with the baseline first, as DataFrames or as results."""
+    if any(isinstance(one, Seeds) for one in systems.values()):
+        raise ConfigError(
+            "Spark does not take Seeds. Compare one run of each system here, or the runs of a sample "
+            "of users with rankgauge.compare."
+        )
     ready = {name: one for name, one in systems.items() if isinstance(one, SparkResult)}
     unscored, given = [name for name in systems if name not in ready], checked(options)
     if truth is None and unscored:
@@ -280,4 +294,5 @@ def panel_of(
             "No user is counted for every system, so there is nothing to pair. With "
             'no_ranking="zero", users without a list are counted too.'
         )
-    return SparkPanel(compared, done.pairs, totals)
+    depths = depth_notes({name: one.tallies for name, one in totals.items()}, columns)
+    return SparkPanel(compared, done.pairs, depths, totals)

@@ -15,7 +15,13 @@ Differences = Mapping[Pair, Difference]
 def cautions(
     summary: Summary, columns: Sequence[MetricDefinition], differences: Differences, method: Method
 ) -> tuple[Note, ...]:
-    return (*_of_systems(summary), *_of_pairing(summary, columns), *_of_tests(differences, method))
+    return (
+        *summary.conditions.values(),
+        *_of_systems(summary),
+        *_of_pairing(summary, columns),
+        *_of_seeds(summary),
+        *_of_tests(differences, method, bool(summary.seeds)),
+    )
 
 
 def _of_systems(summary: Summary) -> Iterator[Note]:
@@ -39,18 +45,42 @@ def _of_pairing(summary: Summary, columns: Sequence[MetricDefinition]) -> Iterat
             "A metric of lists needs a list, and calibration a history with categories.",
             True,
         )
-    if (most := max(summary.n_counted.values(), default=0)) > summary.n_users:
-        counts = ", ".join(f"{printable(name)} {n:,}" for name, n in summary.n_counted.items())
+    unit = "user" if summary.n_cases is None else "case"
+    if (most := max(summary.n_lists.values(), default=0)) > summary.n_paired:
+        counts = ", ".join(f"{printable(name)} {n:,}" for name, n in summary.n_lists.items())
         yield Note(
-            most - summary.n_users,
-            f"The systems count different users ({counts}). Means and tests are over the "
-            f"{counted(summary.n_users, 'user')} whom all of them count, so a system loses nothing "
-            'for the users that it leaves out. no_ranking="zero" counts those without a list.',
+            most - summary.n_paired,
+            f"The systems count different {unit}s ({counts}). Means and tests are over the "
+            f"{counted(summary.n_paired, unit)} {'whom' if unit == 'user' else 'that'} all of them "
+            f"count, so a system loses nothing for the {unit}s that it leaves out. "
+            'no_ranking="zero" counts those without a list.',
             True,
         )
 
 
-def _of_tests(differences: Differences, method: Method) -> Iterator[Note]:
+def _of_seeds(summary: Summary) -> Iterator[Note]:
+    if not summary.notes:  # a subset, in which seeds may well agree by chance
+        return
+    for name, means in summary.seeds.items():
+        each = list(zip(*means.values(), strict=True))
+        if n := len(each) - len(set(each)):
+            yield Note(
+                n,
+                f"{printable(name)}: {n + 1 if len(each) == n + 1 else 'Some'} of its {len(each)} "
+                "seeds have the same means. If a run was given twice, or the seed had no effect, "
+                "the luck of training is understated.",
+                False,
+            )
+    if summary.seeds and (single := [name for name in summary.notes if name not in summary.seeds]):
+        yield Note(
+            len(single),
+            f"{printable(', '.join(single))}: There is one run, so its luck in training is not "
+            "counted. If it depends on a seed, give it seeds too.",
+            False,
+        )
+
+
+def _of_tests(differences: Differences, method: Method, seeded: bool) -> Iterator[Note]:
     level = 1 - method.confidence
     if method.test == "t":
         # Even if all of n users change the same way, chance does that once in 2^(n - 1) times.
@@ -64,7 +94,9 @@ def _of_tests(differences: Differences, method: Method) -> Iterator[Note]:
                 len(thin),
                 f"The verdict on {printable(thin[0].system)} in {printable(thin[0].metric)} rests "
                 f"on {counted(thin[0].wins + thin[0].losses, 'user')} whose value changed, too few "
-                'to trust a t-test. test="permutation" (--test permutation) is exact for so few.',
+                "to trust a t-test."
+                + ' test="permutation" (--test permutation) is exact for so few.'
+                * (not seeded),
                 False,
             )
     elif (n := len(differences) if method.correction == "holm" else 1) >= level * (

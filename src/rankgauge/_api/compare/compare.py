@@ -2,19 +2,28 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, Unpack
 
+from rankgauge._api.compare.agreement import (
+    agreed,
+    check_one_catalog,
+    check_one_truth,
+    renamed,
+    wanted_columns,
+)
 from rankgauge._api.compare.comparison import Comparison
-from rankgauge._api.compare.panel import LocalPanel
+from rankgauge._api.compare.conditions import check_negatives, depth_notes, protocol_notes
+from rankgauge._api.compare.gate import Limits, keys_named
+from rankgauge._api.compare.local import LocalPanel
+from rankgauge._api.compare.seeds import Seeds, joined_notes, runs_of
 from rankgauge._api.evaluate import Evaluator, evaluate_plan
 from rankgauge._api.options import Options, checked
-from rankgauge._api.result import Result, is_of_catalog
+from rankgauge._api.result import Result
 from rankgauge._core.errors import ConfigError, Error, InputError, quoted, suggestion
-from rankgauge._core.rules import Rules, grade_text
 from rankgauge._match.plan import Plan
 from rankgauge._metrics.grammar import as_list
-from rankgauge._metrics.resolve import DEFAULT_METRICS, MetricDefinition, Metrics, resolve_all
+from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics
 from rankgauge._score.accumulate import Accumulation
 from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.notes import warn_of
@@ -22,9 +31,6 @@ from rankgauge._score.per_user import PerUser
 from rankgauge._score.run import Argument
 from rankgauge._score.saving import is_saved
 from rankgauge._score.significance import Method
-from rankgauge._score.totals import Totals
-
-_RULE_OPTIONS = {"like", "grades", *(field.name for field in fields(Rules))}
 
 
 def compare(
@@ -45,16 +51,17 @@ def compare(
     """Say whether each system is really better than a baseline, user by user.
 
     `systems` maps names to results, to files of saved results, or to anything that `evaluate`
-    takes. The first is the baseline unless one is named. `truth` is needed unless all are results.
-    Without `metrics`, those of the first result are compared, or else the default ones. `options`
-    are those of `evaluate`.
+    takes, or to `Seeds` of those. The first is the baseline unless one is named. `truth` is needed
+    unless all are results. Without `metrics`, those of the first result are compared, or else the
+    default ones. `options` are those of `evaluate`.
 
     `pairs` is "baseline", to test each system against that alone, or "all". `test` is "t" or
     "permutation", which draws `resamples` times from `seed`. `correction` is "holm", over all the
     pairs and metrics tested, or "none". A difference is clear when its corrected p-value is under
     1 - `confidence`.
 
-    Raises `InputError` for results of different truths, and `ConfigError` for different definitions.
+    Raises `InputError` for results of different truths, and `ConfigError` for different definitions
+    or different `Negatives`. Any other difference in how results were made is a warning.
 
     >>> truth = [["a"]] * 20
     >>> systems = {"old": [["b", "a"]] * 20, "new": [["a", "b"]] * 16 + [["b", "c"]] * 4}
@@ -63,16 +70,38 @@ def compare(
     (0.3, 16, 4, 'better')
     """
     method = Method(test, correction, confidence, resamples, seed, pairs)
-    names, given = in_order(systems, baseline), checked(options)
+    ordered = {name: systems[name] for name in in_order(systems, baseline)}
+    comparison = compared(ordered, truth, metrics, method, options)
+    warn_of(comparison.notes, stacklevel=2)
+    return comparison
+
+
+def compared(
+    systems: Mapping[str, Any],
+    truth: Any,
+    metrics: Metrics | None,
+    method: Method,
+    options: Mapping[str, Any],
+    limits: Limits | None = None,
+) -> Comparison:
+    """Compare without warning, with the baseline first. `limits` may ask for more metrics."""
+    given, labels = checked(options), _labels(systems)
+    if method.test != "t" and any(isinstance(one, Seeds) for one in systems.values()):
+        raise ConfigError(
+            f'test="{method.test}" swaps users alone, so it cannot count the luck of seeds. Use '
+            'test="t" (--test t), which is the default.'
+        )
     if isinstance(metrics, Iterator):
         metrics = list(metrics)  # they are read twice
-    # Without truth nothing can be scored, so a pipe can only be meant to hold a result.
-    saved = {name for name in names if is_saved(systems[name], pipes=truth is None)}
+    # From here on, each seed is a system under its label.
     inputs = {
-        name: Result.load(systems[name]) if name in saved else systems[name] for name in names
+        # Without truth nothing can be scored, so a pipe can only be meant to hold a result.
+        label: Result.load(run) if is_saved(run, pipes=truth is None) else run
+        for name, one in systems.items()
+        for label, run in zip(labels[name], runs_of(one), strict=True)
     }
     ready = {name: one for name, one in inputs.items() if isinstance(one, Result)}
-    unscored = [name for name in names if name not in ready]
+    unscored = [name for name in inputs if name not in ready]
     if unscored and truth is None:
         raise ConfigError(
             f"{quoted(unscored[0])} is not a result, so it has to be scored: pass truth= (--truth)."
@@ -85,11 +114,19 @@ def compare(
     # The cheap checks come first, so that a wrong baseline fails before any model is ranked.
     own = {name: result._per_user.columns for name, result in ready.items()}
     source, columns = wanted_columns(own, metrics, given, bool(unscored))
+    if limits is not None:
+        keys = [column.key for column in columns]
+        if more := [one.metric for one in limits.bounds if not keys_named(one.metric, keys)]:
+            metrics = [*(keys if metrics is None else as_list(metrics)), *more]
+            source, columns = wanted_columns(own, metrics, given, bool(unscored))
+        limits.shares([column.key for column in columns])
     matched = {name: agreed(name, own[name], source, columns) for name in ready}
     truths = {quoted(name): int(result._truth) for name, result in ready.items()}
     if truth is not None:
-        keys = metrics if metrics is not None else [column.key for column in columns]
-        evaluator = Evaluator(truth=truth, metrics=keys if unscored else DEFAULT_METRICS, **options)
+        wanted = metrics if metrics is not None else [column.key for column in columns]
+        evaluator = Evaluator(
+            truth=truth, metrics=wanted if unscored else DEFAULT_METRICS, **options
+        )
         plan = evaluator._plan.with_exposure()
         if ready:
             truths["the truth given now"] = int(Fingerprint(Accumulation(plan).truth))
@@ -98,12 +135,31 @@ def compare(
         ready[name] = _scored(name, plan, inputs[name], evaluator._users)
         matched[name] = list(columns)
 
-    by_system = {name: renamed(ready[name]._per_user, matched[name], columns) for name in names}
-    check_one_catalog(by_system, columns)
-    panel = LocalPanel.of(by_system, {name: ready[name].notes for name in names})
-    comparison = Comparison(panel, method)
-    warn_of(comparison.notes, stacklevel=2)
-    return comparison
+    runs = {name: renamed(ready[name]._per_user, matched[name], columns) for name in inputs}
+    check_negatives({quoted(name): run.protocol for name, run in runs.items()})
+    check_one_catalog(runs, columns)
+    notes = {name: joined_notes([ready[x].notes for x in own]) for name, own in labels.items()}
+    return Comparison(replace(_panel(runs, labels, one_plan=not own), notes=notes), method)
+
+
+def _labels(systems: Mapping[str, Any]) -> dict[str, list[str]]:
+    """Give each seed a name for messages, which no system has."""
+    labels = {name: [name] for name in systems}
+    for name, one in systems.items():
+        if isinstance(one, Seeds):
+            labels[name] = [f"{name} (seed {at + 1})" for at in range(len(runs_of(one)))]
+            if taken := systems.keys() & labels[name]:
+                raise ConfigError(f"{quoted(min(taken))} names a system and a seed. Rename it.")
+    return labels
+
+
+def _panel(
+    runs: Mapping[str, PerUser], labels: Mapping[str, Sequence[str]], one_plan: bool
+) -> LocalPanel:
+    panel = LocalPanel.of({name: [runs[label] for label in own] for name, own in labels.items()})
+    paired = dict(zip(runs, (run for own in panel.paired.values() for run in own), strict=True))
+    depths = depth_notes({name: run.tallies for name, run in runs.items()}, panel.columns)
+    return replace(panel, conditions=protocol_notes(paired, one_plan) | depths)
 
 
 def in_order(systems: Any, baseline: str | None) -> list[str]:
@@ -122,27 +178,6 @@ def in_order(systems: Any, baseline: str | None) -> list[str]:
     return sorted(systems, key=lambda name: name != baseline)
 
 
-def agreed(
-    name: str, own: Sequence[MetricDefinition], source: str, wanted: Sequence[MetricDefinition]
-) -> list[MetricDefinition]:
-    """Find each wanted column among a system's own, under any key. `source` is who wants them."""
-    found = []
-    for column in wanted:
-        same = [one for one in own if replace(one, key=column.key) == column]
-        near = [one for one in own if (one.name, one.k) == (column.name, column.k)]
-        if not same and near:
-            theirs = min(near, key=lambda one: one.key != column.key)
-            there, here = _contrast(theirs, column)
-            raise ConfigError(
-                f"The definitions of {quoted(column.key)} differ: {quoted(name)} has {there}, and "
-                f"{source} has {here}. Evaluate every system with the same metrics and options."
-            )
-        if not same:
-            raise _lacks(name, column.key, own)
-        found.append(same[0])
-    return found
-
-
 def _scored(name: str, plan: Plan, rankings: Any, users: Any) -> Result:
     with blamed_on(name):
         argument = Argument(f"system {quoted(name)}", is_only_system=False)
@@ -159,106 +194,3 @@ def blamed_on(name: str) -> Iterator[None]:
             raise
         kind = ConfigError if isinstance(error, ConfigError) else InputError
         raise kind(f"In system {quoted(name)}: {error}") from None
-
-
-def wanted_columns(
-    ready: Mapping[str, Sequence[MetricDefinition]],
-    metrics: Metrics | None,
-    given: Mapping[str, Any],
-    scoring: bool,
-) -> tuple[str, list[MetricDefinition]]:
-    """Return the columns to compare, and where they come from."""
-    if not ready:
-        metrics = DEFAULT_METRICS if metrics is None else metrics
-        return "this call", [resolved.column for resolved in resolve_all(metrics, given)]
-    name, first = next(iter(ready.items()))
-    own = {column.key: column for column in first}
-    if scoring or _RULE_OPTIONS & given.keys():
-        try:
-            resolved_metrics = resolve_all(list(own) if metrics is None else metrics, given)
-        except ConfigError as error:
-            if metrics is not None:
-                raise
-            raise ConfigError(
-                f"The metrics of {quoted(name)} cannot be worked out again from their names. Pass "
-                f"them, or some of them, as metrics= (-m). {error}"
-            ) from None
-        return "this call", [resolved.column for resolved in resolved_metrics]
-    if metrics is None:
-        return quoted(name), list(own.values())
-    # Results may have been made under any options, so a key is looked up before it is defined anew.
-    columns: list[MetricDefinition] = []
-    for one in as_list(metrics):
-        if str(one) in own:
-            columns.append(own[str(one)])
-        else:
-            columns += (resolved.column for resolved in resolve_all([one], given))
-    source = quoted(name) if set(columns) <= set(own.values()) else "this call"
-    return source, list(dict.fromkeys(columns))
-
-
-def _lacks(name: str, key: str, own: Sequence[MetricDefinition]) -> ConfigError:
-    return ConfigError(
-        f"{quoted(name)} has no {quoted(key)}. It has {', '.join(quoted(c.key) for c in own)}. "
-        "Name metrics that every system has with metrics= (-m), or evaluate it again."
-    )
-
-
-def _contrast(one: MetricDefinition, other: MetricDefinition) -> tuple[str, str]:
-    """Write out what two columns disagree on."""
-
-    def traits(column: MetricDefinition) -> dict[str, str]:
-        rules = vars(column.rules) | {"min_grade": grade_text(column.rules.min_grade)}
-        parameters = (
-            part.partition("=") for part in column.definition.partition(":")[2].split(",")
-        )
-        return (
-            {f"the option {name}": str(value) for name, value in rules.items()}
-            | {name: value for name, _, value in parameters}
-            | {"higher_is_better": str(column.higher_is_better)}
-        )
-
-    first, second = traits(one), traits(other)
-    names = [name for name in first | second if first.get(name) != second.get(name)]
-    there, here = (", ".join(f"{n}={t.get(n, 'none')}" for n in names) for t in (first, second))
-    return there, here
-
-
-def check_one_truth(truths: Mapping[str, int]) -> None:
-    first = next(iter(truths), "")
-    for name, fingerprint in truths.items():
-        if fingerprint != truths[first]:
-            raise InputError(
-                f"{first} was scored against a different truth than {name}: other users, items or "
-                "grades, or another only=. Evaluate every system against the same truth."
-            )
-
-
-def check_one_catalog(
-    by_system: Mapping[str, PerUser | Totals], columns: Sequence[MetricDefinition]
-) -> None:
-    for column in filter(is_of_catalog, columns):
-        sizes = {
-            name: per_user.exposures[column.k].catalog_size for name, per_user in by_system.items()
-        }
-        if len(set(sizes.values())) > 1:
-            listed = ", ".join(f"{quoted(name)} {n:,}" for name, n in sizes.items())
-            raise InputError(
-                f"{quoted(column.key)} was measured on catalogues of different sizes ({listed}). "
-                "Evaluate every system with the same catalog."
-            )
-
-
-def renamed(
-    per_user: PerUser, own: Sequence[MetricDefinition], columns: Sequence[MetricDefinition]
-) -> PerUser:
-    """Keep the compared columns alone, under the keys of the comparison."""
-    keys = {column.key: one.key for column, one in zip(columns, own, strict=True)}
-    return replace(
-        per_user,
-        columns=tuple(columns),
-        values={key: per_user.values[old] for key, old in keys.items() if old in per_user.values},
-        weights={
-            key: per_user.weights[old] for key, old in keys.items() if old in per_user.weights
-        },
-    )

@@ -7,7 +7,8 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from rankgauge._api.compare.cautions import cautions
-from rankgauge._api.compare.gate import could_miss, fails, share_of
+from rankgauge._api.compare.findings import findings_of, numbers_of, scope_of, segments_document
+from rankgauge._api.compare.gate import Limits, gate_of
 from rankgauge._api.compare.panel import Panel, Summary
 from rankgauge._api.compare.records import FIELDS, rows_of, table_of
 from rankgauge._api.summed import Segments
@@ -21,15 +22,13 @@ from rankgauge._score.significance import (
     Difference,
     Method,
     Pair,
-    Sample,
     difference_between,
     judge,
     leaders_among,
 )
 from rankgauge._score.totals import merge_each
 from rankgauge._show.comparison import comparison_document
-from rankgauge._show.document import Document, Findings, Gate, Scope
-from rankgauge._show.export import finite
+from rankgauge._show.document import Findings, Scope
 from rankgauge._show.writers import as_html, as_latex, as_markdown, as_text
 
 if TYPE_CHECKING:
@@ -130,23 +129,24 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         """Compare within each segment, as in `Result.by`. Each corrects for its own tests alone."""
         panels = self._panel.by(segments).items()
         parts = {label: Comparison(panel, self._method, "{users}") for label, panel in panels}
-        return Segments(parts, partial(_segments_document, label_prefix(segments)))
+        return Segments(parts, partial(segments_document, label_prefix(segments)))
 
-    def regressions(self, tolerance: float | str = 0.0) -> list[Difference]:
+    def regressions(
+        self, tolerance: float | str | Mapping[str, float | str] = 0.0
+    ) -> list[Difference]:
         """Return what fails the gate: each "worse" whose whole interval lies past the tolerance.
 
-        `tolerance` is a share of the baseline's mean, as 0.02 or "2%".
+        `tolerance` is a share of the baseline's mean, as 0.02 or "2%", or maps metrics to theirs and
+        leaves the others 0. A metric without a test, such as coverage, is checked only if it has its
+        own. It then goes by its value, and its verdict stays "not tested".
         """
-        share = share_of(tolerance)
-        if not self:
-            raise ConfigError(
-                "A gate needs a metric that has a value for each user, such as ndcg@10, and users "
-                "who have one in every system."
-            )
-        return [one for one in self.values() if fails(one, share)]
+        return [one.change for one in gate_of(self, Limits.of(tolerance)).checks if one.failed]
 
     def worst(self, system: str, metric: str, n: int = 10) -> Table:
-        """Return up to `n` users who lost most: "user", "baseline", "value" and "difference"."""
+        """Return up to `n` users who lost most: "user", "baseline", "value" and "difference".
+
+        With `case`, the rows are cases, and the column "case" names them.
+        """
         if isinstance(n, bool) or not isinstance(n, Integral) or n < 1:
             raise ConfigError(f"n is {quoted(n)}, and must be a whole number from 1 up.")
         return self._panel.worst(system, self._tested(system, metric), int(n))
@@ -221,7 +221,7 @@ class Comparison(Mapping[tuple[str, str], Difference]):
 
     @cached_property
     def _shared(self) -> "Comparison | None":
-        if self._summary.n_shared in (0, self._summary.n_users):
+        if self._summary.n_shared in (0, self._summary.n_paired):
             return self if self._summary.n_shared else None
         label = "{n} served by " + ("both" if len(self._panel.systems) == 2 else "all")
         return Comparison(self._panel.shared(), self._method, label)
@@ -264,64 +264,23 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         return [*FIELDS, *["baseline"] * (self._method.pairs == "all")]
 
     def _numbers(self) -> dict[str, Any]:
-        tested = (row for row in self._rows() if row["verdict"] != "not tested")
-        differences = [finite({name: row[name] for name in self._fields}) for row in tested]
-        numbers = {"users": self._summary.n_users, "means": self.means, "differences": differences}
-        return numbers | ({"leaders": self._leaders} if self._method.pairs == "all" else {})
+        return numbers_of(self)
 
     def _scope(self, name: str = "") -> Scope:
-        summary = self._summary
-        return Scope(
-            self._label, name, summary.n_users, self._differences, summary.wholes, len(self._pairs)
-        )
+        return scope_of(self, name)
 
     def _findings(
-        self, by: Any = None, tolerance: float | None = None, ranked: bool = False
+        self, by: Any = None, limits: Limits | None = None, ranked: bool = False, ids: bool = True
     ) -> Findings:
-        scopes = [self._scope()]
-        if self._shared is not None and self._shared is not self:
-            scopes.append(self._shared._scope())
-        segments = [] if by is None else _segment_scopes(label_prefix(by), self.by(by))
-        gate = None if tolerance is None else self._gate(tolerance)
-        panel, ranked = self._panel, ranked or self._method.pairs == "all"
-        return Findings(
-            panel.systems,
-            panel.columns,
-            self._method,
-            scopes,
-            segments,
-            self.notes,
-            gate,
-            self.inputs,
-            self._all_pairs._pairs if ranked else {},
-            self._leaders if ranked else {},
-        )
+        return findings_of(self, by, limits, ranked, ids)
 
-    def _gate(self, share: float) -> Gate:
-        pairs = self._summary.pairs
-        missed = [
-            (one, could_miss(one, Sample.of(pairs[self.baseline, *at]), share))
-            for at, one in self.items()
-        ]
-        return Gate(share, self.regressions(share), missed)
-
-    def _report(self, by: Any, tolerance: float | None, ids: bool = False) -> "Report":
+    def _report(self, by: Any, limits: Limits | None, ids: bool = False) -> "Report":
         from rankgauge._api.report.comparison import comparison_report
 
         by = "history" if by is None and self._panel.has_history else by
-        return comparison_report(self, self._findings(by, tolerance, ranked=True), by, ids)
+        return comparison_report(self, self._findings(by, limits, True, ids), by, ids)
 
-    def _page(self, by: Any, tolerance: float | None, ids: bool) -> str:
+    def _page(self, by: Any, limits: Limits | None, ids: bool) -> str:
         from rankgauge._show.report.page import page
 
-        return page(self._report(by, tolerance, ids))
-
-
-def _segment_scopes(prefix: str, parts: Mapping[Any, Comparison]) -> list[Scope]:
-    return [part._scope(f"{prefix}{label}") for label, part in parts.items()]
-
-
-def _segments_document(prefix: str, parts: Mapping[Any, Comparison]) -> Document:
-    first = next(iter(parts.values()))
-    panel, scopes = first._panel, _segment_scopes(prefix, parts)
-    return comparison_document(Findings(panel.systems, panel.columns, first._method, (), scopes))
+        return page(self._report(by, limits, ids))
