@@ -55,11 +55,22 @@ class Result(Summed):
     def per_user(self) -> Table:
         """Return the column "user", "case" if there are cases, and one per metric.
 
-        NaN marks a user whom a metric leaves out.
+        NaN marks a user whom a metric leaves out. With `user_names`, the column "name" has those.
         """
         values = {key: column.copy() for key, column in self._per_user.values.items()}
         cases = {} if self._per_user.cases is None else {"case": self._per_user.cases.to_numpy()}
-        return Table({"user": self.users} | cases | values)
+        names = self._per_user.legend.names(self._per_user.users)
+        return Table({"user": self.users} | cases | names | values)
+
+    def per_item(self) -> Table:
+        """Return a row for each relevant item: "item", "relevant", "hits", and "title" if known.
+
+        These count the users for whom it is relevant, and those of them who have it within the
+        largest cutoff. The item that most users wanted comes first.
+        """
+        from rankgauge._api.why.per_item import per_item
+
+        return per_item(self._per_user)
 
     def by(self, segments: Any) -> Mapping[Any, "Result"]:
         """Return a result for each segment that has users.
@@ -101,7 +112,7 @@ class Result(Summed):
         return figures(self._report(by, ""))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file with each user's values, the definitions and a fingerprint of the truth."""
+        """Write one file with each user's values, truth and hits, and the definitions."""
         save(path, self._saved())
 
     @classmethod

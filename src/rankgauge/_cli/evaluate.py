@@ -49,6 +49,9 @@ _FORMATS = ("table", "json", "csv", "markdown", "latex", "html", "trec")
     metavar="FILE",
     help="Write each user's values: .csv, .tsv, .json, .jsonl or .parquet.",
 )
+@click.option(
+    "--per-item", metavar="FILE", help="Write how often each item was relevant and found, likewise."
+)
 @click.option("--save", metavar="FILE", help="Save the result, as a baseline for compare.")
 @by_flag
 @limit_flags
@@ -60,6 +63,7 @@ def evaluate(
     form: str | None,
     no_ids: bool,
     per_user: str | None,
+    per_item: str | None,
     save: str | None,
     floors: tuple[str, ...],
     ceilings: tuple[str, ...],
@@ -75,10 +79,13 @@ def evaluate(
       rankgauge evaluate recs.csv --truth test.csv --train train.csv -o report.html
     """
     inputs = Inputs([rankings], truth, flags)
-    check_outputs([output, per_user, save], inputs.files)
+    check_outputs([output, per_user, per_item, save], inputs.files)
     form = chosen_format(form, output, _FORMATS)
     check_no_ids(no_ids, form)
     suffix = None if per_user is None else table_suffix(per_user, form)
+    item_suffix = None if per_item is None else table_suffix(per_item, form, "--per-item")
+    if per_item == "-" == per_user:
+        raise ConfigError("Only one of --per-user and --per-item can go to stdout.")
     if form == "trec" and inputs.by is not None:
         raise ConfigError("trec_eval's lines have no place for segments. Choose another --format.")
     if save == "-":
@@ -105,12 +112,15 @@ def evaluate(
     # This may fail, so nothing is written before it.
     with without_panic_text():
         shown = _shown(result, form, inputs.by, system_name(rankings), not no_ids)
+        by_item = None if item_suffix is None else table_file(result.per_item(), item_suffix)
+    if by_item is not None:
+        emit(by_item, per_item)
     if suffix is not None:
         emit(
             _trec(result, True) if suffix == ".trec" else table_file(result.per_user(), suffix),
             per_user,
         )
-    if per_user != "-" or output is not None:
+    if "-" not in (per_user, per_item) or output is not None:
         emit(shown, output)
     if save is not None:
         with cleaning_up_on_signals():

@@ -51,14 +51,14 @@ def chosen_format(form: str | None, output: str | None, offered: Collection[str]
     return form or implied
 
 
-def table_suffix(path: str, form: str) -> str:
+def table_suffix(path: str, form: str, flag: str = "--per-user") -> str:
     """Return the kind of file that a table is written as: by its name, or else by the format."""
     suffix = Path(path).suffix.lower()
     if suffix in _TABLE_SUFFIXES:
         return suffix
     if suffix in (*_BY_SUFFIX, *_NEVER):
         raise ConfigError(
-            f"--per-user does not write {suffix} files. Choose from: {', '.join(_TABLE_SUFFIXES)}."
+            f"{flag} does not write {suffix} files. Choose from: {', '.join(_TABLE_SUFFIXES)}."
         )
     return f".{form}" if form in ("json", "trec") else ".csv"
 

@@ -13,6 +13,7 @@ from rankgauge._core.cases import Owners
 from rankgauge._core.errors import ConfigError, InputError, printable, quoted
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.items import CatalogData, ItemFacts, Popularity
+from rankgauge._core.labels import Legend
 from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Reading, Rules, grade_text
 from rankgauge._core.tallies import Tallies
@@ -30,6 +31,7 @@ from rankgauge._metrics.reference import NEEDS
 from rankgauge._metrics.resolve import MetricDefinition, ResolvedMetric, rules_of
 from rankgauge._read.account import Account, Line, Read
 from rankgauge._read.catalog import catalog_data
+from rankgauge._read.catalog_labels import read_user_names
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files.file import File
 from rankgauge._read.recognise import is_flat, opened, read_ids
@@ -65,6 +67,7 @@ class Plan:
     read: Read = field(default_factory=Counter)  # of the inputs that are not held
     remarks: Tallies = field(default_factory=Tallies)  # likewise
     row_cases: Ids | None = None  # the case of each row of the rankings, under case=True
+    legend: Legend = field(default_factory=Legend)
 
     @cached_property
     def columns(self) -> tuple[MetricDefinition, ...]:
@@ -118,7 +121,9 @@ def make_plan(
             train = _paired(held, train, options)
         if "candidates" in options:
             candidates = _candidates(options, held, contexts[2])
-    popularity = None if train is None else Popularity.of(train.lists, train.n_columns)
+    popularity = (
+        None if train is None else Popularity.of(train.lists, train.n_columns, train.repeats)
+    )
     plan = plan_around(held, resolved_metrics, options, popularity, train, candidates)
     return replace(plan, sought=tuple(context.sought for context in contexts))
 
@@ -143,13 +148,23 @@ def plan_around(
         catalog = catalog_data(encoded(options["catalog"], options), account).without(
             options.get("padding")
         )
-        has = [name for name in ("vectors", "categories") if getattr(catalog, name) is not None]
+        has = [
+            name
+            for name in ("titles", "vectors", "categories")
+            if getattr(catalog, name) is not None
+        ]
         read += ids_read("catalog", options["catalog"], len(catalog.items), *has)
     elif popularity is not None and len(popularity.items):
         catalog = CatalogData(popularity.items)
     item_facts = ItemFacts(popularity, catalog)
     for resolved in resolved_metrics:
         _check_needs(resolved, item_facts)
+    names = None
+    if "user_names" in options:
+        users = held.owners.ids[: 0 if options.get("case") is True else None]  # rows are no users
+        names = read_user_names(encoded(options["user_names"], options), users)
+        if not callable(names):
+            read += ids_read("user_names", options["user_names"], len(names.ids))
     rules = rules_of(options)
     _note_fractions(held, rules, account)
     return Plan(
@@ -166,6 +181,7 @@ def plan_around(
         ),
         read=read,
         remarks=account.tallies,
+        legend=item_facts.legend(names),
     )
 
 

@@ -53,11 +53,17 @@ def normalized_gain(batch: Batch, k: int | None, *, gain: Gain = "linear") -> Sh
 
     Source: trec_eval's G, and with gain=binary its binG.
     """
+    whole = batch.ideal.sum(gain_of(batch.ideal.grade, gain))
+    return Share(batch.hits.top(k).sum(normalized_gain_terms(batch, k, gain)), whole)
+
+
+def normalized_gain_terms(batch: Batch, k: int | None, gain: Gain) -> Floats:
     hits, ideal = batch.hits.top(k), batch.ideal
     gains, best = gain_of(hits.grade, gain), gain_of(ideal.grade, gain)
     due = hits.rank + _up_to(ideal, np.maximum(best - 1, 0), hits.user, hits.rank)
     missed = due - running(np.add, gains, earlier(hits.user))
-    return Share(hits.sum(gains / np.log2(2 + np.maximum(missed, 0))), ideal.sum(best))
+    terms: Floats = gains / np.log2(2 + np.maximum(missed, 0))
+    return terms
 
 
 def _discounted(view: View) -> Floats:

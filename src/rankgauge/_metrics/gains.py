@@ -105,8 +105,12 @@ def err(batch: Batch, k: int | None, *, max_grade: Annotated[float, 0, 900] = 4)
             f"{max_grade:g}. Name the top of your scale, as in err@10:max_grade=10."
         )
     hits = batch.hits.top(k)
+    return hits.sum(err_terms(hits, max_grade))
+
+
+def err_terms(hits: View, max_grade: float) -> Floats:
     stops = gain_of(hits.grade, "exp") / 2**max_grade
-    return hits.sum(stops * _product_before(1 - stops, earlier(hits.user)) / hits.rank)
+    return stops * _product_before(1 - stops, earlier(hits.user)) / hits.rank
 
 
 def _discounted(view: View, k: int | None, gain: Gain, weight: ByRank) -> Floats:

@@ -31,11 +31,15 @@ def inferred_average_precision(batch: Batch, k: int | None) -> Share:
     Source: trec_eval's infAP, after Yilmaz and Aslam, Estimating Average Precision with Incomplete
     and Imperfect Judgments (2006).
     """
+    return Share(batch.hits.top(k).sum(infap_terms(batch, k)), batch.n_relevant)
+
+
+def infap_terms(batch: Batch, k: int | None) -> Floats:
     pooled, judged, hits = batch.pooled.top(k), batch.judged.top(k), batch.hits.top(k)
     pooled_above = earlier(pooled.user)[pooled.column("is_hit")]
     judged_above = earlier(judged.user)[judged.column("is_hit")]
     share = (earlier(hits.user) + _SMOOTHING) / (judged_above + 2 * _SMOOTHING)
-    return Share(hits.sum((1 + pooled_above * share) / hits.rank), batch.n_relevant)
+    return (1 + pooled_above * share) / hits.rank
 
 
 @builtin("rbp_residual", **_OF_JUDGMENTS)

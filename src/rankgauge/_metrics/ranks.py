@@ -62,12 +62,16 @@ def bpref(batch: Batch, k: int | None) -> Share:
     Source: trec_eval's bpref, after Buckley and Voorhees, Retrieval Evaluation with Incomplete
     Information (2004).
     """
+    return Share(batch.hits.top(k).sum(bpref_terms(batch, k)), batch.n_relevant)
+
+
+def bpref_terms(batch: Batch, k: int | None) -> Floats:
     judged = batch.judged.top(k)
     hits = judged.where(judged.column("is_hit"))
     above = earlier(judged.user)[judged.column("is_hit")] - earlier(hits.user)
     relevant = batch.n_relevant[hits.user]
     worst = np.minimum(batch.n_judged[hits.user] - relevant, relevant)
-    return Share(hits.sum(1 - ratio(np.minimum(above, relevant), worst)), batch.n_relevant)
+    return 1 - ratio(np.minimum(above, relevant), worst)
 
 
 @builtin("auc", averages_ties=True, needs=Needs(depth="every score"))

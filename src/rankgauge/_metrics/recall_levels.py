@@ -31,7 +31,7 @@ def interpolated_precision(
     """
     hits = batch.hits.top(k)
     so_far = earlier(hits.user) + 1
-    reached = so_far >= _times(batch.n_relevant, recall, rounding)[hits.user]
+    reached = so_far >= multiple_of(batch.n_relevant, recall, rounding)[hits.user]
     highest = np.zeros(hits.n_users)
     np.maximum.at(highest, hits.user[reached], (so_far / hits.rank)[reached])
     return highest
@@ -62,10 +62,10 @@ def r_precision_multiple(
 
     Source: trec_eval's Rprec_mult.
     """
-    rank = _times(batch.n_relevant, times, "up")
+    rank = multiple_of(batch.n_relevant, times, "up")
     return Share(count(batch.hits, rank if k is None else np.minimum(rank, k)), rank)
 
 
-def _times(n_relevant: Ints, factor: float, rounding: Rounding) -> Ints:
+def multiple_of(n_relevant: Ints, factor: float, rounding: Rounding) -> Ints:
     whole: Ints = (factor * n_relevant + (0.9 if rounding == "up" else 0.5)).astype(np.int64)
     return whole

@@ -1,7 +1,7 @@
 """The items that could be recommended, and what they are like."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +10,12 @@ import numpy as np
 from rankgauge._core.errors import InputError, counted, quoted
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.items import CatalogData
+from rankgauge._core.labels import Labels
 from rankgauge._core.lists import offsets_of
 from rankgauge._core.types import Floats
 from rankgauge._read.account import Account
 from rankgauge._read.arrays import as_array, is_sparse
+from rankgauge._read.catalog_labels import as_names, listed
 from rankgauge._read.files.file import File
 from rankgauge._read.recognise import read_ids
 from rankgauge._read.tables.cells import library
@@ -26,8 +28,9 @@ class Catalog:
 
     `vectors` is a matrix with a row for each item. `categories` has an entry for each item: a
     collection of labels, or text such as "Crime|Drama", which is split as in a catalogue's file.
-    Either may instead be a mapping from item ids. A pandas object pairs by position too, so one
-    that is indexed by the items in another order is an error.
+    `titles` has a text for each item, which tables and reports show beside its id. Each of these
+    may instead be a mapping from item ids. A pandas object pairs by position too, so one that is
+    indexed by the items in another order is an error.
 
     >>> Catalog(["a", "b"], categories=[["drama", "war"], "comedy"])
     Catalog(2 items, 3 categories)
@@ -35,25 +38,32 @@ class Catalog:
 
     _features: CatalogData
 
-    def __init__(self, items: Any, /, *, vectors: Any = None, categories: Any = None) -> None:
+    def __init__(
+        self, items: Any, /, *, titles: Any = None, vectors: Any = None, categories: Any = None
+    ) -> None:
         ids = _item_ids(items, "The catalogue")
         if not len(ids):
             raise InputError("The catalogue is empty.")
         if (twice := ids.first_repeat()) is not None:
             raise InputError(f"The catalogue has the item {quoted(twice)} twice.")
-        for name, entries in ("vectors", vectors), ("categories", categories):
+        for name, entries in ("titles", titles), ("vectors", vectors), ("categories", categories):
             _check_order(entries, name, items, ids)
         index = Lookup(ids)
+        matrix, names = (None, []) if categories is None else _indicators(categories, index)
         features = CatalogData(
             index,
             None if vectors is None else _unit_vectors(vectors, index),
-            None if categories is None else _indicators(categories, index),
+            matrix,
+            names,
+            None if titles is None else _titles(titles, index),
         )
         object.__setattr__(self, "_features", features)
 
     def __repr__(self) -> str:
         features = self._features
         parts = [counted(len(features.items), "item")]
+        if features.titles is not None:
+            parts.append("titles")
         if features.vectors is not None:
             parts.append(f"vectors of {features.vectors.shape[1]}")
         if features.categories is not None:
@@ -67,8 +77,8 @@ def catalog_data(catalog: Any, account: Account) -> CatalogData:
         from rankgauge._read.catalog_file import read_catalog
 
         file = catalog if isinstance(catalog, File) else File(catalog)
-        items, vectors, categories = read_catalog(file, account)
-        catalog = Catalog(items, vectors=vectors, categories=categories)
+        items, vectors, categories, titles = read_catalog(file, account)
+        catalog = Catalog(items, titles=titles, vectors=vectors, categories=categories)
     if not isinstance(catalog, Catalog):
         catalog = Catalog(_item_ids(catalog, "catalog").distinct())
     return catalog._features  # type: ignore[no-any-return]
@@ -119,23 +129,45 @@ def _unit_vectors(vectors: Any, items: Lookup) -> Floats:
     return unit
 
 
-def _indicators(categories: Any, items: Lookup) -> Any:
+def _titles(titles: Any, items: Lookup) -> Labels:
+    if isinstance(titles, Mapping):
+        titles = _by_item(titles, items, "titles")
+    elif (
+        isinstance(titles, str | bytes | Set)
+        or is_frame(titles)
+        or not isinstance(titles, Iterable)
+    ):
+        raise InputError(
+            f"titles is a {type(titles).__name__}, and must have a text for each item, in their "
+            'order or by id: ["Up", "Heat"] or {"i1": "Up"}.'
+        )
+    if len(cells := listed(titles)) != len(items):
+        raise InputError(
+            f"titles has {len(cells):,} entries for the catalogue's {counted(len(items), 'item')}."
+        )
+    return as_names(items, cells, "titles")
+
+
+def _indicators(categories: Any, items: Lookup) -> tuple[Any, list[str]]:
+    """Return the matrix of items by categories, and the name of each category."""
     from scipy.sparse import csr_array
 
     column = str(getattr(categories, "name", ""))
+    header = None
     if is_frame(categories):
+        header = getattr(categories, "column_names", None) or list(categories.columns)
         categories = as_array(categories, "categories")
     is_matrix = isinstance(categories, np.ndarray) and categories.ndim == 2
     if is_matrix and np.isin(categories, (0, 1)).all():
         categories = csr_array(categories.astype(bool))
+    else:
+        header = None
     if is_sparse(categories):
         categories = (csr_array(categories) != 0).tolil().rows
     elif isinstance(categories, Mapping):
         categories = _by_item(categories, items, "categories")
     elif library(categories):
-        categories = (
-            categories.to_pylist() if hasattr(categories, "to_pylist") else categories.to_list()
-        )
+        categories = listed(categories)
     elif isinstance(categories, str | bytes) or not isinstance(categories, Iterable):
         raise InputError(
             f"categories is {quoted(categories)}, and must have an entry for each item, as in "
@@ -149,9 +181,9 @@ def _indicators(categories: Any, items: Lookup) -> Any:
     labels = {label: at for at, label in enumerate(sorted(set().union(*cells)))}
     indices = np.array([labels[label] for cell in cells for label in sorted(cell)], np.int64)
     offsets = offsets_of(np.array([*map(len, cells), 0]))
-    return csr_array(
-        (np.ones(len(indices)), indices, offsets), (len(cells) + 1, max(len(labels), 1))
-    )
+    shape = len(cells) + 1, max(len(labels), 1)
+    names = [str(header[int(label)]) for label in labels] if header else list(labels)
+    return csr_array((np.ones(len(indices)), indices, offsets), shape), names
 
 
 def _labels(cells: list[Any], column: str) -> list[set[str]]:

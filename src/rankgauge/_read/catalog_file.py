@@ -1,4 +1,4 @@
-"""A catalogue's file: its items, with whatever is plainly a vector or a category.
+"""A catalogue's file: its items, with whatever is plainly a vector, a category or a title.
 
 A year or a price is a number too, so columns make a vector only where their names say so.
 """
@@ -30,8 +30,15 @@ from rankgauge._read.side_tables import (
 from rankgauge._read.tables.column_names import plain
 from rankgauge._read.tables.polars_guard import require_polars
 
+Contents = tuple[Any, Any, Any, Any]  # items, and their vectors, categories and titles or None
+
 # In order of preference, each plural before its singular.
 _CATEGORIES = ("genres", "genre", "categories", "category", "tags", "tag")
+_TITLES = (
+    "title",
+    ".*(?<!sub)title",
+    "(item|product|prod|movie|track|song|book|article|game)?name",
+)
 _VECTOR = re.compile(".*(?:vector|embedding)s?|(?:item)?(?:vec|emb|factors|features)")
 _NUMBERED = re.compile(
     r"(|[a-z]|.*(?:vector|vec|embedding|embed|emb|factor|feature|feat|dimension|dim|latent|"
@@ -42,8 +49,8 @@ _MISSING = ("", "na", "n/a", "nan", "null", "none", r"\n")
 _FEWEST_UNNAMED = 8  # columns of fractions that are a vector even without a header
 
 
-def read_catalog(file: File, account: Account) -> tuple[Any, Any, Any]:
-    """Read its items, with their vectors and categories where it has them."""
+def read_catalog(file: File, account: Account) -> Contents:
+    """Read its items, with their vectors, categories and titles where it has them."""
     name, path = printable(file.path), Path(file.path).expanduser()
     magic = magic_of(path)
     if file.format is None and is_npz(magic):
@@ -54,16 +61,20 @@ def read_catalog(file: File, account: Account) -> tuple[Any, Any, Any]:
     columns = list(zip(*as_rows_of_ids(file, header, rows, account), strict=True))
     items = list(columns.pop(at))
     if header is None:
-        return _merged(items, *_unnamed(columns, items, name), name)
+        vectors, categories = _unnamed(columns, items, name)
+        rest = columns[: None if categories is None else -1]
+        titles = rest[0] if rest and _are_words(rest[0]) else None
+        return _merged((items, vectors, categories, titles), name)
     named = dict(zip(map(plain, header[:at] + header[at + 1 :]), columns, strict=True))
     vectors = None
     if group := _vector_columns(named, lambda column: _opens_with_number(named[column]), name):
         cells = list(zip(*(named[column] for column in group), strict=True))
         vectors = _numbers(cells if group[1:] else [_parts(row[0]) for row in cells], items, name)
-    return _merged(items, vectors, _categories(named, named.__getitem__), name)
+    cells_of = named.__getitem__
+    return _merged((items, vectors, _categories(named, cells_of), _titles(named, cells_of)), name)
 
 
-def _typed(file: File, path: Path, name: str) -> tuple[Any, Any, Any] | None:
+def _typed(file: File, path: Path, name: str) -> Contents | None:
     """Read whole vectors without making text of each number. All else is left to the general way."""
     source = from_path(path)
     source.encoding, source.legacy = file.encoding, file._legacy
@@ -75,7 +86,7 @@ def _typed(file: File, path: Path, name: str) -> tuple[Any, Any, Any] | None:
     return _of_text(file, source, format)
 
 
-def _of_text(file: File, source: Source, format: str | None) -> tuple[Any, Any, Any] | None:
+def _of_text(file: File, source: Source, format: str | None) -> Contents | None:
     """Choose the columns from the first rows as the general way would, and let Polars read them."""
     name = source.name
     check_size(source, format)
@@ -105,9 +116,7 @@ def _of_text(file: File, source: Source, format: str | None) -> tuple[Any, Any, 
     return None if frame is None else _of_frame(file, frame, name, group)
 
 
-def _of_frame(
-    file: File, frame: Any, name: str, group: list[str] | None = None
-) -> tuple[Any, Any, Any] | None:
+def _of_frame(file: File, frame: Any, name: str, group: list[str] | None = None) -> Contents | None:
     pl = require_polars(name)
     try:
         ids = frame.to_series(id_column(file, frame.columns, frame.width, "item"))
@@ -135,14 +144,25 @@ def _of_frame(
             return None
         vectors = np.column_stack([part.to_numpy() for part in parts])
         items, categories = list(ids.cast(str).fill_null("")), _categories(named, written)
+        titles = _titles(named, written)
     except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
-    return _merged(items, vectors, categories, name)
+    return _merged((items, vectors, categories, titles), name)
 
 
 def _categories(columns: Collection[str], cells: Callable[[str], Any]) -> list[set[str]] | None:
     kind = next((kind for kind in _CATEGORIES if kind in columns), None)
     return None if kind is None else split_labels(cells(kind), kind)
+
+
+def _titles(columns: Collection[str], cells: Callable[[str], Any]) -> Any:
+    found = (one for pattern in _TITLES for one in columns if re.fullmatch(pattern, one))
+    return None if (column := next(found, None)) is None else cells(column)
+
+
+def _are_words(cells: Any) -> bool:
+    worded = [re.search(r"[^\W\d_]{2}", cell) is not None for cell in cells[:100]]
+    return 2 * sum(worded) > len(worded)
 
 
 def _vector_columns(
@@ -236,8 +256,9 @@ def _numbers(rows: list[Any], items: list[str], name: str) -> Floats:
     return matrix
 
 
-def _merged(items: list[str], vectors: Any, categories: Any, name: str) -> tuple[Any, Any, Any]:
+def _merged(contents: Contents, name: str) -> Contents:
     """Join the rows of an item that has one for each of its categories."""
+    items, vectors, categories, titles = contents
     if "" in items:
         raise InputError(
             f"{name}: row {items.index('') + 1:,} has no item id. Drop it or fill it in."
@@ -251,16 +272,17 @@ def _merged(items: list[str], vectors: Any, categories: Any, name: str) -> tuple
         if categories is not None:
             categories[first] |= categories[at]
     if len(firsts) == len(items):
-        return items, vectors, categories
+        return contents
     kept = list(firsts.values())
     return (
         list(firsts),
         None if vectors is None else vectors[kept],
         None if categories is None else [categories[at] for at in kept],
+        None if titles is None else [titles[at] for at in kept],
     )
 
 
-def _npz(path: Path, name: str) -> tuple[Any, Any, Any]:
+def _npz(path: Path, name: str) -> Contents:
     with npz_archive(path, name) as archive:
         if "item_ids" not in archive:
             raise InputError(
@@ -268,4 +290,4 @@ def _npz(path: Path, name: str) -> tuple[Any, Any, Any]:
                 "item_ids, and may have vectors and categories: np.savez(path, item_ids=...)."
             )
         vectors = archive.get("vectors" if "vectors" in archive else "item_factors")
-        return archive["item_ids"], vectors, archive.get("categories")
+        return archive["item_ids"], vectors, archive.get("categories"), archive.get("titles")

@@ -12,13 +12,14 @@ from rankgauge._core.types import Bools, Floats
 from rankgauge._match import signs
 from rankgauge._match.lists import Matched
 from rankgauge._match.plan import Plan
-from rankgauge._metrics.batch import Batch
+from rankgauge._metrics.batch import Batch, Found
 from rankgauge._metrics.beyond import distinct
 from rankgauge._metrics.exposure import Exposure, Exposures
 from rankgauge._metrics.metric import Share, ratio
 from rankgauge._metrics.omissions import omitting
 from rankgauge._metrics.resolve import ResolvedMetric
 from rankgauge._metrics.view import View
+from rankgauge._score.hits import Hits, Placed, Placing, placing
 from rankgauge._score.per_user import HIT_BITS, PerUser
 from rankgauge._score.totals import NOISE
 
@@ -37,6 +38,7 @@ class _Scoring:
         self.users, self.tallies = matched.users.ids, matched.users.tallies
         self.served = matched.n_listed > 0
         self._batches: dict[tuple[Any, ...], Batch] = {}
+        self._found: dict[Placing, Found] = {}
         self._counted: dict[Rules, Bools] = {}
 
     def per_user(self) -> PerUser:
@@ -84,6 +86,8 @@ class _Scoring:
             facts,
             exposures,
             self.tallies,
+            hits=Hits.of(Placed.of(base, self._found, [one.rules for one in plan.metrics])),
+            legend=plan.legend,
         )
         return per_user if kept.all() else per_user.take(np.flatnonzero(kept))
 
@@ -117,6 +121,7 @@ class _Scoring:
                 matched.users.history,
             )
             batch = omitting(batch, rules, matched.scores)
+            self._found.setdefault(placing(rules), batch.found)
             self._batches[key] = (batch.judged_only() if judged_only else batch).with_ties(ties)
         return self._batches[key]
 

@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from rankgauge._core.cases import joined as joined_ids
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import kernels
+from rankgauge._core.labels import Legend
 from rankgauge._core.rules import Rules
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools, Floats, Ints
 from rankgauge._metrics.exposure import Exposure, merged
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._read.account import one_line
+from rankgauge._score.hits import Hits
 from rankgauge._score.totals import Moments, Totals, merge_each
 
 HIT_BITS = 50  # ranks whose hits are remembered; a float64 holds their sum exactly
@@ -39,6 +41,8 @@ class PerUser:
     inputs: Mapping[str, str] = field(default_factory=dict)  # how each was read, by role
     cases: Ids | None = None  # with these an entry is a case, and `users` repeats
     protocol: Mapping[str, str] = field(default_factory=dict)
+    hits: Hits | None = None  # format 1 kept none
+    legend: Legend = field(default_factory=Legend)
 
     @cached_property
     def keys(self) -> Ids:
@@ -81,6 +85,8 @@ class PerUser:
             None
             if first.cases is None
             else Ids.concat([part.cases for part in parts if part.cases is not None]),
+            hits=Hits.concat(part.hits for part in parts),
+            legend=Legend.merge(part.legend for part in parts),
         )
 
     def take(self, at: NDArray[Any]) -> "PerUser":
@@ -92,6 +98,7 @@ class PerUser:
             values={key: column[at] for key, column in self.values.items()},
             weights={key: column[at] for key, column in self.weights.items()},
             facts={name: column[at] for name, column in self.facts.items()},
+            hits=None if self.hits is None else self.hits.take(at),
         )
 
     def of_metric(self, key: str, at: Bools) -> tuple[Floats, Floats | None]:

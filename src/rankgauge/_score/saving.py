@@ -1,4 +1,4 @@
-"""The file that a result is saved in. docs/comparing.md describes it, and it is promised for good.
+"""The file that a result is saved in. docs/saving.md describes it, and it is promised for good.
 
 Every field is named here, so that no change to a class can change what is written.
 """
@@ -32,6 +32,7 @@ from rankgauge._read.files.file import STDIN, File
 from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.notes import Note
 from rankgauge._score.per_user import PerUser
+from rankgauge._score.saved_hits import read_hits, write_hits
 
 Saved = tuple[PerUser, Fingerprint, dict[str, Note]]
 
@@ -194,6 +195,7 @@ class _Writer:
                 "examples": dict(sorted(tallies.examples.items())),
                 "remarks": dict(sorted(tallies.remarks.items())),
             },
+            **write_hits(per_user, self),
         }
         return b"".join([json.dumps(header, allow_nan=False).encode(), b"\n", *self.arrays])
 
@@ -270,7 +272,9 @@ class _Reader:
             tuple(columns), rules, users, values, weights, facts, exposures, self.tallies(), inputs
         )
         protocol = {key: _a(str, text) for key, text in header.get("protocol", {}).items()}
-        per_user = replace(per_user, cases=cases, protocol=protocol)
+        per_user = replace(
+            per_user, cases=cases, protocol=protocol, **read_hits(header, len(users), self)
+        )
         _require(per_user.keys.first_repeat() is None)
         _require(len(per_user.totals.means) == len(columns))
         notes = {
