@@ -32,6 +32,7 @@ if _typing.TYPE_CHECKING:
     from rankgauge._api.compare.comparison import Comparison
     from rankgauge._api.compare.seeds import Seeds
     from rankgauge._api.explain import Explanation, explain
+    from rankgauge._api.split.split import Split, split
     from rankgauge._score.significance import Difference, Interval
 else:
     # Loaded on first use, so that a plain evaluation starts sooner.
@@ -41,6 +42,8 @@ else:
         "Seeds": "_api.compare.seeds",
         "explain": "_api.explain",
         "Explanation": "_api.explain",
+        "split": "_api.split.split",
+        "Split": "_api.split.split",
         "Difference": "_score.significance",
         "Interval": "_score.significance",
     }
@@ -76,6 +79,7 @@ __all__ = [
     "Result",
     "Scores",
     "Seeds",
+    "Split",
     "Table",
     "__version__",
     "backend",
@@ -87,4 +91,5 @@ __all__ = [
     "metrics",
     "ndcg_at",
     "precision_at",
+    "split",
 ]

@@ -31,8 +31,9 @@ def evaluate(
     """Score rankings against what users really chose.
 
     `rankings` are lists, dicts, an array of ids, a table, a file, or a model (`Factors`, `Scores`,
-    a fitted implicit model). `truth` comes in the same shapes, as sets, or as a sparse matrix. A
-    metric is written `name[@k][:key=value,...]`; `metrics()` lists them.
+    a fitted implicit model). `truth` comes in the same shapes, as sets, as a sparse matrix, or as
+    a `Split` or its folder, which brings `train` too. A metric is written
+    `name[@k][:key=value,...]`; `metrics()` lists them.
 
     Options:
         columns: `{"user": ..., "item": ..., "score": ..., "rank": ...}` for tables.

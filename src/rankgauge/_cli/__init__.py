@@ -14,6 +14,7 @@ from rankgauge._cli.evaluate import evaluate
 from rankgauge._cli.explain import explain
 from rankgauge._cli.metrics import metrics
 from rankgauge._cli.process import flush_or_drop
+from rankgauge._cli.split import split
 from rankgauge._core.errors import DataWarning, Error, printable
 from rankgauge._core.kernels import backend, instructions
 from rankgauge._version import __version__
@@ -25,7 +26,7 @@ _NO_MEMORY = (
 
 
 @click.group(
-    commands=[evaluate, compare, explain, metrics],
+    commands=[split, evaluate, compare, explain, metrics],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(

@@ -108,7 +108,7 @@ def shared_flags(function: F) -> F:
 
 def lone_system(function: F) -> F:
     """The rankings and truth of a command that takes one system."""
-    text = "What the users really chose."
+    text = "What the users really chose, or the folder of a saved split."
     function = click.option("--truth", required=True, metavar="FILE", help=text)(function)
     return click.argument("rankings")(function)
 

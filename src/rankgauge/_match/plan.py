@@ -19,6 +19,7 @@ from rankgauge._core.rules import Reading, Rules, grade_text
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Workers
 from rankgauge._match import signs
+from rankgauge._match.splits import SplitIds, leak_counter, unpacked
 from rankgauge._match.truth import (
     UserItems,
     check_pairing,
@@ -68,6 +69,7 @@ class Plan:
     remarks: Tallies = field(default_factory=Tallies)  # likewise
     row_cases: Ids | None = None  # the case of each row of the rankings, under case=True
     legend: Legend = field(default_factory=Legend)
+    split: SplitIds | None = None  # which a model without id maps takes
 
     @cached_property
     def columns(self) -> tuple[MetricDefinition, ...]:
@@ -104,6 +106,7 @@ def make_plan(
     others: frozenset[str] = frozenset(),
 ) -> Plan:
     """Read the truth and whatever else the checked options name. `others` are the rankings' columns."""
+    truth, options = unpacked(truth, options)
     with Workers(options.get("threads")) as workers:
         matrix_grades = any(resolved.rules.matrix_grades for resolved in resolved_metrics)
         contexts = (
@@ -111,11 +114,13 @@ def make_plan(
             ReadContext.of("train", "train", options, workers=workers),
             ReadContext.of("candidates", "candidates", options, workers=workers),
         )
+        count_leaks = leak_counter(truth, options, *contexts[:2])
         held = hold(truth, contexts[0], matrix_grades)
         train = candidates = None
         if "train" in options:
             contexts[1].others = frozenset(held.account.used)
             train = hold(options["train"], contexts[1], True)
+            count_leaks(train.remarks)
             if train.account.encoding:
                 train.remarks.add("foreign met train", signs.met(train.foreign.ids, held.foreign))
             train = _paired(held, train, options)
@@ -125,7 +130,8 @@ def make_plan(
         None if train is None else Popularity.of(train.lists, train.n_columns, train.repeats)
     )
     plan = plan_around(held, resolved_metrics, options, popularity, train, candidates)
-    return replace(plan, sought=tuple(context.sought for context in contexts))
+    sought = tuple(context.sought for context in contexts)
+    return replace(plan, sought=sought, split=SplitIds.of(options, train))
 
 
 def plan_around(

@@ -88,6 +88,11 @@ class Keeper(Protocol):
     ) -> Mapping[str, str]:
         """Return the columns to hand on as written, by their key in a chunk."""
 
+    def places(
+        self, sample: Sequence[Sequence[str]], named: Mapping[str, int], context: "ReadContext"
+    ) -> Mapping[str, int]:
+        """Return the places that are settled in a table without a header: those named, or more."""
+
     def see(self, columns: Mapping[str, Any]) -> None:
         """Look at a chunk, on whichever thread reads it."""
 

@@ -25,6 +25,7 @@ from rankgauge._read.arrays import (
 )
 from rankgauge._read.context import Feed, ReadContext, ready
 from rankgauge._read.files.file import File
+from rankgauge._read.logs.sides import Side, refuse_split
 from rankgauge._read.objects import from_mapping, from_rows
 from rankgauge._read.tables.by_user import feed_of, whole_table
 from rankgauge._read.tables.cells import ids_of, library
@@ -52,6 +53,9 @@ def opened(source: Any, context: ReadContext) -> Any:
         )
     if isinstance(source, str | os.PathLike):
         source = File(source)
+    if isinstance(source, Side):
+        return source.opened(context)
+    refuse_split(source, context)
     if (
         isinstance(source, list | tuple)
         and source

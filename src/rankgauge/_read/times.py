@@ -18,6 +18,7 @@ from rankgauge._read.context import ReadContext
 from rankgauge._read.logs.clock import PLAIN, Times
 from rankgauge._read.logs.dates import FORMS
 from rankgauge._read.logs.rows import Wanted, parts_of, times_in
+from rankgauge._read.logs.sides import Side
 from rankgauge._read.recognise import _recognised, opened
 from rankgauge._read.tables.chunks import ChunkedTable
 
@@ -94,6 +95,7 @@ def timed_rows(source: Any, options: Mapping[str, Any], name: str = "train") -> 
     with Workers(options.get("threads")) as workers:
         wanted = Wanted()
         context = ReadContext.of("train", name, options, workers=workers, keeper=wanted)
+        known = source.times if isinstance(source, Side) else None
         source = opened(source, context)
         table = None if is_sparse(source) else _recognised(source, context)
         if wanted.time is None or not isinstance(table, ChunkedTable):
@@ -102,4 +104,6 @@ def timed_rows(source: Any, options: Mapping[str, Any], name: str = "train") -> 
     if not parts:
         return None
     users, items = Ids.concat([x.users for x in parts]), Ids.concat([x.items for x in parts])
-    return TimedRows(users, items, times_in(parts, wanted.time), wanted.time)
+    fits = known is not None and len(known.values) == len(users)
+    times = known if known and fits else times_in(parts, wanted.time)
+    return TimedRows(users, items, times, wanted.time)

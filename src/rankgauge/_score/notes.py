@@ -167,6 +167,8 @@ def write_notes(
             "metric judged@10 gives the share judged; judged_only=true leaves the rest out.",
             False,
         )
+    if counts := tallies.remarks.get("train_after_test"):  # each shard has counted all of train
+        notes["train_after_test"] = leak_note(max(map(int, counts)))
     for name in tallies.remarks.get("unused_column", ()):
         notes["unused_column"] = Note(
             1,
@@ -195,6 +197,15 @@ def write_notes(
     first = {code: Note(len(said), " ".join(said[:4]), True) for code, said in doubted.items()}
     rest = sorted(notes.items(), key=lambda note: not note[1].warns)
     return first | {code: note for code, note in rest if code not in first}
+
+
+def leak_note(n: int) -> Note:
+    return Note(
+        n,
+        f"{counted(n, 'train row')} {_agreeing('is/are', n)} later than the first row of the test, "
+        "so a model may learn from the future. A split by time has no such rows.",
+        False,
+    )
 
 
 def unit_of(tallies: Tallies) -> str:

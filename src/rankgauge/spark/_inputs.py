@@ -9,6 +9,7 @@ from pyspark.sql import types
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._read.account import Shape
 from rankgauge._read.context import ReadContext, Role
+from rankgauge._read.logs.sides import Parted
 from rankgauge._read.tables.columns import STAND_IN, Picked, pick_columns
 from rankgauge._read.tables.unused import EXTRA, watched
 
@@ -139,6 +140,11 @@ def _input(frame: Frame, name: str, context: ReadContext, picked: Picked) -> Inp
 
 
 def _schema(frame: Frame, name: str) -> Any:
+    if isinstance(frame, Parted):
+        raise InputError(
+            f"{name} is a Split, which is not supported on Spark. Use rankgauge.evaluate, or pass "
+            "truth=spark.createDataFrame(split.test) and train= likewise, as pandas or Arrow tables."
+        )
     if not is_frame(frame):
         fix = "Make one with spark.createDataFrame() or spark.read, or use rankgauge.evaluate."
         if hasattr(type(frame), "to_spark"):

@@ -24,6 +24,7 @@ from rankgauge._match.models.by_case import ByCase
 from rankgauge._match.models.candidates import RankableItems, RankingTask
 from rankgauge._match.models.model import Model
 from rankgauge._match.models.names import model_users
+from rankgauge._match.models.split_ids import with_split_ids
 from rankgauge._match.plan import Plan
 from rankgauge._metrics.batch import Found, Shown
 from rankgauge._read.context import BATCH_ITEMS, ReadContext
@@ -33,7 +34,7 @@ Job = Callable[[], Matched]
 
 def task_of(model: Model, plan: Plan, context: ReadContext) -> tuple[Model, RankingTask]:
     """Return the model with a row for each list that it must rank, and its task."""
-    model = model._fitted(plan)
+    model = with_split_ids(model._fitted(plan), plan, context.rows)
     if plan.train is None and plan.settings.exclude_seen and model._needs_train:
         raise ConfigError(
             "A model must not rank what a user has already seen: pass train (--train FILE), or "

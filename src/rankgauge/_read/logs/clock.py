@@ -35,6 +35,7 @@ class Times:
     dated: bool = True  # they count from 1970
     zone: dt.tzinfo | str | None = None  # None for the time on some wall's clock
     per_number: int | None = None  # ticks for each 1 of a column of numbers
+    order: str = ""  # such as "day first", where only the whole column settled it
 
     def __getitem__(self, at: Any) -> "Times":
         return replace(self, values=self.values[at])
@@ -77,9 +78,8 @@ def times_of(stamps: Stamps) -> Times:
     if _NUMBER(cells[0]):
         return _of_numbers(_numbers_in(cells))
     values, zoned, order = dates_of(cells)
-    return Times(
-        values, MICRO, f"text, {order}" if order else "text", zone="UTC" if zoned else None
-    )
+    form = f"text, {order}" if order else "text"
+    return Times(values, MICRO, form, zone="UTC" if zoned else None, order=order)
 
 
 def _of_datetimes(cells: NDArray[Any], zone: dt.tzinfo | str | None) -> Times:

@@ -18,9 +18,10 @@ from rankgauge._core.types import Ints
 from rankgauge._read.context import ReadContext
 from rankgauge._read.logs.clock import Times, times_of
 from rankgauge._read.logs.stamps import joined, stamps_of
-from rankgauge._read.logs.time_column import Sample, time_column
+from rankgauge._read.logs.time_column import Sample, ids_beside_time, time_column
 from rankgauge._read.tables.cells import Nested, plain
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable, read_chunk
+from rankgauge._read.tables.frames import _columns, _holds_lists
 from rankgauge._read.tables.rows import Rows
 
 KEPT = "="  # before a name, the key of such a column in a chunk
@@ -31,8 +32,10 @@ class Wanted:
     """Asks a reader for the time column, or for every column, and remembers their names."""
 
     every: bool = False
+    strict: bool = True  # it is an error if several columns could hold the time
     names: list[str] = field(default_factory=list)
     time: str | None = None
+    told: bool = False  # the user's or the item's column was named
 
     def choose(
         self, names: Sequence[str], unused: Sequence[str], sample: Sample, context: ReadContext
@@ -40,14 +43,30 @@ class Wanted:
         named = context.columns.get("time")
         if named and named.isdigit() and named not in names and 0 < int(named) <= len(names):
             named = names[int(named) - 1]
-        time = time_column(unused, sample, named, context.place)
-        if self.names and (time != self.time or (self.every and set(names) != set(self.names))):
+        try:
+            time = time_column(unused, sample, named, context.place)
+        except InputError:
+            if self.strict or (named and self.every):
+                raise
+            time = None
+        if self.every and len(set(names)) < len(names):
+            twice = next(name for name in names if names.count(name) > 1)
             raise InputError(
-                f"{context.place}: its files have different columns. Give one file, or a glob that "
-                "matches the parts alone."
+                f"{context.place} has two columns named {quoted(twice)}. Rename or remove one."
             )
-        self.names, self.time = self.names or list(names), time
+        if self.names and self.strict and time != self.time:
+            raise InputError(
+                f"{context.place}: its files do not have the same time column. Give one file, or a "
+                "glob that matches the parts alone."
+            )
+        self.names, self.time = self.names or list(names), self.time or time
+        self.told = bool(context.columns.keys() & {"user", "item"})
         return {KEPT + name: name for name in unused if self.every or name == time}
+
+    def places(
+        self, sample: Sequence[Sequence[str]], named: Mapping[str, int], context: ReadContext
+    ) -> Mapping[str, int]:
+        return ids_beside_time(sample, named, context.columns.get("time")) if self.every else named
 
     def see(self, columns: Mapping[str, Any]) -> None:
         pass
@@ -61,6 +80,20 @@ class Part:
     items: Ids
     columns: dict[str, Any]  # the others, by name
     where: Callable[[int], str]
+    given: Mapping[str, Any] = field(default_factory=dict)  # "user" and "item", with their types
+
+
+def frame_part(frame: Any, table: Any, context: ReadContext) -> Part | None:
+    """Read a long table that is in memory, without copies. Return None if its items are lists."""
+    fields, columns = table.shape.fields, _columns(frame)[1]
+    if not len(frame) or "user" not in fields or _holds_lists(columns[fields["item"]]):
+        return None
+    chunk = Chunk(
+        {field: columns[fields[field]] for field in ("user", "item")},
+        lambda row: f"{context.place}, row {row}",
+    )
+    rows = read_chunk(lambda: chunk, context)
+    return Part(rows.users, rows.items, columns, chunk.where) if isinstance(rows, Rows) else None
 
 
 def parts_of(table: ChunkedTable, context: ReadContext) -> list[Part]:
@@ -72,7 +105,7 @@ def parts_of(table: ChunkedTable, context: ReadContext) -> list[Part]:
     for chunk, rows in context.workers.run(partial(read, job) for job in table.chunks()):
         kept = {key[1:]: cells for key, cells in chunk.columns.items() if key.startswith(KEPT)}
         if isinstance(rows, Rows):
-            parts.append(Part(rows.users, rows.items, kept, chunk.where))
+            parts.append(Part(rows.users, rows.items, kept, chunk.where, chunk.columns))
         else:
             lists, named = rows
             lists = lists if named else replace(lists, users=context.rows.take(len(lists)))
@@ -85,6 +118,8 @@ def unrolled(lists: Lists, columns: dict[str, Any], where: Callable[[int], str])
     at = np.flatnonzero(lists.items.keys != EMPTY)
     rows = lists.rows[at]
     columns = {name: _spread(cells, lists, at) for name, cells in columns.items()}
+    if lists.values is not None:
+        columns["value"] = lists.values[at]
     return Part(lists.users[rows], lists.items[at], columns, lambda row: where(int(rows[row])))
 
 

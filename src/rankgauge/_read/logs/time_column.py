@@ -1,7 +1,7 @@
 """Which column of a table holds the time of each row."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -28,6 +28,8 @@ _OF_OTHERS = (
     "releas|birth|dob|born|sign|join|regist|publi|launch|premier|expir|member|since|account|first|"
     "last|^(?:user|item|movie|product|customer)|ids?$|counts$|points$"
 )
+_ORDERING = "time|date|stamp|day|week|month|order|step|^seq|^pos|^t$|^when$"
+_FRACTION = re.compile(r"-?\d+\.\d*[1-9]\d*").fullmatch
 
 
 def time_column(names: Sequence[str], sample: Sample, named: str | None, table: str) -> str | None:
@@ -45,9 +47,27 @@ def time_column(names: Sequence[str], sample: Sample, named: str | None, table: 
     return fits[0] if fits else None
 
 
-def is_sure(name: str) -> bool:
-    """Whether a time column has a usual name, or no name at all."""
-    return name.isdigit() or any(re.fullmatch(tier, plain(name)) for tier in _NAMES)
+def ids_beside_time(
+    sample: Sequence[Sequence[str]], named: Mapping[str, int], time: str | None
+) -> Mapping[str, int]:
+    """Place the user and the item of a log without a header, if its time stands before them.
+
+    They are then the first columns that hold neither dates nor fractions, as coordinates do.
+    """
+    columns = list(zip(*sample[:50], strict=False))
+    taken = {at for at, cells in enumerate(columns) if all(map(is_date, cells))}
+    taken |= {int(time) - 1} if time and time.isdigit() else set()
+    if not taken & {0, 1}:
+        return named
+    taken |= {at for at, cells in enumerate(columns) if any(map(_FRACTION, cells))}
+    free = (at for at in range(len(columns)) if at not in taken and at not in named.values())
+    unnamed = [field for field in ("user", "item") if field not in named]
+    return {**named, **dict(zip(unnamed, free, strict=False))}
+
+
+def hints_at_order(name: str) -> bool:
+    """Whether a column that was not taken for the time has a name that such a one might."""
+    return bool(re.search(_ORDERING, plain(name))) and not re.search(_OF_OTHERS, plain(name))
 
 
 def _named(names: Sequence[str], named: str, table: str) -> str:

@@ -55,6 +55,8 @@ class _Table:
         self.guesses: list[str] = []
         self.parsed: dict[int, list[float]] = {}
         self.named = self._named()
+        if context.keeper:
+            self.named = dict(context.keeper.places(sample, self.named, context))
         seek(context, name, [str(i + 1) for i in range(self.widths[-1])])
 
     def trec_kind(self) -> str | None:

@@ -1,0 +1,73 @@
+"""The two sides of a split as inputs, which know their own columns."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from rankgauge._core.errors import InputError, printable
+from rankgauge._core.ids import Ids
+from rankgauge._read.context import ReadContext
+from rankgauge._read.files.file import File
+from rankgauge._read.tables.cells import ids_of
+from rankgauge._read.tables.chunks import ChunkedTable
+from rankgauge._read.tables.frames import _columns, as_table
+
+if TYPE_CHECKING:
+    from rankgauge._read.logs.clock import Times
+
+MANIFEST = "split.json"
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    table: Any
+    columns: Mapping[str, str]  # "user", "item" and "time", which is "" if there is none
+    place: str
+    times: "Times | None" = None  # if they were text, which this side alone may not settle
+    told: Mapping[str, str] = field(default_factory=dict)  # the columns of a `File`
+    form: str = ""  # of its file
+
+    def opened(self, context: ReadContext) -> ChunkedTable:
+        own = {**self.columns, **self.told}
+        context.file, context.account.told = self.place, frozenset(own)
+        context = replace(context, columns={**context.columns, **own}, own=frozenset(own))
+        table = as_table(self.table, context)
+        assert table is not None
+        return replace(table, shape=replace(table.shape, form=self.form or table.shape.form))
+
+    def column(self, name: str) -> Any:
+        return _columns(self.table)[1][name]
+
+    def ids(self, field: str) -> Ids:
+        return ids_of(self.column(self.columns[field]))
+
+
+class Parted:
+    """What the steps know of the public `Split`."""
+
+    _train: Side
+    _test: Side
+
+
+def saved_folder(source: Any) -> str | None:
+    """Return the path of a saved split, and None for anything else."""
+    path = source.path if isinstance(source, File) else source
+    if not isinstance(path, str | os.PathLike) or not (path := os.fsdecode(path)):
+        return None
+    return path if os.path.isfile(os.path.join(os.path.expanduser(path), MANIFEST)) else None
+
+
+def refuse_split(source: Any, context: ReadContext) -> None:
+    """A split has two tables, so it is nothing but a truth."""
+    if isinstance(source, Parted):
+        what, sides = "a Split", "its .train or .test"
+    elif folder := saved_folder(source):
+        what = f"a saved split, {printable(folder)}"
+        sides = f"{printable(os.path.join(folder, 'train.csv'))} or test.csv"
+    else:
+        return
+    raise InputError(
+        f"{context.name} is {what}, and must be one table. Pass {sides}. Only truth= (--truth) "
+        "takes a whole split."
+    )
