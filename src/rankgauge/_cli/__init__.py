@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from rankgauge._cli.compare import compare
+from rankgauge._cli.completion import add_completions
 from rankgauge._cli.evaluate import evaluate
 from rankgauge._cli.explain import explain
 from rankgauge._cli.metrics import metrics
@@ -43,6 +44,9 @@ def command() -> None:
     Example:
       rankgauge evaluate recs.csv --truth test.csv -m ndcg@10
     """
+
+
+add_completions(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
