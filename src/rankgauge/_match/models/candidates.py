@@ -40,6 +40,9 @@ class RankableItems:
         places = self._places[self.items.find(lists.items)]
         return Lists(lists.users, lists.offsets, Ids.of_keys(places))
 
+    def places_of_columns(self, columns: Ints) -> Ints:
+        return self._places[columns]
+
     def ties(self, order: Order) -> Ties:
         with self._lock:
             if order.ties not in self._orders:

@@ -94,9 +94,9 @@ class _Recommended(Scorer):
                 filter_already_liked_items=self._task.exclude_seen,
             )
             real = (columns >= 0) & (scores > _MASKED)
-            ids = Ids.of_keys(np.where(real, columns, EMPTY).astype(np.int64).ravel())
+            places = self._rankable.places_of_columns(np.where(real, columns, EMPTY).ravel())
             offsets = np.arange(len(pending) + 1, dtype=np.int64) * n
-            lists = self._rankable.places(Lists(Ids.of_keys(pending), offsets, ids))
+            lists = Lists(Ids.of_keys(pending), offsets, Ids.of_keys(places))
             allowed = (lists.items.keys != EMPTY) & (seen.take(pending).find(lists)[0] < 0)
             untied = self._approximate or scores > scores.min(axis=1, keepdims=True)
             sure = allowed.reshape(-1, n) & untied

@@ -166,7 +166,7 @@ def _with_table(log: Log, parts: Sequence[Part], wanted: Wanted, kind: str) -> L
     is_text = context.file is not None and not shape.form.startswith(_TYPED)
     columns = {}
     for name in dict.fromkeys(name for part in parts for name in part.columns):
-        cells = [part.columns.get(name, [None] * len(part.users)) for part in parts]
+        cells = [part.column(name) for part in parts]
         column = series.joined(pl, [series.of_column(pl, chunk) for chunk in cells])
         columns[name] = series.typed(pl, column, name) if is_text else column
     if log.times is not None and log.times.order:

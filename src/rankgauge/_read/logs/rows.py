@@ -82,6 +82,10 @@ class Part:
     where: Callable[[int], str]
     given: Mapping[str, Any] = field(default_factory=dict)  # "user" and "item", with their types
 
+    def column(self, name: str) -> Any:
+        """Blanks, if this part lacks it."""
+        return self.columns[name] if name in self.columns else [None] * len(self.users)
+
 
 def frame_part(frame: Any, table: Any, context: ReadContext) -> Part | None:
     """Read a long table that is in memory, without copies. Return None if its items are lists."""
@@ -147,7 +151,7 @@ def times_in(parts: Sequence[Part], name: str) -> Times:
     stamps = []
     try:
         for part in parts:
-            stamps.append(stamps_of(part.columns.get(name, [None] * len(part.users))))
+            stamps.append(stamps_of(part.column(name)))
         return times_of(joined(stamps))
     except Unreadable as error:
         row = error.at + (starts[len(stamps)] if len(stamps) < len(parts) else 0)
