@@ -20,6 +20,7 @@ from rankgauge._api.compare.seeds import Seeds, joined_notes, runs_of
 from rankgauge._api.evaluate import Evaluator, evaluate_plan
 from rankgauge._api.options import Options, checked
 from rankgauge._api.result import Result
+from rankgauge._api.why.sources import Sources
 from rankgauge._core.errors import ConfigError, Error, InputError, quoted, suggestion
 from rankgauge._match.plan import Plan
 from rankgauge._metrics.grammar import as_list
@@ -122,12 +123,15 @@ def compared(
         limits.shares([column.key for column in columns])
     matched = {name: agreed(name, own[name], source, columns) for name in ready}
     truths = {quoted(name): int(result._truth) for name, result in ready.items()}
+    sources = Sources(options=given)
     if truth is not None:
         wanted = metrics if metrics is not None else [column.key for column in columns]
         evaluator = Evaluator(
             truth=truth, metrics=wanted if unscored else DEFAULT_METRICS, **options
         )
         plan = evaluator._plan.with_exposure()
+        firsts = {name: inputs[x[0]] for name, x in labels.items() if x[0] in unscored}
+        sources = Sources(firsts, plan, evaluator._users)
         if ready:
             truths["the truth given now"] = int(Fingerprint(Accumulation(plan).truth))
     check_one_truth(truths)
@@ -139,7 +143,8 @@ def compared(
     check_negatives({quoted(name): run.protocol for name, run in runs.items()})
     check_one_catalog(runs, columns)
     notes = {name: joined_notes([ready[x].notes for x in own]) for name, own in labels.items()}
-    return Comparison(replace(_panel(runs, labels, one_plan=not own), notes=notes), method)
+    panel = replace(_panel(runs, labels, one_plan=not own), notes=notes)
+    return Comparison(panel, method, sources=sources)
 
 
 def _labels(systems: Mapping[str, Any]) -> dict[str, list[str]]:

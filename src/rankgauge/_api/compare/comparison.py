@@ -13,7 +13,9 @@ from rankgauge._api.compare.panel import Panel, Summary
 from rankgauge._api.compare.records import FIELDS, rows_of, table_of
 from rankgauge._api.summed import Segments
 from rankgauge._api.table import Table
+from rankgauge._api.why.sources import Sources
 from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
+from rankgauge._core.labels import Legend
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._read.account import one_line
 from rankgauge._score.notes import Note
@@ -43,8 +45,15 @@ class Comparison(Mapping[tuple[str, str], Difference]):
     Comparisons come from `compare`; they are not made by hand.
     """
 
-    def __init__(self, panel: Panel, method: Method, label: str = "all {users}") -> None:
+    def __init__(
+        self,
+        panel: Panel,
+        method: Method,
+        label: str = "all {users}",
+        sources: Sources | None = None,
+    ) -> None:
         self._panel, self._method, self._label = panel, method, label
+        self._sources = sources or Sources()
 
     def __getitem__(self, at: tuple[str, str]) -> Difference:
         if at not in self._differences:
@@ -128,7 +137,9 @@ class Comparison(Mapping[tuple[str, str], Difference]):
     def by(self, segments: Any) -> Mapping[Any, "Comparison"]:
         """Compare within each segment, as in `Result.by`. Each corrects for its own tests alone."""
         panels = self._panel.by(segments).items()
-        parts = {label: Comparison(panel, self._method, "{users}") for label, panel in panels}
+        parts = {
+            label: Comparison(x, self._method, "{users}", self._sources) for label, x in panels
+        }
         return Segments(parts, partial(segments_document, label_prefix(segments)))
 
     def regressions(
@@ -150,6 +161,30 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         if isinstance(n, bool) or not isinstance(n, Integral) or n < 1:
             raise ConfigError(f"n is {quoted(n)}, and must be a whole number from 1 up.")
         return self._panel.worst(system, self._tested(system, metric), int(n))
+
+    def why(self, system: str, metric: str, *, items: Any = None, users: Any = None) -> Table:
+        """Divide a system's difference from the baseline among items, users or both.
+
+        `items` is "each", "popularity", "category", or a mapping, function or file that gives each
+        item a label or several. `users` is "served", or anything that `by` takes. Each "label" has
+        its part of the two means in "baseline" and "system", and of their "difference", with the
+        paired interval "low" to "high". The rows add up to the whole.
+
+        Raises `ConfigError` for a metric that is not a sum over hits.
+        """
+        from rankgauge._api.why.divide import asked_why
+
+        return asked_why(self, system, metric, items, users)
+
+    def inspect(self, user: Any, *, k: int = 10) -> Table:
+        """Return a user's top `k` of each system side by side, with grades, truth and history.
+
+        Each system is read again. One that cannot be, such as a saved result, is an `InputError`.
+        With `case`, `user` may be a pair of user and case.
+        """
+        from rankgauge._api.why.inspect import inspect
+
+        return inspect(self, user, k)
 
     def table(self) -> Table:
         """Return a row for each other system and metric, with the fields of `Difference`.
@@ -200,6 +235,10 @@ class Comparison(Mapping[tuple[str, str], Difference]):
     def _summary(self) -> Summary:
         return self._panel.summary(self._method)
 
+    @property
+    def _legend(self) -> Legend:
+        return self._sources.legend_of(self._panel.runs())
+
     @cached_property
     def _pairs(self) -> dict[Pair, Difference]:
         directions = {column.key: column.higher_is_better for column in self._panel.columns}
@@ -213,7 +252,9 @@ class Comparison(Mapping[tuple[str, str], Difference]):
     def _all_pairs(self) -> "Comparison":
         if self._method.pairs == "all" or len(self._panel.systems) == 2:
             return self
-        return Comparison(self._panel, replace(self._method, pairs="all"), self._label)
+        return Comparison(
+            self._panel, replace(self._method, pairs="all"), self._label, self._sources
+        )
 
     @property
     def _leaders(self) -> dict[str, list[str]]:
@@ -224,7 +265,7 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         if self._summary.n_shared in (0, self._summary.n_paired):
             return self if self._summary.n_shared else None
         label = "{n} served by " + ("both" if len(self._panel.systems) == 2 else "all")
-        return Comparison(self._panel.shared(), self._method, label)
+        return Comparison(self._panel.shared(), self._method, label, self._sources)
 
     def _tested(self, system: str, metric: str) -> MetricDefinition:
         if system == self.baseline:

@@ -14,6 +14,7 @@ from rankgauge._api.compare.seeds import averaged, stacked
 from rankgauge._api.table import Table
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.ids import Ids, Lookup, id_order
+from rankgauge._core.labels import Legend
 from rankgauge._core.types import Bools
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._read.account import one_line
@@ -141,6 +142,7 @@ class LocalPanel:
         keys = zip((-loss[at]).tolist(), *ids, at, strict=True)
         at = np.array([key[-1] for key in sorted(keys)[:n]], np.int64)
         who = {name: ids[at].to_numpy() for name, ids in self._ids.items()}
+        who |= Legend.merge(run.legend for run in self._every).names(self._first.users[at])
         return Table(who | {"baseline": old[at], "value": new[at], "difference": (new - old)[at]})
 
     def per_user(self) -> Table:
