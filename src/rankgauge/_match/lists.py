@@ -17,6 +17,7 @@ from rankgauge._core.types import Bools, Floats, Ints
 from rankgauge._match import signs
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import UserItems
+from rankgauge._match.whole_lists import check_whole
 from rankgauge._metrics.batch import Found, Shown
 
 
@@ -31,6 +32,7 @@ class Users:
     history: Lists | None
     n_history: Ints | None  # train rows, repeats included
     tallies: Tallies
+    plan: Plan
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +59,7 @@ def look_up(ids: Ids, plan: Plan) -> Users:
         repeats = held.repeats.take(rows, ids)
         tally_items(tallies, "repeated_truth", repeats, np.ones(len(repeats.items), bool))
     if plan.train is None:
-        return Users(ids, held, rows, truth, None, None, tallies)
+        return Users(ids, held, rows, truth, None, None, tallies, plan)
     train_rows, history = plan.train.of(ids)
     n_history = history.lengths
     if plan.train.repeats is not None:
@@ -68,7 +70,7 @@ def look_up(ids: Ids, plan: Plan) -> Users:
     in_train = plan.item_facts.popularity.items.find(truth.items)
     tally_items(tallies, "new_items", truth, in_train < 0)
     tally_items(tallies, "ids_almost_match", truth, in_train == ALMOST)
-    return Users(ids, held, rows, truth, history, n_history, tallies)
+    return Users(ids, held, rows, truth, history, n_history, tallies, plan)
 
 
 def match(lists: Lists, users: Users, checks: bool = True) -> Matched:
@@ -83,6 +85,7 @@ def match(lists: Lists, users: Users, checks: bool = True) -> Matched:
     n_listed = lists.lengths - empty
     if checks:
         _check(lists, users, position, surplus)
+        check_whole(lists, usual, truth, position, users.plan, users.tallies)
 
     def scores_for(order: Order) -> Floats | None:
         if lists.values is None or (by_rank and not order.by_score):

@@ -19,6 +19,7 @@ from rankgauge._core.rules import Reading, Rules, grade_text
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Workers
 from rankgauge._match import signs
+from rankgauge._match.scored_rows import beside_labels
 from rankgauge._match.splits import SplitIds, leak_counter, unpacked
 from rankgauge._match.truth import (
     UserItems,
@@ -35,6 +36,7 @@ from rankgauge._read.catalog import catalog_data
 from rankgauge._read.catalog_labels import read_user_names
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files.file import File
+from rankgauge._read.item_map import ItemMap, read_item_map
 from rankgauge._read.recognise import is_flat, opened, read_ids
 
 
@@ -51,6 +53,7 @@ class Settings(NamedTuple):
     case: str | bool | None = None
     repeats: str | None = None
     device: Any = None
+    item_map: ItemMap | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +119,7 @@ def make_plan(
         )
         count_leaks = leak_counter(truth, options, *contexts[:2])
         held = hold(truth, contexts[0], matrix_grades)
+        options = options if held.account.groups is None else beside_labels(options)
         train = candidates = None
         if "train" in options:
             contexts[1].others = frozenset(held.account.used)
@@ -163,6 +167,10 @@ def plan_around(
     elif popularity is not None and len(popularity.items):
         catalog = CatalogData(popularity.items)
     item_facts = ItemFacts(popularity, catalog)
+    if "item_map" in options:
+        item_map = read_item_map(encoded(options["item_map"], options))
+        options = {"repeats": "collapse", **options, "item_map": item_map}
+        read.update(item_map.read)
     for resolved in resolved_metrics:
         _check_needs(resolved, item_facts)
     names = None

@@ -18,7 +18,7 @@ from rankgauge._core.types import Ints
 from rankgauge._match import signs
 from rankgauge._read.account import Account, Read, Shape
 from rankgauge._read.arrays import is_sparse
-from rankgauge._read.context import ReadContext
+from rankgauge._read.context import BY_ROWS, ReadContext
 from rankgauge._read.recognise import Whole, opened, read_whole
 from rankgauge._read.tables.unused import see_rows
 
@@ -71,10 +71,14 @@ def hold(source: Any, context: ReadContext, matrix_values: bool = False) -> User
         context = replace(context, grades=True)
     whole = read_whole(source, context)
     account, read = context.account, context.read(context.size(whole.lists))
-    lists, repeats, small = whole.lists.emptied(context.padding), None, None
+    lists, repeats, small = whole.lists, None, None
+    if account.groups is None:  # whose padding is a label, and is gone
+        lists = lists.emptied(context.padding)
     if context.blanks and lists.values is not None:
         lists = lists.where(~np.isnan(lists.values))
-    if whole.n_columns is None:
+    if account.groups is not None:  # its items are positions, which need no check
+        lists = _looked_at(lists, account) if lists.extras else lists
+    elif whole.n_columns is None:
         _check_ids(replace(whole, lists=lists), name)
         if context.role == "truth":
             lists = _looked_at(lists, account)
@@ -257,5 +261,5 @@ def indicator_width(lists: Lists) -> int:
 def indicator_error(name: str, width: int) -> InputError:
     return InputError(
         f"Every row of {name} has {width} entries and repeats 0, so it looks like an "
-        f"indicator matrix. {INDICATOR} If 0 marks an empty slot, pass padding=0."
+        f"indicator matrix. {INDICATOR} {BY_ROWS} If 0 marks an empty slot, pass padding=0."
     )

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from rankgauge._core.cases import Kinds
 from rankgauge._core.errors import counted, printable
+from rankgauge._core.groups import Groups
 from rankgauge._core.tallies import Tallies
 
 FEW = 7  # distinct values of a label: the grades 0 to 5, and a blank
@@ -27,6 +28,11 @@ class Shape:
     fields: Mapping[str, str] = field(default_factory=dict)  # "user" -> "user_id"
     unused: tuple[str, ...] = ()
     by_score: bool = False  # the score decides the order even beside a rank, as in a TREC run
+
+    @property
+    def lacks_items(self) -> bool:
+        """Whether each row is an item. Readers then take the user's column for the items too."""
+        return "item" in self.fields and self.fields["item"] == self.fields.get("user")
 
 
 class Line(NamedTuple):
@@ -86,6 +92,11 @@ class Account:
     told: frozenset[str] = frozenset()  # the fields whose columns were named for this file alone
     encoding: str | None = None  # a guess, where the text is not Unicode
     kinds: Kinds | None = None  # of its ids, if it has a column of cases
+    groups: Groups | None = None  # of a truth whose items are positions
+    index: Any = None  # of its labels, if they are a pandas column
+    many_grades: bool = False  # and they look like scores
+    said: str = ""  # how scores or labels were dealt into queries
+    altered: str = ""  # what was done to the lists, on request
     seen: dict[str, Seen] = field(default_factory=dict)
     tallies: Tallies = field(default_factory=Tallies)
 
@@ -117,11 +128,17 @@ class Account:
         shape = self.shape
         named = [f for f in ("user", "case", "item", "grade") if f in shape.fields]
         said = [f"{f}={shape.fields[f]}" for f in named]
-        if role == "rankings":
+        if shape.lacks_items:
+            said[named.index("item")] = "each row an item"
+        if self.said:
+            said += [f"score={shape.fields['score']}"] if "score" in shape.fields else []
+            said.append(self.said)
+        elif role == "rankings":
             said.append(f"order={self._order(by_score or shape.by_score)}")
         elif role == "truth" and not any(field.startswith("grade") for field in shape.fields):
             said.append("grades as given" if self.valued else "every item relevant")
         after = f"; {', '.join(said)}" if said else ""
+        after += f"; {self.altered}" if self.altered else ""
         if unused := [name or '""' for name in shape.unused]:
             more = f" and {len(unused) - _SHOWN:,} more" * (len(unused) > _SHOWN)
             after += f"; not used: {', '.join(unused[:_SHOWN])}{more}"

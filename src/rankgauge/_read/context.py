@@ -22,6 +22,10 @@ _FIELDS = ("user", "item", "score", "rank", "grade", "time")
 # time. What is in memory anyway is cut into batches that are `WHOLE` times as large.
 BATCH_ITEMS = 1 << 18
 WHOLE = 4
+BY_ROWS = 'For a score and a label for each candidate, a query to a row, pass groups="rows".'
+BY_GROUPS = (
+    "For a score and a label to a row, pass the query of each row as groups= (--groups FILE)."
+)
 Jobs = Iterable[Callable[[], Lists]]
 
 
@@ -98,6 +102,25 @@ class Keeper(Protocol):
 
 
 @dataclass
+class Grouping:
+    """The options that say which rows of scores and labels are one query's, as they were given."""
+
+    groups: Any = None
+    sizes: Any = None
+    users: Any = None  # the name of each query, where the groups have none
+    of_scores: bool = False  # the input is rankings, whose groups are the truth's
+    optional: bool = False  # and it may name its own users instead
+    of_sizes: bool = False  # the input is the sizes themselves
+
+    def __bool__(self) -> bool:
+        return self.of_scores or self.of_sizes or not (self.groups is self.sizes is None)
+
+    @property
+    def by_rows(self) -> bool:
+        return isinstance(self.groups, str) and self.groups == "rows"
+
+
+@dataclass
 class ReadContext:
     """One input being read: as what, with which columns, and who its rows are."""
 
@@ -115,6 +138,7 @@ class ReadContext:
     others: frozenset[str] = frozenset()  # the other input's columns, which settle a tie of names
     partition: Mapping[str, str | None] = field(default_factory=dict)  # a file's, from its folders
     keeper: Keeper | None = None
+    grouping: Grouping = field(default_factory=Grouping)
     # Filled while reading: the account, the file, and for each name given for a column why it was
     # not found, or "".
     account: Account = field(default_factory=Account)
@@ -128,6 +152,9 @@ class ReadContext:
         more.setdefault("rows", RowUsers(name))
         words = grades if isinstance(grades, Mapping) else None
         case = options.get("case")
+        if role == "truth":
+            users = None if case is True else options.get("users")
+            more["grouping"] = Grouping(options.get("groups"), options.get("group_sizes"), users)
         return cls(
             role,
             {**options.get("columns", {}), **({"case": case} if isinstance(case, str) else {})},
@@ -145,8 +172,15 @@ class ReadContext:
         """Whether grades are left as they are written, for `grades_of` to read."""
         return bool(self.words) or self.blanks
 
+    @property
+    def lacks_items(self) -> bool:
+        """Whether each row of a table is an item, and no column names it."""
+        return self.columns.get("item") == "" and self.role in ("rankings", "truth")
+
     def size(self, lists: Lists) -> int:
         """Count what its line counts."""
+        if self.account.groups is not None:
+            return self.account.groups.n_rows
         return len(lists.items) if self.account.is_long else len(lists)
 
     def read(self, size: int, by_score: bool = False) -> Read:
@@ -200,7 +234,7 @@ class ReadContext:
         hint = ""
         if in_list and isinstance(error, Fraction):
             hint = " These look like scores: wrap them in rankgauge.Scores(matrix)."
-            hint = hint if self.ordered else f" {INDICATOR}"
+            hint = (hint if self.ordered else f" {INDICATOR}") + f" {BY_ROWS}"
         return InputError(f"{place}: {error}{hint}")
 
 
@@ -216,6 +250,17 @@ class Feed:
     # If the jobs assumed that a user's rows lie together, this gives jobs that do not.
     regrouped: Callable[[], Jobs | None] = lambda: None
     needs_gil: bool = False  # making the jobs is most of the work, so threads would only queue
+
+    def then(self, change: Callable[[Lists], Lists]) -> "Feed":
+        """Return the feed in which each batch passes through this function."""
+
+        def each(jobs: Jobs) -> Jobs:
+            return (partial(lambda job: change(job()), job) for job in jobs)
+
+        def regrouped() -> Jobs | None:
+            return None if (jobs := self.regrouped()) is None else each(jobs)
+
+        return Feed(each(self.jobs), regrouped, self.needs_gil)
 
 
 def ready(batches: Iterable[Lists]) -> Jobs:

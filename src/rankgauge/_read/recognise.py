@@ -23,10 +23,12 @@ from rankgauge._read.arrays import (
     is_sparse,
     open_numpy,
 )
-from rankgauge._read.context import Feed, ReadContext, ready
+from rankgauge._read.context import BY_GROUPS, Feed, ReadContext, ready
 from rankgauge._read.files.file import File
 from rankgauge._read.logs.sides import Side, refuse_split
 from rankgauge._read.objects import from_mapping, from_rows
+from rankgauge._read.scored.labels import numbered, read_labels
+from rankgauge._read.scored.numbers import RowNumbers
 from rankgauge._read.tables.by_user import feed_of, whole_table
 from rankgauge._read.tables.cells import ids_of, library
 from rankgauge._read.tables.chunks import ChunkedTable
@@ -89,6 +91,8 @@ def read_feed(source: Any, context: ReadContext) -> Feed:
 
 def read_whole(source: Any, context: ReadContext) -> Whole:
     """Read truth, train or candidates."""
+    if context.grouping or isinstance(source, RowNumbers):
+        return Whole(*read_labels(source, context))
     if is_sparse(source):
         context.account.shape = Shape("sparse matrix")
         return Whole(from_sparse(source, context), True, source.shape[1])
@@ -101,6 +105,8 @@ def read_whole(source: Any, context: ReadContext) -> Whole:
             for part in parts
         ]
     lists = Lists.concat(parts or [Lists.empty(Ids.of_range(0, 0))])
+    if context.account.shape.lacks_items:
+        lists = numbered(lists, context)
     return Whole(lists, context.rows.count is not None, table=table)
 
 
@@ -183,6 +189,12 @@ def _of_objects(source: Any, context: ReadContext) -> tuple[str, ChunkedTable | 
         source = chain(head, source)
     else:
         head = list(source[:1]) if isinstance(source, list | tuple) else []
+    first = source[0] if isinstance(source, np.ndarray) and len(source) else next(iter(head), None)
+    if context.ordered and isinstance(first, float | np.floating) and first == first:
+        raise InputError(
+            f"{context.name}, row 0: {first} is not a list. One list per user is needed, such as "
+            f"[[1, 2], [3]]. {BY_GROUPS}"
+        )
     if head and is_frame(head[0]):
         return "", of_frames(source, context)
     if head and is_table_row(head[0], context):

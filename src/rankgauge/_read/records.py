@@ -37,7 +37,8 @@ def pick_fields(
     seek(replace(context, columns={"item": context.columns.get("item", "")}), place, names)
     # A name that the records lack may be that of the column that holds them, or of another table's.
     columns = {f: name for f, name in context.columns.items() if not name or matching(names, name)}
-    chosen = {"user": STAND_IN, "item": columns.get("item") or _unnamed_item(names)}
+    item = columns.get("item") or _unnamed_item(names)
+    chosen = {"user": STAND_IN} | ({"item": item} if item else {})
     if context.role != "truth":
         inner = ReadContext("train", chosen)  # for the item alone: a list keeps its order
     else:

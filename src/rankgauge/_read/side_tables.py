@@ -133,7 +133,7 @@ def id_column(file: File, header: Sequence[str] | None, width: int, kind: Kind) 
 
 def read_cells(file: File) -> Cells:
     """Read a small table whole, as text: its header, if any, and its equally wide rows."""
-    parts = read_parts(file, lambda source: _read(source, file))
+    parts = read_parts(file, lambda source: cells_in(source, file))
     header, rows = parts[0][0], [row for _, rows in parts for row in rows]
     if any(other != header for other, _ in parts):
         raise InputError(f"{quoted(file.path)}: its files have different columns. Give one file.")
@@ -161,7 +161,7 @@ def _named(file: File) -> list[str]:
     return [*_NAMES, *(file.columns or {}).values()]
 
 
-def _read(source: Source, file: File) -> Cells:
+def cells_in(source: Source, file: File) -> Cells:
     format, named = format_of(source, file.format), _named(file)
     check_size(source, format)
     if format in ("parquet", "arrow"):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from rankgauge._core.errors import printable, quoted
 from rankgauge._core.tallies import Tallies
 from rankgauge._read.account import FEW
+from rankgauge._read.context import BY_ROWS
 from rankgauge._read.tables.column_names import (
     describes,
     fit,
@@ -55,7 +56,8 @@ def doubts(tallies: Tallies) -> Iterator[Doubt]:
             "doubtful_ids",
             "The truth's ids are small numbers that repeat or line up with the ranked items, as labels "
             "do, and were read as ids. For labels beside lists, give each user dict(zip(items, "
-            "labels)). For a matrix of them, pass scipy.sparse.csr_matrix(labels) and grades=True."
+            "labels)). For a matrix of them, pass scipy.sparse.csr_matrix(labels) and grades=True. "
+            + f"{BY_ROWS} For a table in which each row is an item, pass {flag('item', '')}."
             + " If 0 marks an empty slot, pass padding=0."
             * ("0" in tallies.remarks.get("padded truth", ())),
         )

@@ -10,15 +10,17 @@ from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Workers, progress
 from rankgauge._match import signs
+from rankgauge._match.documents import as_documents
+from rankgauge._match.models.documents import maps_chunks
 from rankgauge._match.models.model import Model
 from rankgauge._match.models.rank import Job, model_jobs, task_of
 from rankgauge._match.models.recognise import as_model
 from rankgauge._match.plan import Plan
+from rankgauge._match.scored_rows import feed_against, grouping_of
 from rankgauge._match.truth import BY_ID, check_within, second_key
-from rankgauge._metrics.resolve import check_lists_suffice
 from rankgauge._read.account import Line, Read
 from rankgauge._read.context import Jobs, NotGrouped, ReadContext, RowUsers
-from rankgauge._read.recognise import opened, read_feed, read_ids
+from rankgauge._read.recognise import opened, read_ids
 from rankgauge._read.tables.columns import unfound
 from rankgauge._score.accumulate import Accumulation, GivenTwice, Scored
 
@@ -61,6 +63,7 @@ def _add(
             rows=rows,
             workers=workers,
             others=frozenset(truth.account.used),
+            grouping=grouping_of(truth),
         )
         source = opened(rankings, context)
         model = as_model(source)
@@ -91,13 +94,12 @@ def _add(
 
 def _run_lists(accumulation: Accumulation, source: Any, context: ReadContext) -> None:
     plan = accumulation.plan
-    check_lists_suffice(plan.metrics, "Pass a model: rankgauge.Factors or rankgauge.Scores.")
     if plan.candidates is not None:
         raise ConfigError(
             "candidates= says what a model may rank, and lists are never altered. Filter the lists, "
             "or pass a model: rankgauge.Factors or rankgauge.Scores."
         )
-    feed = read_feed(source, context)
+    feed = feed_against(plan.truth, source, context)
     workers = Workers(1) if feed.needs_gil else context.workers
 
     def attempt(jobs: Jobs) -> None:
@@ -121,6 +123,7 @@ def _score_lists(
     lists, truth = job(), accumulation.plan.truth
     sizes.append(context.size(lists))
     _meet(accumulation, lists.users, context.name)
+    lists = as_documents(lists, accumulation.plan, context)
     scored = Scored.of_lists(lists, accumulation.plan)
     if context.account.encoding or truth.account.encoding:
         signs.of_encodings(scored.per_user.tallies, truth.foreign, lists.users, lists.items)
@@ -135,6 +138,7 @@ def _run_model(accumulation: Accumulation, model: Model, context: ReadContext) -
         jobs = (limited(partial(_score_matched, job, plan)) for job in model_jobs(ranked, task))
         _gather(accumulation, jobs, context.workers)
     seen = "left out" if task.exclude_seen else "ranked too"
+    seen += "; each document by its best chunk" * maps_chunks(model, plan)
     line = Line(
         f"{context.place}: {model!r}, ", "user", f"; order=score, falling, seen items {seen}"
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 from pyspark.sql import types
 
-from rankgauge._core.errors import InputError, quoted
+from rankgauge._core.errors import ConfigError, InputError, quoted
 from rankgauge._read.account import Shape
 from rankgauge._read.context import ReadContext, Role
 from rankgauge._read.logs.sides import Parted
@@ -56,6 +56,7 @@ def table(
     """Describe rankings, truth or train."""
     schema = _schema(frame, name)
     context = ReadContext.of(role, name, options, others=others)
+    _check_columns(context, schema.names)
     lists = [column.name for column in schema if _is_list(column.dataType)]
     text = [column.name for column in schema if is_text(column.dataType)]
     picked = pick_columns(schema.names, context, name, lists, text)
@@ -77,6 +78,20 @@ def table(
     extras = {EXTRA + name: name for name in watched(plain, fields, role, lists, lambda _: ())}
     one = _input(frame, name, context, Picked(fields | extras, picked.unused, picked.guesses))
     return replace(one, shape=Shape("Spark table", fields, unused))
+
+
+def _check_columns(context: ReadContext, names: list[str]) -> None:
+    if context.lacks_items:
+        raise ConfigError(
+            'columns={"item": ""} is not for Spark: rows have no positions there. Give the DataFrame '
+            "an item column, as with monotonically_increasing_id()."
+        )
+    for path in context.columns.values():
+        if path not in names and path.partition(".")[0] in names:
+            raise ConfigError(
+                f"The path {quoted(path)} in columns is not for Spark. Make a column of it with "
+                ".select() or .withColumn(), and name that."
+            )
 
 
 def _may_be_judged(kind: Any, role: Role) -> bool:

@@ -22,6 +22,7 @@ from rankgauge._match.backends.scorer import Cells, NoScore, Scorer
 from rankgauge._match.lists import Matched, Users, match
 from rankgauge._match.models.by_case import ByCase
 from rankgauge._match.models.candidates import RankableItems, RankingTask
+from rankgauge._match.models.documents import of_documents
 from rankgauge._match.models.model import Model
 from rankgauge._match.models.names import model_users
 from rankgauge._match.models.split_ids import with_split_ids
@@ -41,6 +42,7 @@ def task_of(model: Model, plan: Plan, context: ReadContext) -> tuple[Model, Rank
             "exclude_seen=False (--no-exclude-seen) to rank those items too."
         )
     users = model_users(model, plan, context.rows)
+    model = of_documents(model, plan)
     if plan.truth.kinds and not are_cases(users):
         model = ByCase(model, users, plan.truth)
         users = model.cases

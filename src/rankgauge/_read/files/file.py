@@ -10,18 +10,20 @@ from pathlib import Path
 from rankgauge._core.errors import ConfigError, quoted, suggestion
 from rankgauge._read.context import checked_columns
 
-FORMATS = ("csv", "tsv", "trec", "msmarco", "json", "jsonl", "parquet", "arrow", "xlsx")
+FORMATS = ("csv", "tsv", "trec", "msmarco", "json", "jsonl", "parquet", "arrow", "xlsx", "letor")
 STDIN = "-"
+GROUP_FILES = (".query", ".group")  # what LightGBM and XGBoost append to a name, for its groups
 
 _ALIASES = {"ndjson": "jsonl", "feather": "arrow", "ipc": "arrow", "excel": "xlsx", "qrels": "trec"}
+_ALIASES |= {"svmlight": "letor", "libsvm": "letor"}
 
 
 @dataclass(frozen=True, init=False)
 class File:
     """A file, a folder or a glob, for where a plain path is not enough.
 
-    `format` is one of csv, tsv, trec, msmarco, json, jsonl, parquet, arrow and xlsx. Without it,
-    the format is found from the content. `columns` says which column holds the "user", "item",
+    `format` is one of csv, tsv, trec, msmarco, json, jsonl, parquet, arrow, xlsx and letor. Without
+    it, the format is found from the content. `columns` says which column holds the "user", "item",
     "score", "rank" or "grade" in this file alone, and wins over the `columns` option. In a file
     without a header, a column's name is its position, from 1. `encoding` names the encoding of its
     text, such as "cp1251". The path "-" is standard input.

@@ -13,12 +13,13 @@ from rankgauge._core.ids import Ids
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files import stream
 from rankgauge._read.files.archives import zip_members
-from rankgauge._read.files.file import STDIN, File, paths_of
+from rankgauge._read.files.file import GROUP_FILES, STDIN, File, paths_of
 from rankgauge._read.files.parts import live, partitions
 from rankgauge._read.files.source import Source, from_path, from_stdin
+from rankgauge._read.scored.numbers import RowNumbers
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 
-Opened = ChunkedTable | Mapping[Any, Any] | list[Any]
+Opened = ChunkedTable | RowNumbers | Mapping[Any, Any] | list[Any]
 
 T = TypeVar("T")
 
@@ -30,13 +31,10 @@ _FOREIGN = {
     rb"SQLite format 3": "an SQLite database. Export the table as CSV",
     rb"(?s:.{257})ustar": "a tar archive. Unpack it, and give the file or the folder",
     rb"\x1f\x8b|\x28\xb5\x2f\xfd|PK\x03\x04": "an archive inside an archive. Unpack it once",
-    rb"(?:#.*\n)*[-+0-9.]+[ \t]+qid:\S+[ \t]+[0-9]+:": (
-        "in the LETOR or SVMlight format, whose first column is a label and not a user. Write a "
-        "table of its qid, each row's item, and its label, with the header user,item,label"
-    ),
     rb"version https://git-lfs": 'a Git LFS pointer, not the data. Run "git lfs pull"',
     rb"(?i:\s*<(?:!doctype|html|\?xml))": "a web page or XML, not a table. Check the download",
 }
+_LETOR = re.compile(r"(?:\s|#[^\r\n]*+)*+[-+0-9.e]++[ \t]++(?i:(qid):|[0-9]+:[-+.0-9])")
 _JSON = re.compile(
     r"""(?:\s|(?://|#|```)[^\r\n]*+)*+"""
     r"""(?:\{\s*+(?:["'}/]|\Z)|\[\s*+(?:[\[\]{"']|(?:-?[0-9.]++|null)\s*+(?:[,\]]|\Z)|\Z))"""
@@ -66,6 +64,15 @@ def open_file(file: File, context: ReadContext) -> Opened:
 
 def _open(source: Source, context: ReadContext, told: str | None) -> Opened:
     format = format_of(source, told)
+    if format == "letor" or (format is None and _is_letor(source, context)):
+        from rankgauge._read.files.letor import open_letor
+
+        return open_letor(source, context)
+    if context.grouping:
+        from rankgauge._read.files.number_lines import open_numbers
+
+        if (numbers := open_numbers(source, context, format)) is not None:
+            return numbers  # type: ignore[no-any-return]
     if format in ("parquet", "arrow"):
         from rankgauge._read.files.parquet import open_columnar
 
@@ -81,6 +88,19 @@ def _open(source: Source, context: ReadContext, told: str | None) -> Opened:
     from rankgauge._read.files.text.reader import open_delimited
 
     return open_delimited(source, context, format)
+
+
+def _is_letor(source: Source, context: ReadContext) -> bool:
+    """Without qid, "1 7:0.5" may be a user and items, unless something gives its groups."""
+    if (found := _LETOR.match(stream.start(source))) is None:
+        return False
+    if found[1] or context.grouping:
+        return True
+    beside = source.path and any(os.path.isfile(source.path + end) for end in GROUP_FILES)
+    features = re.compile(r"(?:\S+)(?:[ \t]+[0-9]+:[-+.0-9e]+){2,}[ \t]*(?:#.*)?").fullmatch
+    lines = [line for line in stream.start(source).splitlines()[:-1] if line[:1] not in "#"][:100]
+    labels = [line.split()[0] for line in lines if features(line)]
+    return bool(beside) or len(set(labels)) < len(labels) == len(lines)
 
 
 def _joined(parts: list[Opened], name: str) -> Opened:

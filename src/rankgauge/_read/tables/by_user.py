@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from rankgauge._core.errors import InputError
+from rankgauge._core.ids import Ids
 from rankgauge._core.lists import Lists
 from rankgauge._core.threads import has_several
 from rankgauge._read.context import BATCH_ITEMS, Feed, Jobs, NotGrouped, ReadContext, ready
@@ -35,6 +36,12 @@ def whole_table(table: ChunkedTable, context: ReadContext) -> list[Lists]:
     jobs = (partial(read, job) for job in table.chunks())
     parts = list(context.workers.run(jobs))
     rows = [part for part in parts if isinstance(part, Rows)]
+    if context.account.shape.lacks_items:  # the row numbers show where grouping moves each row
+        ends = np.cumsum([len(part) for part in rows]).tolist()
+        rows = [
+            replace(part, items=Ids.of_range(end - len(part), end))
+            for part, end in zip(rows, ends, strict=True)
+        ]
     long = [grouped(rows)] if rows else []
     return long + [
         lists if named else replace(lists, users=context.rows.take(len(lists)))

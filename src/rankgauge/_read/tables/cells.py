@@ -235,7 +235,7 @@ def check_numbers(
         fix = "A NaN has no rank: drop those rows or fix the model that wrote them."
     raise InputError(
         f"{place}: {field} is {'NaN or null' if np.isnan(values[at]) else values[at]} for user "
-        f"{user.sample()}, item {item.sample()}"
+        f"{user.sample()}{f', item {item.sample()}' * bool(len(item))}"
         + (f" (and in at least {counted(more, 'more row')})" if more else "")
         + f". {fix}"
     )

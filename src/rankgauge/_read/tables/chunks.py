@@ -65,7 +65,8 @@ def read_chunk(job: Callable[[], Chunk], context: ReadContext) -> Rows | tuple[L
     columns, where = chunk.columns, chunk.where
     if context.keeper:
         context.keeper.see(columns)
-    items = plain(columns["item"])
+    lacks_items = context.account.shape.lacks_items
+    items = Ids.of_range(0, len(columns["user"])) if lacks_items else plain(columns["item"])
     if isinstance(items, Nested) or (isinstance(items, list) and _holds_lists(items)):
         return _read_lists(chunk, items, context), "user" in columns
     if "user" not in columns:
@@ -75,7 +76,7 @@ def read_chunk(job: Callable[[], Chunk], context: ReadContext) -> Rows | tuple[L
     numbers = {}
 
     def cell(at: int) -> tuple[str, Ids, Ids]:
-        return where(at), users[at : at + 1], ids[at : at + 1]
+        return where(at), users[at : at + 1], ids[at : at + (not lacks_items)]
 
     for field in ("score", "rank", "grade"):
         if field in columns:

@@ -136,6 +136,8 @@ class _Picker:
                 self._take_named(field)
         if self.context.role == "candidates" and self.given.get("case"):
             self._take("case", matching(self._free(), self.given["case"]))
+        if self.context.lacks_items:
+            return self._pick_user_alone()
         if "item" not in self.fields:
             self._take("item", self._items())
             self._check_only_list()
@@ -152,6 +154,14 @@ class _Picker:
             self._guess(
                 f"has no user column, so its rows are users 0, 1, ...; see {self.flag('user')}"
             )
+
+    def _pick_user_alone(self) -> None:
+        if "user" not in self.fields:
+            self._take("user", self._users())
+        if "user" not in self.fields:
+            raise self._cannot_tell("user")
+        self._check_fallback("user")
+        self.fields["item"] = self.fields["user"]
 
     def pick_order(self) -> None:
         for field in ("score", "rank"):
@@ -182,6 +192,13 @@ class _Picker:
         if self._has_lists() and any(fit(name, "ranked") for name in self._free()):
             scores = []  # they belong to the retrieved list of the same row
         ranks, ratings = self._numbers("rank"), self._numbers("rating")
+        if self.context.lacks_items and not self.context.words:
+            # Every row is listed, so only a label can tell them apart. A score is the rankings'.
+            judgments = [name for name in self._alike() if names_a_judgment(name)]
+            self._take("grade", grades or judgments or ratings)
+            if "grade" not in self.fields:
+                raise self._cannot_tell("grade")
+            return
         if ranks and not grades and self.context.grades is None:
             self._check_not_rankings(ranks[0], scores, ratings)
         self._take("grade", grades or ([] if self.context.words else scores))
@@ -415,9 +432,12 @@ class _Picker:
                     'expected. Flatten each row, as in {"qid": 1, "retrieved_ids": ["d7", "d2"]}.'
                 )
         why = f" ({' and '.join(map(quoted, fits[:5]))} fit alike)" if fits else ""
+        none = field == "item" and not fits and self.context.role in ("rankings", "truth")
         return InputError(
             f"{self.table}: cannot tell which column holds the {field}{why}. {self._listing()} "
             f"Add {self.flag(field)}."
+            + f" If each row is an item, add {self.flag('item', '')}."
+            * none
         )
 
 

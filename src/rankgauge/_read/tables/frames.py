@@ -12,7 +12,7 @@ import numpy as np
 
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._read.account import Shape
-from rankgauge._read.context import BATCH_ITEMS, WHOLE, ReadContext
+from rankgauge._read.context import BATCH_ITEMS, BY_GROUPS, WHOLE, ReadContext
 from rankgauge._read.tables.cells import Nested, library, word
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge._read.tables.columns import Picked, pick_columns
@@ -70,7 +70,9 @@ def _of_column(source: Any, context: ReadContext) -> ChunkedTable:
         jobs = partial(_jobs, {"item": source} | users, context.name, 0, is_wide=True)
         return ChunkedTable(context.name, jobs, shape=shape)
     if context.role != "truth":
-        raise InputError(f"{context.name} is a flat column. One list per user is needed.")
+        raise InputError(
+            f"{context.name} is a flat column. One list per user is needed. {BY_GROUPS}"
+        )
     if users and getattr(source.index, "nlevels", 1) > 1:
         raise InputError(
             f"{context.name} is a Series with several levels. Pass its .reset_index()."

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from rankgauge._core.errors import InputError, counted, quoted
-from rankgauge._read.context import ReadContext
+from rankgauge._read.context import BY_GROUPS, ReadContext
 from rankgauge._read.files.layout.by_name import find_delimiter, has_brackets, list_kind
 from rankgauge._read.files.layout.dialect import SPACES, filled
 from rankgauge._read.files.layout.header import is_numbering, is_trec
@@ -27,6 +27,8 @@ def layout_by_content(
 ) -> FileLayout:
     """Lay out a table from its first rows. Columns may be named by position, from 1."""
     table = _Table(sample, context, name, separator, format)
+    if context.lacks_items:
+        return table.layout_without_items()
     kind = table.trec_kind()
     return table.layout_trec(kind) if kind else table.layout_other()
 
@@ -112,6 +114,17 @@ class _Table:
             fields |= {"grade": 3} if kind == "qrels" else {}
         return self._layout(fields | named, trec=True)
 
+    def layout_without_items(self) -> FileLayout:
+        """A user and one number, or else the columns that were named."""
+        fields = {"user": 0} | self.named
+        number = "score" if self.role == "rankings" else "grade"
+        if not fields.keys() & {number, "rank"}:
+            free = [i for i in range(self.width) if i not in fields.values()]
+            if len(free) != 1:
+                raise self._cannot_tell(number)
+            fields[number] = free[0]
+        return self._layout(fields | {"item": fields["user"]})
+
     def layout_other(self) -> FileLayout:
         if self.widths[-1] == 1 or (self.width == 1 and not self._is_adjacency()):
             if self.role == "candidates":
@@ -119,7 +132,8 @@ class _Table:
             if self.widths[-1] == 1:
                 raise InputError(
                     f"{self.name} has one column, starting with {quoted(self.sample[0][0])}, but "
-                    "needs a user and an item. Separate them with commas, tabs or spaces."
+                    "needs a user and an item. Separate them with commas, tabs or spaces. "
+                    + BY_GROUPS
                 )
         if not self.named and self._is_adjacency():
             if len(set(self.widths)) < 3 and self.width < 8:

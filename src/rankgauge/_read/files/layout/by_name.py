@@ -60,7 +60,7 @@ def layout_by_name(
     guesses: tuple[str, ...] = ()
     if context.role == "rankings" and names == _BEIR_QRELS and "score" not in context.columns:
         _check_not_qrels(values["score"], name)
-    if item not in lists:
+    if item not in lists and not context.lacks_items:
         _check_not_scores(item, values[item], name)
         users = first_cells(picked.fields["user"])
         cells = first_cells(item)
@@ -134,7 +134,8 @@ def _check_not_scores(title: str, cells: list[Any], name: str) -> None:
     if fit(title, "score") and fractions:
         raise InputError(
             f"{name}: cannot tell which column holds the item: {quoted(title)} holds numbers "
-            f"such as {quoted(fractions[0])}. Add {flag('item')}."
+            f"such as {quoted(fractions[0])}. Add {flag('item')}, or if each row is an item, "
+            f"{flag('item', '')}."
         )
 
 

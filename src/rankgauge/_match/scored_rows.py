@@ -1,0 +1,45 @@
+"""Scores against a truth of labels, where an item is its position in its query."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from rankgauge._core.errors import ConfigError
+from rankgauge._match.truth import UserItems
+from rankgauge._read.context import Feed, Grouping, ReadContext
+from rankgauge._read.recognise import read_feed
+from rankgauge._read.scored.scores import as_positions, by_position, holds_scores, read_scores
+
+_NEED_IDS = ("train", "catalog", "candidates", "item_map", "fallback")
+
+
+def beside_labels(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options that are left to apply. The padding was a label, and no item's id."""
+    for name in _NEED_IDS:
+        if name in options:
+            raise ConfigError(
+                f"{name} goes by the ids of items, and here an item is only a position in its query. "
+                "Leave it out, or give rankings and truth as tables with an item column."
+            )
+    return {name: value for name, value in options.items() if name != "padding"}
+
+
+def grouping_of(truth: UserItems) -> Grouping:
+    """Say how a file of rankings is to be read beside this truth."""
+    if (groups := truth.account.groups) is None:
+        return Grouping()
+    rows = "rows" if groups.form == "rows" else None
+    return Grouping(rows, of_scores=True, optional=groups.form == "named")
+
+
+def feed_against(truth: UserItems, source: Any, context: ReadContext) -> Feed:
+    """Read rankings that are no model."""
+    groups = truth.account.groups
+    if groups is not None and holds_scores(source, groups):
+        return read_scores(source, context, truth.account, truth.users)
+    feed = read_feed(source, context)
+    if context.account.shape.lacks_items:
+        return feed.then(partial(by_position, context, groups, truth.users))
+    return (
+        feed if groups is None else feed.then(partial(as_positions, context, groups, truth.users))
+    )

@@ -1,0 +1,1 @@
+"""Scores and labels with one number to a row, as learning to rank has them."""
