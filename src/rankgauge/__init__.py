@@ -16,8 +16,10 @@ from rankgauge._api.result import Result
 from rankgauge._api.table import Table
 from rankgauge._core.errors import ConfigError, DataWarning, Error, InputError
 from rankgauge._core.kernels import backend
+from rankgauge._match.models.baselines import Popular, Random
 from rankgauge._match.models.factors import Factors
 from rankgauge._match.models.scores import Scores
+from rankgauge._match.negatives import Negatives
 from rankgauge._metrics.batch import Batch
 from rankgauge._metrics.metric import metric
 from rankgauge._metrics.reference import metrics
@@ -33,6 +35,7 @@ if _typing.TYPE_CHECKING:
     from rankgauge._api.compare.seeds import Seeds
     from rankgauge._api.explain import Explanation, explain
     from rankgauge._api.split.split import Split, split
+    from rankgauge._api.top_k import top_k
     from rankgauge._score.significance import Difference, Interval
 else:
     # Loaded on first use, so that a plain evaluation starts sooner.
@@ -44,6 +47,7 @@ else:
         "Explanation": "_api.explain",
         "split": "_api.split.split",
         "Split": "_api.split.split",
+        "top_k": "_api.top_k",
         "Difference": "_score.significance",
         "Interval": "_score.significance",
     }
@@ -75,7 +79,10 @@ __all__ = [
     "File",
     "InputError",
     "Interval",
+    "Negatives",
     "Note",
+    "Popular",
+    "Random",
     "Result",
     "Scores",
     "Seeds",
@@ -92,4 +99,5 @@ __all__ = [
     "ndcg_at",
     "precision_at",
     "split",
+    "top_k",
 ]

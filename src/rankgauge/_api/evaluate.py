@@ -17,6 +17,7 @@ from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, resolve_all
 from rankgauge._read.recognise import read_ids
 from rankgauge._read.tables.frames import column_names
 from rankgauge._score.accumulate import Accumulation
+from rankgauge._score.fallback import with_fallback
 from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.notes import warn_of
 from rankgauge._score.run import RANKINGS, Argument, run
@@ -180,6 +181,7 @@ def announced(result: Result) -> Result:
 def _result_of(accumulation: Accumulation, name: str) -> Result:
     plan, checks = accumulation.plan, accumulation.checks()
     checks.check_users(plan, name)
+    accumulation = with_fallback(accumulation)
     result = Result(accumulation.per_user(), Fingerprint(accumulation.truth))
     checks.finish(plan, result._totals, is_shard=plan.only is not None)
     return result

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankgauge._core.errors import ConfigError
+from rankgauge._read.tables.own import Columns
 from rankgauge._read.tables.polars_guard import require_polars
 
 
-class Table(Mapping[str, NDArray[Any]]):
-    """A mapping from column names to NumPy arrays of one length."""
+class Table(Columns):
+    """A mapping from column names to NumPy arrays of one length. It is a table to any input."""
 
     def __init__(self, columns: Mapping[str, NDArray[Any]]) -> None:
         self._columns = dict(columns)

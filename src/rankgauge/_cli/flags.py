@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from rankgauge._api.options import CHOICES
+from rankgauge._cli.baselines import baseline, with_models
 from rankgauge._core.errors import ConfigError, quoted
 from rankgauge._read.files.file import FORMATS, File
 
@@ -84,6 +85,17 @@ _SHARED: list[Callable[[Any], Any]] = [
     _choice("repeats", "Whether a repeated item keeps its slot.  [default: keep]"),
     _file("candidates", "What a model may rank: item ids, or a table of users and items."),
     click.option(
+        "--negatives",
+        metavar="N|FILE",
+        help="Rank relevant items among negatives alone: 100, 100:by=popularity,seed=1, "
+        "100:expected, or a table of users and items.",
+    ),
+    click.option(
+        "--fallback",
+        metavar="MODEL",
+        help="Ranks for users without a list: baseline:popular[:7d], baseline:random or an .npz.",
+    ),
+    click.option(
         "--exclude-seen/--no-exclude-seen",
         default=None,
         help="Whether a model leaves out each user's train items.  [default: it does]",
@@ -151,7 +163,10 @@ class Inputs:
                 raise ConfigError(
                     f"--{role}-column belongs to --{role}. Add that, or leave it out."
                 )
-        self.rankings = [File(x, format=rankings_format, columns=own["rankings"]) for x in rankings]
+        self.rankings = [
+            baseline(x) or File(x, format=rankings_format, columns=own["rankings"])
+            for x in rankings
+        ]
         self.truth = (
             None if truth is None else File(truth, format=truth_format, columns=own["truth"])
         )
@@ -162,9 +177,10 @@ class Inputs:
         options["columns"] = _columns("--column", options["columns"])
         if "grades" in options:
             options["grades"] = _grades(options["grades"])
+        negatives = with_models(options)
         self.options = options
         labels = None if self.by is None or self.by == "history" else File(self.by)
-        named = *self.rankings, self.truth, labels, *options.values()
+        named = *self.rankings, self.truth, labels, *negatives, *options.values()
         self.files = [one for one in named if isinstance(one, File)]
         if sum(file.path == "-" for file in self.files) > 1:
             raise ConfigError('Only one input can be standard input ("-").')

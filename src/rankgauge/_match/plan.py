@@ -19,8 +19,10 @@ from rankgauge._core.rules import Reading, Rules, grade_text
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Workers
 from rankgauge._match import signs
+from rankgauge._match.negatives import Sampling, sampling_of
 from rankgauge._match.scored_rows import beside_labels
 from rankgauge._match.splits import SplitIds, leak_counter, unpacked
+from rankgauge._match.train_times import TrainTimes
 from rankgauge._match.truth import (
     UserItems,
     check_pairing,
@@ -54,6 +56,7 @@ class Settings(NamedTuple):
     repeats: str | None = None
     device: Any = None
     item_map: ItemMap | None = None
+    fallback: Any = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +76,8 @@ class Plan:
     row_cases: Ids | None = None  # the case of each row of the rankings, under case=True
     legend: Legend = field(default_factory=Legend)
     split: SplitIds | None = None  # which a model without id maps takes
+    negatives: Sampling | None = None
+    train_times: TrainTimes | None = None  # None where train can have no time column
 
     @cached_property
     def columns(self) -> tuple[MetricDefinition, ...]:
@@ -96,7 +101,8 @@ class Plan:
 
     def with_exposure(self) -> "Plan":
         """Count how often each item is shown even though no metric asks, as a report does."""
-        if self.exposure_cutoffs or self.item_facts.catalog is None:
+        has_lists = self.negatives is None or not self.negatives.expected
+        if self.exposure_cutoffs or self.item_facts.catalog is None or not has_lists:
             return self
         return replace(self, exposure_cutoffs=frozenset([self.largest_cutoff or 10]))
 
@@ -110,12 +116,15 @@ def make_plan(
 ) -> Plan:
     """Read the truth and whatever else the checked options name. `others` are the rankings' columns."""
     truth, options = unpacked(truth, options)
+    negatives, options = sampling_of(options)
     with Workers(options.get("threads")) as workers:
         matrix_grades = any(resolved.rules.matrix_grades for resolved in resolved_metrics)
         contexts = (
             ReadContext.of("truth", name, options, workers=workers, others=others),
             ReadContext.of("train", "train", options, workers=workers),
-            ReadContext.of("candidates", "candidates", options, workers=workers),
+            ReadContext.of(
+                "candidates", "negatives" if negatives else "candidates", options, workers=workers
+            ),
         )
         count_leaks = leak_counter(truth, options, *contexts[:2])
         held = hold(truth, contexts[0], matrix_grades)
@@ -129,13 +138,15 @@ def make_plan(
                 train.remarks.add("foreign met train", signs.met(train.foreign.ids, held.foreign))
             train = _paired(held, train, options)
         if "candidates" in options:
-            candidates = _candidates(options, held, contexts[2])
+            candidates = _candidates(options, held, contexts[2], negatives is not None)
     popularity = (
         None if train is None else Popularity.of(train.lists, train.n_columns, train.repeats)
     )
     plan = plan_around(held, resolved_metrics, options, popularity, train, candidates)
+    times = TrainTimes(options) if train is not None and train.account.shape.unused else None
     sought = tuple(context.sought for context in contexts)
-    return replace(plan, sought=sought, split=SplitIds.of(options, train))
+    split = SplitIds.of(options, train)
+    return replace(plan, sought=sought, split=split, negatives=negatives, train_times=times)
 
 
 def plan_around(
@@ -258,15 +269,21 @@ def _paired(truth: UserItems, side: UserItems, options: Mapping[str, Any]) -> Us
 
 
 def _candidates(
-    options: Mapping[str, Any], truth: UserItems, context: ReadContext
+    options: Mapping[str, Any], truth: UserItems, context: ReadContext, by_user: bool
 ) -> Ids | UserItems:
     source = opened(options["candidates"], context)
     if hasattr(source, "__next__") and not hasattr(source, "read_next_batch"):
         source = list(source)
     if is_flat(source):
+        if by_user:
+            raise InputError(
+                "Negatives takes a number to draw, or each user's own items, and not one list of "
+                "ids. For the same candidates for everyone, pass that list as candidates."
+            )
         return read_ids(source, "candidates").distinct()
     pools = _paired(truth, hold(source, context), options)
-    if options.get("case") is not True and not shares_a_user(pools, truth.users.ids):
+    paired = options.get("case") is not True and len(truth.users)  # top_k may have no truth
+    if paired and not shares_a_user(pools, truth.users.ids):
         raise no_user_in_common(truth.name, truth.users.ids, pools.name, pools.users.ids)
     return pools
 

@@ -33,6 +33,7 @@ from rankgauge._read.tables.by_user import feed_of, whole_table
 from rankgauge._read.tables.cells import ids_of, library
 from rankgauge._read.tables.chunks import ChunkedTable
 from rankgauge._read.tables.frames import as_table, is_frame, of_frames
+from rankgauge._read.tables.own import Columns, as_rows
 from rankgauge._read.tables.row_objects import check_not_rows, is_table_row, row_tables
 
 
@@ -53,6 +54,8 @@ def opened(source: Any, context: ReadContext) -> Any:
             f"{context.name} is a Spark DataFrame. Use rankgauge.spark.evaluate, or collect it with "
             ".toArrow() if it is small."
         )
+    if isinstance(source, Columns):
+        return of_frames([as_rows(source, context)], context)
     if isinstance(source, str | os.PathLike):
         source = File(source)
     if isinstance(source, Side):

@@ -127,6 +127,11 @@ class Accumulation:
         return self.plan.graded(lists, self.plan.rules)
 
     @property
+    def missing(self) -> Ids:
+        """The truth's users who have not come."""
+        return self.plan.truth.users.ids[self._due]
+
+    @property
     def all_read(self) -> Read:
         """Of the inputs that have users."""
         return sum((one.read for one in self.plan.held), self.read)
@@ -203,7 +208,7 @@ class Accumulation:
             per_user,
             users=users,
             cases=own,
-            protocol=Protocol.of(self.plan, self.from_model),
+            protocol=Protocol.of(self.plan, self.from_model, self.remarks),
             facts=facts,
             tallies=tallies,
             inputs=lines_of(self.all_read + self.plan.read),

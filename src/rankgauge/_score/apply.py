@@ -1,6 +1,7 @@
 """From a matched batch to each user's values: who is counted, and what the formulas give."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from rankgauge._core.types import Bools, Floats
 from rankgauge._match import signs
 from rankgauge._match.lists import Matched
 from rankgauge._match.plan import Plan
+from rankgauge._match.undrawn import Undrawn
 from rankgauge._metrics.batch import Batch, Found
 from rankgauge._metrics.beyond import distinct
 from rankgauge._metrics.exposure import Exposure, Exposures
@@ -89,6 +91,8 @@ class _Scoring:
             hits=Hits.of(Placed.of(base, self._found, [one.rules for one in plan.metrics])),
             legend=plan.legend,
         )
+        if isinstance(self.matched, Undrawn):  # a mean over draws has no one list to have hits in
+            facts["hit_bits"], per_user = np.zeros_like(users.rows), replace(per_user, hits=None)
         return per_user if kept.all() else per_user.take(np.flatnonzero(kept))
 
     def batch(
@@ -147,7 +151,10 @@ class _Scoring:
         batch = self.batch(resolved.rules, resolved.min_grade, resolved.judged_only, ties)
         if resolved.metric.custom:
             return self.apply_custom(resolved, batch), None
-        value = resolved.metric.formula(batch, resolved.k, **resolved.parameters)
+        if isinstance(self.matched, Undrawn):
+            value = self.matched.mean(resolved, batch)
+        else:
+            value = resolved.metric.formula(batch, resolved.k, **resolved.parameters)
         if not isinstance(value, Share):
             return value, None
         return ratio(*value), value.whole.astype(np.float64) if resolved.pooled else None
@@ -180,7 +187,8 @@ class _Scoring:
         found = self.matched.found(resolved.rules.order)
         if found.tied.max(initial=1) == 1:
             return False
-        if resolved.depth and found.above[found.tied > 1].min() >= resolved.depth:
+        depth = None if isinstance(self.matched, Undrawn) else resolved.depth
+        if depth and found.above[found.tied > 1].min() >= depth:
             return False
         worst, best = self.apply(resolved, "worst")[0], self.apply(resolved, "best")[0]
         moves: Bools = counted & (best - worst > NOISE * best)

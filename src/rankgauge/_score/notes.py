@@ -9,6 +9,7 @@ from rankgauge._core.rules import Rules
 from rankgauge._core.tallies import Tallies
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.doubts import doubts, encodings
+from rankgauge._score.model_notes import MODEL_PLAIN, model_notes
 
 TIE_SHARE = 0.01  # of a metric's value: a wider range over the orders of ties warns
 
@@ -119,6 +120,7 @@ _PLAIN = {
         "is/are not in the catalogue. Coverage, gini, diversity and calibration leave them out",
         "Pass a catalog that has every item.",
     ),
+    **MODEL_PLAIN,
 }
 
 
@@ -136,6 +138,7 @@ def write_notes(
             noun = unit if noun == "user" else noun
             message = f"{counted(n, noun)} {_agreeing(what, n)}{_example(tallies, code)}. {fix}"
             notes[code] = Note(n, message, warns or _is_everything(tallies, code))
+    notes |= {code: Note(n, text, False) for code, n, text in model_notes(tallies, unit, _example)}
     if n := tallies["short_lists"]:
         k = max(column.k or 0 for column in columns)
         notes["short_lists"] = Note(

@@ -13,9 +13,12 @@ import numpy as np
 from rankgauge._core.errors import InputError
 from rankgauge._core.ids import Ids
 from rankgauge._core.lists import Lists
+from rankgauge._core.tallies import Tallies
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import UserItems
 from rankgauge._score.fingerprint import Fingerprint
+
+_GIVEN = "given "
 
 
 class Protocol(Mapping[str, str]):
@@ -25,13 +28,20 @@ class Protocol(Mapping[str, str]):
         self._parts = dict(parts)
 
     @classmethod
-    def of(cls, plan: Plan, from_model: bool) -> "Protocol":
+    def of(cls, plan: Plan, from_model: bool, remarks: Tallies) -> "Protocol":
         parts: dict[str, str | Callable[[], str]] = {}
         if from_model:
             parts["exclude_seen"] = str(plan.settings.exclude_seen).lower()
             parts["candidates"] = "all"
             if isinstance(plan.candidates, Ids | UserItems):
                 parts["candidates"] = partial(_marked, plan.candidates)
+        if from_model and plan.negatives is not None:
+            parts["negatives"] = str(plan.negatives)
+            if plan.candidates is None:  # models with other items meet other draws
+                parts["candidates"] = " ".join(remarks.remarks["drawn from"])
+            else:
+                parts["negatives"] = partial(_given, plan.candidates)
+                del parts["candidates"]
         if plan.train is not None:
             parts["train"] = partial(_marked, plan.train)
         if plan.item_facts.catalog is not None:
@@ -56,8 +66,17 @@ class Protocol(Mapping[str, str]):
         return Protocol, (dict(self),)
 
 
+def is_over_draws(protocol: Mapping[str, str]) -> bool:
+    """Whether its values are means over all draws of negatives, which no one list has."""
+    return protocol.get("negatives", "").endswith(" expected")
+
+
 def of_shards(protocols: Sequence[Mapping[str, str]]) -> dict[str, str]:
     """Keep what all shards agree on. Each may have had its own users' train or candidates."""
+    given = dict.fromkeys(one.get("negatives", "") for one in protocols)
+    if all(text.startswith(_GIVEN) for text in given):  # fingerprints add up to that of the whole
+        total = Fingerprint(*(int(text.removeprefix(_GIVEN), 16) for text in given))
+        protocols = [{**one, "negatives": f"{_GIVEN}{int(total):016x}"} for one in protocols]
     first = protocols[0]
     for at, other in enumerate(protocols):
         for key in ("negatives", "exclude_seen"):
@@ -68,6 +87,10 @@ def of_shards(protocols: Sequence[Mapping[str, str]]) -> dict[str, str]:
                     "with the same options."
                 )
     return {key: text for key, text in first.items() if all(p.get(key) == text for p in protocols)}
+
+
+def _given(pools: Ids | UserItems) -> str:
+    return _GIVEN + _marked(pools)
 
 
 def _marked(held: Ids | UserItems) -> str:

@@ -23,6 +23,7 @@ from rankgauge._read.context import Jobs, NotGrouped, ReadContext, RowUsers
 from rankgauge._read.recognise import opened, read_ids
 from rankgauge._read.tables.columns import unfound
 from rankgauge._score.accumulate import Accumulation, GivenTwice, Scored
+from rankgauge._score.fallback import served
 
 
 class Argument(NamedTuple):
@@ -94,6 +95,11 @@ def _add(
 
 def _run_lists(accumulation: Accumulation, source: Any, context: ReadContext) -> None:
     plan = accumulation.plan
+    if plan.negatives is not None:
+        raise ConfigError(
+            "Negatives need a score for any item, and lists have only their own. Pass a model: "
+            "rankgauge.Factors, Scores or an .npz file. Or leave out the negatives."
+        )
     if plan.candidates is not None:
         raise ConfigError(
             "candidates= says what a model may rank, and lists are never altered. Filter the lists, "
@@ -124,7 +130,7 @@ def _score_lists(
     sizes.append(context.size(lists))
     _meet(accumulation, lists.users, context.name)
     lists = as_documents(lists, accumulation.plan, context)
-    scored = Scored.of_lists(lists, accumulation.plan)
+    scored = Scored.of_lists(served(lists, accumulation.plan), accumulation.plan)
     if context.account.encoding or truth.account.encoding:
         signs.of_encodings(scored.per_user.tallies, truth.foreign, lists.users, lists.items)
     return scored

@@ -22,6 +22,7 @@ from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._metrics.view import View, earlier, stretches
 from rankgauge._score.hits import Placed, placing
 from rankgauge._score.per_user import PerUser
+from rankgauge._score.protocol import is_over_draws
 
 Parameters = Mapping[str, Any]
 
@@ -122,6 +123,11 @@ def shares_of(per_user: PerUser, column: MetricDefinition, name: str) -> Shares:
 
 
 def placed_of(per_user: PerUser, name: str) -> Placed:
+    if per_user.hits is None and is_over_draws(per_user.protocol):
+        raise InputError(
+            f"{name} is a mean over all draws of negatives, so it has no hits, and nothing about "
+            "items. Draw the negatives instead: leave out expected."
+        )
     if per_user.hits is None:
         raise InputError(
             f"{name} was saved in format 1, or joined with a result that was. That format keeps no "

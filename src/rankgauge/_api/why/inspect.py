@@ -21,6 +21,7 @@ from rankgauge._metrics.batch import Batch
 from rankgauge._metrics.metric import MAX_CUTOFF
 from rankgauge._read.recognise import read_ids
 from rankgauge._score.per_user import PerUser
+from rankgauge._score.protocol import is_over_draws
 from rankgauge._show.document import Document
 from rankgauge._show.why import ListColumns, lists_grid, values_line
 
@@ -56,6 +57,8 @@ def looked_at(records: Mapping[str, PerUser], sources: Sources, k: int) -> Inspe
     for name, record in records.items():
         if record.hits is None:
             lists[name], unread[name] = _nothing(keys), "it is a result saved in format 1"
+            if is_over_draws(record.protocol):
+                unread[name] = "it is a mean over all draws of negatives"
             continue
         batch = record.hits.placed.batch(record.rules, record.rules.min_grade)
         truth = as_lists(batch.ideal, keys, batch.ideal.grade)

@@ -1,26 +1,33 @@
 """Models that learn from train alone, and serve every user."""
 
 from copy import copy
-from numbers import Integral
+from dataclasses import replace
+from datetime import timedelta
 from typing import Self
 
 import numpy as np
 
-from rankgauge._core.cases import owners
-from rankgauge._core.errors import ConfigError, InputError, quoted
+from rankgauge._core.cases import are_cases, owners
+from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._core.hashing import seeded
 from rankgauge._core.ids import Ids
+from rankgauge._core.items import Popularity
+from rankgauge._core.lists import Lists
 from rankgauge._match.backends.orders import Shared, Shuffled
 from rankgauge._match.backends.scorer import Scorer
 from rankgauge._match.models.candidates import RankableItems, RankingTask, by_value
 from rankgauge._match.models.model import Model
+from rankgauge._match.negatives import whole_number
 from rankgauge._match.plan import Plan
+from rankgauge._match.truth import UserItems
+from rankgauge._read.tables.columns import flag
 
 
 class Baseline(Model):
     """Its users and items are those of the evaluation, so one object serves any number of them."""
 
     _needs_train = False  # it has a message of its own
+    _serves_all = True
     _check_items = "A baseline ranks the items of train: check that the inputs belong together."
 
     @property
@@ -35,6 +42,8 @@ class Baseline(Model):
             raise InputError(f"train is empty, so {self!r} has nothing to learn from.")
         fitted = copy(self)
         fitted._user_ids, fitted._item_ids = _users(plan), _items(plan)
+        if not len(fitted._user_ids):
+            raise ConfigError(f"{self!r} has no users of its own: name them with only= (--only).")
         return fitted
 
     def _learns(self, plan: Plan) -> bool:
@@ -53,13 +62,48 @@ class Popular(Baseline):
     0.75
     """
 
+    def __init__(self, *, window: str | timedelta | None = None) -> None:
+        self._window = None
+        if window is not None:
+            from rankgauge._read.times import duration
+
+            self._window = duration(window, "window")
+
     def __repr__(self) -> str:
-        return "Popular()"
+        return "Popular()" if self._window is None else f"Popular(window={self._window.text!r})"
 
     def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
-        rankable, popularity = task.rankable(self._shape[1]), task.plan.item_facts.popularity
-        assert popularity is not None
-        return rankable, Shared(popularity.count(rankable.ids).astype(np.float64))
+        rankable = task.rankable(self._shape[1])
+        return rankable, Shared(self._counted(task.plan).count(rankable.ids).astype(np.float64))
+
+    def _counted(self, plan: Plan) -> Popularity:
+        assert plan.train is not None and plan.item_facts.popularity is not None
+        if self._window is not None:
+            return self._recent(plan, plan.train)
+        train = plan.train.lists
+        if are_cases(train.users):  # a user with several rows counts once
+            return _by_distinct_users(replace(train, users=owners(train.users)))
+        return plan.item_facts.popularity
+
+    def _recent(self, plan: Plan, train: UserItems) -> Popularity:
+        from rankgauge._read.times import within_last
+
+        assert self._window is not None
+        rows = None if plan.train_times is None else plan.train_times.rows()
+        if rows is None:
+            raise InputError(
+                f"{self!r} counts the rows that are near train's last, and train has no time column. "
+                f"Give it as a table or a file with one, name it with {flag('time')}, or leave out "
+                "the window."
+            )
+        n_held = len(train.lists.items) + (0 if train.repeats is None else len(train.repeats.items))
+        if plan.settings.padding is not None:
+            n_held += int((plan.settings.padding.find(rows.items) >= 0).sum())
+        if n_held != len(rows.items):
+            raise InputError("train has changed since it was first read. Make a new Evaluator.")
+        recent = within_last(rows.times, self._window, "train")
+        each = np.arange(np.count_nonzero(recent) + 1, dtype=np.int64)
+        return _by_distinct_users(Lists(rows.users[recent], each, rows.items[recent]))
 
 
 class Random(Baseline):
@@ -69,23 +113,22 @@ class Random(Baseline):
     """
 
     def __init__(self, *, seed: int = 0) -> None:
-        self._seed = checked_seed(seed)
+        self._seed = whole_number(seed, "seed", 0)
 
     def __repr__(self) -> str:
         return f"Random(seed={self._seed})"
 
     def _learns(self, plan: Plan) -> bool:
-        return plan.candidates is None
+        return plan.candidates is None and plan.item_facts.catalog is None
 
     def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
         rankable = task.rankable(self._shape[1])
         return rankable, Shuffled(seeded(owners(task.users), self._seed, "order"), len(rankable))
 
 
-def checked_seed(seed: object) -> int:
-    if isinstance(seed, bool) or not isinstance(seed, Integral) or int(seed) < 0:
-        raise ConfigError(f"seed is {quoted(seed)}, and must be a whole number from 0 up.")
-    return int(seed)
+def _by_distinct_users(rows: Lists) -> Popularity:
+    lists = rows.merged()
+    return Popularity.of(lists.where(lists.is_first(None)), None)
 
 
 def _users(plan: Plan) -> Ids:
@@ -102,6 +145,10 @@ def _items(plan: Plan) -> Ids:
     parts = [Ids.of_range(0, max(one.n_columns or 0 for one in plan.held))]
     if (popularity := plan.item_facts.popularity) is not None:
         parts.append(popularity.items.ids)
+    elif plan.item_facts.catalog is not None:
+        parts.append(plan.item_facts.catalog.items.ids)
+    if plan.negatives is not None and plan.candidates is not None:
+        parts.append(plan.truth.lists.items)  # which join the negatives that were given
     if (candidates := plan.candidates) is not None:
         parts.append(candidates if isinstance(candidates, Ids) else candidates.lists.items)
     items = Ids.concat(parts).distinct()

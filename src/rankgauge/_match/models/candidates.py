@@ -18,6 +18,7 @@ from rankgauge._match.models.names import Named, check_overlap, model_items
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import UserItems
 from rankgauge._metrics.batch import relevant_entries
+from rankgauge._metrics.expected import check_expectable
 
 
 class RankableItems:
@@ -73,12 +74,22 @@ class RankingTask:
         if plan.only is not None:
             self.rows = np.flatnonzero(plan.only.find(self.users) >= 0)
         self.pools = plan.candidates if isinstance(plan.candidates, UserItems) else None
+        self.has_pools = self.pools is not None or plan.negatives is not None
         cutoffs = [m.depth for m in plan.metrics] + [*plan.exposure_cutoffs]
         # The lowest rank that matters, or None if all do.
         self.depth = None if None in cutoffs else max(k or 0 for k in cutoffs)
+        self.is_expected = plan.negatives is not None and plan.negatives.expected
+        if self.is_expected:
+            check_expectable(plan.metrics)
+            self.depth = None
         self.reads_lists = bool(plan.exposure_cutoffs) or any(m.reads_lists for m in plan.metrics)
         has_work = self._has_work(self.users[self.rows])
         self.busy, self.idle = self.rows[has_work], self.rows[~has_work]
+
+    def list_for(self, wanted: Lookup) -> None:
+        """Make whole lists for these users, whatever the truth holds."""
+        self.rows = self.busy = self.rows[wanted.find(self.users[self.rows]) >= 0]
+        self.idle, self.reads_lists = self.rows[:0], True
 
     def rankable(self, n_items: int) -> RankableItems:
         items, candidates = model_items(self.model, n_items, self.plan), self.plan.candidates
@@ -100,9 +111,10 @@ class RankingTask:
         """Return the users' truth and train, and the places of the items that they must not get."""
         users = look_up(self.users[rows], self.plan)
         known = rankable.items.find(users.truth.items)
-        tally_items(users.tallies, "unknown_items", users.truth, known < 0)
+        if not self.model._serves_all:  # whose unknown items are the new ones, noted already
+            tally_items(users.tallies, "unknown_items", users.truth, known < 0)
         tally_items(users.tallies, "ids_almost_match", users.truth, known == ALMOST)
-        if self.plan.candidates is not None:
+        if self.plan.candidates is not None and self.plan.negatives is None:
             self._tally_outside(rankable, users, known >= 0)
         if users.history is None or not self.exclude_seen:
             return users, Lists.empty(users.ids)
@@ -112,14 +124,6 @@ class RankingTask:
             almost = rankable.items.find(users.history.items) == ALMOST
             tally_items(users.tallies, "ids_almost_match", users.history, almost)
         return users, seen.where(is_rankable)
-
-    def pool(self, rankable: RankableItems, users: Users, seen: Lists) -> Lists:
-        """Return the places of each user's own candidates, less the seen ones."""
-        assert self.pools is not None
-        wanted = self.pools.of(users.ids)[1]
-        pools = rankable.places(wanted)
-        tally_items(users.tallies, "unknown_candidates", wanted, pools.items.keys == EMPTY)
-        return pools.where((pools.items.keys != EMPTY) & (seen.find(pools)[0] < 0))
 
     def shown_depth(self, rankable: RankableItems, truth: Lists) -> int:
         """Say how many of the best items to keep: one past the cutoff shows a tie across it."""
@@ -143,6 +147,8 @@ class RankingTask:
     def _has_work(self, users: Ids) -> Bools:
         """Mark the users whose values depend on their ranking."""
         plan = self.plan
+        if not len(plan.truth.users):
+            return np.zeros(len(users), bool)
         rows = plan.truth.users.find(users)
         known, rows = rows >= 0, np.maximum(rows, 0)
 

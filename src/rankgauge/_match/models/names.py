@@ -21,6 +21,7 @@ class Named(ABC):
     _user_ids: Ids | None = None
     _item_ids: Ids | None = None
     _needs_train = True  # without it, seen items would be ranked by mistake
+    _serves_all = False  # its users and items are taken from the other inputs
     _check_items = "Check item_ids."  # the advice where another input has none of its items
 
     @property
@@ -44,7 +45,7 @@ def model_users(model: Named, plan: Plan, rows: RowUsers) -> Ids:
         )
     if n == 0:
         raise InputError("There are no users: the model has no rows.")
-    n = _rows_implied(held) - rows.first if n is None else n
+    n = _rows_implied(held, plan.only) - rows.first if n is None else n
     if rows.whole and rows.given is None:
         for one in held:
             if not one.positional:
@@ -102,16 +103,23 @@ def check_overlap(items: Lookup, others: Ids, name: str, model: Named) -> None:
         )
 
 
-def _rows_implied(held: list[UserItems]) -> int:
+def _rows_implied(held: list[UserItems], only: Lookup | None) -> int:
     """Count the users of a model that cannot say: the rows of a matrix, or else up to the last id."""
     for one in held:
         if one.positional:
             return len(one.users)
     ids = Ids.concat([one.owners.ids for one in held])
+    if not len(held[0].users):  # lists are made without a truth
+        ids = ids if only is None else Ids.concat([ids, only.ids])
+        if not len(ids):
+            raise ConfigError(
+                "A function of scores does not say how many users it has. Pass user_ids= to "
+                "rankgauge.Scores, or name the rows that are wanted with only=."
+            )
     n = int(ids.keys.max(initial=0)) + 1
     if ids.spans is not None or ids.keys.min(initial=0) < 0 or n > 2**28:
         raise InputError(
-            f"The model's users are row numbers, but {held[0].name} has {held[0].users.ids.sample()}. "
+            f"The model's users are row numbers, but the other inputs have {ids.sample()}. "
             + _NAME_USERS
         )
     return n

@@ -78,7 +78,7 @@ class _Recommended(Scorer):
     def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties | None) -> tuple[Cells, Floats]:
         liked, n_items, seen = self._liked(rows), len(self._rankable.items), _lists(hidden)
         if self._approximate:  # its list depends on how many it is asked for
-            k = k if self._task.pools else min(k, self._task.depth or k)
+            k = k if self._task.has_pools else min(k, self._task.depth or k)
         n, pending, parts = (
             min(k + (not self._approximate), n_items),
             np.arange(len(rows), dtype=np.int64),

@@ -25,8 +25,10 @@ from rankgauge._match.models.candidates import RankableItems, RankingTask
 from rankgauge._match.models.documents import of_documents
 from rankgauge._match.models.model import Model
 from rankgauge._match.models.names import model_users
+from rankgauge._match.models.pools import Drawn, Pools, pools_of
 from rankgauge._match.models.split_ids import with_split_ids
 from rankgauge._match.plan import Plan
+from rankgauge._match.undrawn import Undrawn
 from rankgauge._metrics.batch import Found, Shown
 from rankgauge._read.context import BATCH_ITEMS, ReadContext
 
@@ -51,21 +53,32 @@ def task_of(model: Model, plan: Plan, context: ReadContext) -> tuple[Model, Rank
 
 def model_jobs(model: Model, task: RankingTask) -> Iterator[Job]:
     rankable, scorer = model._scorer(task)
+    if task.is_expected and not scorer.complete:
+        raise ConfigError(
+            "The mean over all draws needs every item's rank, and this model scores only some. "
+            "Draw the negatives instead: leave out expected."
+        )
+    pools = pools_of(task, rankable)
     for rows in in_parts(task.idle, BATCH_ITEMS // 16 + 1):
-        yield partial(_idle, task, rankable, rows)
-    for rows in in_parts(task.busy, batch_size(task, rankable, scorer)):
-        yield partial(_matched, task, rankable, scorer.fetched(rows), rows)
+        yield partial(_idle, task, rankable, pools, rows)
+    for rows in in_parts(task.busy, batch_size(task, rankable, scorer, pools)):
+        yield partial(_matched, task, rankable, scorer.fetched(rows), pools, rows)
 
 
-def batch_size(task: RankingTask, rankable: RankableItems, scorer: Scorer) -> int:
+def batch_size(
+    task: RankingTask, rankable: RankableItems, scorer: Scorer, pools: Pools | None
+) -> int:
     size = scorer.most_rows
-    if task.pools is not None:
-        size = BATCH_ITEMS // int(task.pools.lists.lengths.mean() + 1)
+    if pools is not None and not task.is_expected:
+        size = BATCH_ITEMS // (pools.usual_size + 1)
     elif isinstance(scorer, Ordered):  # it holds no rows of scores
         listed = min(task.depth or len(rankable), len(rankable)) if task.reads_lists else 1
         size = BATCH_ITEMS // listed
     elif not _by_top(task, scorer):
         size = rows_per_block(len(rankable))
+    if pools is not None and task.is_expected:  # each relevant item has a row of chances
+        hits = int(task.plan.truth.lists.lengths.mean() + 1)
+        size = min(size, 4 * BATCH_ITEMS // (hits * pools.usual_size))
     return max(min(size, scorer.most_rows), 1)
 
 
@@ -73,29 +86,52 @@ def _by_top(task: RankingTask, scorer: Scorer) -> bool:
     return task.depth is not None and task.depth <= scorer.deepest_top
 
 
-def _idle(task: RankingTask, rankable: RankableItems, rows: Ints) -> Matched:
+def _idle(task: RankingTask, rankable: RankableItems, pools: Pools | None, rows: Ints) -> Matched:
     """Account for users with nothing to find, without scoring them."""
     users, seen = task.look_up(rankable, rows)
-    n = task.pool(rankable, users, seen).lengths if task.pools else len(rankable) - seen.lengths
+    n = len(rankable) - seen.lengths if pools is None else pools.sizes(users, seen)
     return replace(match(Lists.empty(users.ids), users, checks=False), n_listed=n)
 
 
-def _matched(task: RankingTask, rankable: RankableItems, scorer: Scorer, rows: Ints) -> Matched:
+def _matched(
+    task: RankingTask, rankable: RankableItems, scorer: Scorer, pools: Pools | None, rows: Ints
+) -> Matched:
     users, seen = task.look_up(rankable, rows)
-    if task.pools is not None or not scorer.complete:
-        return _as_lists(task, rankable, scorer, rows, users, seen)
+    if task.is_expected:
+        assert isinstance(pools, Drawn)
+        hidden, m = pools.never_in(users, seen)
+        full = _among_all(task, rankable, scorer, rows, users, hidden)
+        n_pooled = full.n_listed - m + pools.n
+        return Undrawn(users, n_pooled, full.found, full.shown, n_drawn=pools.n, n_negatives=m)
+    if pools is None and scorer.complete:
+        return _among_all(task, rankable, scorer, rows, users, seen)
+    lists = scored_lists(task, rankable, scorer, pools, rows, users, seen)
+    if task.plan.settings.fallback is not None and not (scorer.complete or lists.lengths.all()):
+        served = np.flatnonzero(lists.lengths)  # the others are left to the fallback
+        lists, users = lists.take(served), task.look_up(rankable, rows[served])[0]
+    return match(lists, users, checks=False)
+
+
+def _among_all(
+    task: RankingTask,
+    rankable: RankableItems,
+    scorer: Scorer,
+    rows: Ints,
+    users: Users,
+    seen: Lists,
+) -> Matched:
     truth = rankable.places(users.truth)
     k = task.shown_depth(rankable, truth)
 
     @cache
     def top(order: Order, whole: bool) -> Lists:
         """Return the best items: all `k`, or else enough to place the truth among them."""
-        hidden, ties = _cells(seen), rankable.ties(order)
-        with _naming(users.ids, rankable):
+        hidden, ties = cells_of(seen), rankable.ties(order)
+        with naming(users.ids, rankable):
             if whole:
                 cells, scores = scorer.top(rows, k, hidden, ties)
             else:
-                targets = _cells(truth.where(truth.items.keys != EMPTY))
+                targets = cells_of(truth.where(truth.items.keys != EMPTY))
                 cells, scores = scorer.top_for(rows, k, targets, hidden, ties)
         return Lists(users.ids, cells.offsets, Ids.of_keys(cells.columns), scores)
 
@@ -105,8 +141,8 @@ def _matched(task: RankingTask, rankable: RankableItems, scorer: Scorer, rows: I
 
     def counted(ranks: Callable[..., Ints], order: Order, who: Ints, entries: Bools) -> Found:
         """Rank some entries of these users' truth among all scores."""
-        cells, hidden = _cells(truth.where(entries).take(who)), _cells(seen.take(who))
-        with _naming(users.ids[who], rankable):
+        cells, hidden = cells_of(truth.where(entries).take(who)), cells_of(seen.take(who))
+        with naming(users.ids[who], rankable):
             counts = ranks(rows[who], cells, hidden, rankable.ties(order))
         return Found(truth.rows[entries], np.flatnonzero(entries), *counts)
 
@@ -127,7 +163,7 @@ def _matched(task: RankingTask, rankable: RankableItems, scorer: Scorer, rows: I
         # Only entries in the tie are counted. Those below it are left out, as without a tie, since
         # a user who retires early is never seen to have one.
         in_tie = crosses[truth.rows] & ranked_entries()
-        scores = scorer.pairs(rows, _cells(truth.where(in_tie)))
+        scores = scorer.pairs(rows, cells_of(truth.where(in_tie)))
         with np.errstate(over="ignore"):
             scores = scores.astype(np.float32 if order.float32 else np.float64)
         in_tie[in_tie] = scores == last[truth.rows[in_tie]]
@@ -144,38 +180,39 @@ def _matched(task: RankingTask, rankable: RankableItems, scorer: Scorer, rows: I
 
     def scores() -> Floats:
         known, entries = np.zeros(len(truth.items)), ranked_entries()
-        known[entries] = scorer.pairs(rows, _cells(truth.where(entries)))
+        known[entries] = scorer.pairs(rows, cells_of(truth.where(entries)))
         return known
 
     return Matched(users, len(rankable) - seen.lengths, cache(found), cache(shown), scores=scores)
 
 
-def _as_lists(
+def scored_lists(
     task: RankingTask,
     rankable: RankableItems,
     scorer: Scorer,
+    pools: Pools | None,
     rows: Ints,
     users: Users,
     seen: Lists,
-) -> Matched:
-    """Match a few scored items per user like any lists. Their input order is the model's columns'."""
-    if task.pools is None:
+) -> Lists:
+    """Score a few items per user. Where it matters, they stand in the order of the model's columns."""
+    if pools is None:
         ties = rankable.ties(task.plan.rules.order)
-        cells, scores = scorer.top(rows, task.depth or len(rankable), _cells(seen), ties)
+        cells, scores = scorer.top(rows, task.depth or len(rankable), cells_of(seen), ties)
     else:
-        cells = _cells(task.pool(rankable, users, seen))
+        cells = cells_of(pools.of(users, seen))
         scores = scorer.pairs(rows, cells)
-    with _naming(users.ids, rankable):
+    with naming(users.ids, rankable):
         for bad in np.flatnonzero(np.isnan(scores) & scorer.complete):
             raise NoScore(cells.rows[bad], cells.columns[bad])
     at: Ints | slice = slice(None)
     if any(resolved.rules.order.ties == TieOrder.INPUT for resolved in task.plan.metrics):
         at = np.lexsort((cells.columns, cells.rows))
     lists = Lists(users.ids, cells.offsets, rankable.ids[cells.columns[at]], scores[at])
-    return match(lists.where(~np.isnan(scores[at])), users, checks=False)
+    return lists.where(~np.isnan(scores[at]))
 
 
-def _cells(places: Lists) -> Cells:
+def cells_of(places: Lists) -> Cells:
     return Cells(places.offsets, places.items.keys)
 
 
@@ -185,7 +222,7 @@ def _in_order(*parts: Found) -> Found:
 
 
 @contextmanager
-def _naming(users: Ids, rankable: RankableItems) -> Iterator[None]:
+def naming(users: Ids, rankable: RankableItems) -> Iterator[None]:
     try:
         yield
     except NoScore as error:

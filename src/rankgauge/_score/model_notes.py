@@ -1,0 +1,56 @@
+"""The notes on a fallback and on negatives."""
+
+from collections.abc import Callable, Iterator
+
+from rankgauge._core.errors import counted, printable
+from rankgauge._core.tallies import Tallies
+
+# In the form of the plain notes.
+MODEL_PLAIN = {
+    "no_list": (
+        True,
+        "user",
+        "has/have no list, and no row in the table",
+        "Check user_ids, or pass fallback=rankgauge.Popular() (--fallback baseline:popular).",
+    ),
+    "unknown_negatives": (
+        True,
+        "given negative",
+        "is/are unknown to the model, and not ranked, which makes the task easier",
+        "Check item_ids, or give negatives that the model has.",
+    ),
+    "seen_negatives": (
+        False,
+        "given negative",
+        "is/are in the same user's train, and not ranked",
+        "exclude_seen=False (--no-exclude-seen) ranks them.",
+    ),
+    "no_negatives": (
+        True,
+        "user",
+        "has/have no negative that the model may rank, and so no list",
+        "Give every user negatives, or choose the users with only= (--only).",
+    ),
+}
+
+
+def model_notes(
+    tallies: Tallies, unit: str, example: Callable[[Tallies, str], str]
+) -> Iterator[tuple[str, int, str]]:
+    """Yield a code, a count and a message for each note. None of them warns."""
+    if n := tallies["fallback"]:
+        model = printable(" or ".join(tallies.remarks.get("fallback", ())))
+        yield (
+            "fallback",
+            n,
+            f"{n:,} of {counted(tallies['with_truth'], unit)} had no list"
+            f"{example(tallies, 'fallback')}. The fallback {model} ranked for them.",
+        )
+    for sampling in tallies.remarks.get("sampled", ())[:1]:
+        yield (
+            "sampled",
+            tallies["searched"],
+            f"Relevant items were ranked among sampled negatives ({sampling}), and not among all "
+            "items. Sampled metrics run higher, and can reverse an order of systems. Before choosing "
+            "a system, leave out the negatives.",
+        )
