@@ -13,7 +13,7 @@ from rankgauge._api.split import rows
 from rankgauge._core.errors import ConfigError, InputError, counted, quoted, suggestion
 from rankgauge._core.kernels.objects import Unreadable
 from rankgauge._core.types import Bools
-from rankgauge._match.models.baselines import checked_seed
+from rankgauge._match.negatives import whole_number
 from rankgauge._read.logs.clock import Times, times_of
 from rankgauge._read.logs.log import Log
 from rankgauge._read.logs.stamps import stamps_of
@@ -45,14 +45,12 @@ class Rule:
             raise ConfigError(f'at is one cut for everyone, so it needs by="time", not "{by}".')
         if at is not None and test is not None:
             raise ConfigError("test and at both say where to cut. Give one of them.")
-        if core is not None and not _is_count(core):
-            raise ConfigError(f"core is {quoted(core)}, and must be a whole number from 1 up.")
         return cls(
             by,
             _test(by, test) if at is None else None,
             None if at is None else _instant(at),
-            core and int(core),
-            checked_seed(seed),
+            None if core is None else whole_number(core, "core", 1),
+            whole_number(seed, "seed", 0),
         )
 
     def __str__(self) -> str:
