@@ -77,16 +77,16 @@ def test_a_named_field_is_not_missed_among_the_columns(read):
 
 
 @pytest.mark.parametrize("columns", [{}, {"item": "doc_id"}])
-def test_an_id_inside_a_field_must_be_flattened(given, columns):
+def test_an_id_inside_a_field_needs_its_path(given, columns):
     rankings = given({"page_content": "So.", "metadata": {"doc_id": "a"}})
-    with pytest.raises(rg.InputError, match="flatten the records"):
+    with pytest.raises(rg.InputError, match="named by its path"):
         rg.evaluate(rankings, truth={"q": ["a"]}, columns=columns)
 
 
 @pytest.mark.parametrize("lines", [1, 2])
-def test_a_query_that_is_an_object_must_be_flattened(read, lines):
+def test_a_query_that_is_an_object_needs_its_path(read, lines):
     row = {"query": {"qid": 1, "text": "Why?"}, "candidates": [{"docid": "a", "score": 1}]}
-    with pytest.raises(rg.InputError, match=r'"query" holds an object.* Flatten each row'):
+    with pytest.raises(rg.InputError, match=r'"query" holds an object.* Name the path'):
         rg.evaluate(read.write(f"{json.dumps(row)}\n" * lines), truth={1: ["a"]})
 
 

@@ -120,7 +120,12 @@ def test_a_model_is_ranked_as_deep_as_its_documents_need(kind, metrics, ties):
 
 
 def test_a_model_needs_a_document_for_every_chunk_and_a_baseline_none():
-    options = {"truth": TRUTH, "train": {"p": ["c"]}, "item_map": DOCUMENT, "metrics": "mrr"}
+    options = {
+        "truth": TRUTH,
+        "train": {"p": ["c"], "q": ["b"]},
+        "item_map": DOCUMENT,
+        "metrics": "mrr",
+    }
     model = rg.Scores([[1, 2]], user_ids=["q"], item_ids=["c#0", "z#0"])
     with pytest.raises(
         rg.InputError, match='The model, item 1: item_map has no document for "z#0"'

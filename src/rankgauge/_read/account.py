@@ -89,7 +89,7 @@ class Account:
     shape: Shape = Shape("")
     is_long: bool = False  # it has a row for each user and item
     valued: bool = False  # its lists hold numbers of their own, as {item: score} does
-    told: frozenset[str] = frozenset()  # the fields whose columns were named for this file alone
+    told: Mapping[str, str] = field(default_factory=dict)  # the columns named for this file alone
     encoding: str | None = None  # a guess, where the text is not Unicode
     kinds: Kinds | None = None  # of its ids, if it has a column of cases
     groups: Groups | None = None  # of a truth whose items are positions
@@ -128,6 +128,7 @@ class Account:
         shape = self.shape
         named = [f for f in ("user", "case", "item", "grade") if f in shape.fields]
         said = [f"{f}={shape.fields[f]}" for f in named]
+        said += [f"{f}={name}" for f, name in shape.fields.items() if f.endswith(" in a record")]
         if shape.lacks_items:
             said[named.index("item")] = "each row an item"
         if self.said:

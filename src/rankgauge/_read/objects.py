@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.objects import Unreadable, Walked
 from rankgauge._core.lists import Lists
 from rankgauge._read.context import BATCH_ITEMS, ReadContext
+from rankgauge._read.paths import holds_objects, named
 from rankgauge._read.records import Worded, splitter
 from rankgauge._read.tables.cells import check_numbers
 
@@ -56,10 +57,16 @@ def walk(
     budget: int,
 ) -> Walked:
     try:
-        rows = map(Worded, rows) if context.words else rows
+        rows = map(Worded, rows) if context.words else _with_objects_marked(rows, context)
         return kernels.walk(rows, budget, context.ordered, True, splitter(context))
     except Unreadable as error:
         raise context.refusal(error, where(error.row), in_list=True) from None
+
+
+def _with_objects_marked(rows: Iterator[Any], context: ReadContext) -> Iterator[Any]:
+    """A look at each row is slow, so without a named item only the first gets one, for the error."""
+    looked_at = rows if "item" in named(context) else islice(rows, 1)
+    return chain((Worded(row) if holds_objects(row) else row for row in looked_at), rows)
 
 
 def _budget(source: Iterable[Any]) -> int:

@@ -70,7 +70,7 @@ def opened(source: Any, context: ReadContext) -> Any:
         return _stacked(source, context)
     if not isinstance(source, File):
         return source
-    context.account.told = frozenset(source.columns or ())
+    context.account.told = source.columns or {}
     path = Path(os.path.expanduser(source.path))
     context.file = "standard input" if source.path == "-" else printable(source.path)
     if source.format is None and (found := open_numpy(path)) is not None:

@@ -9,13 +9,14 @@ import numpy as np
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.kernels.objects import Split, Unreadable, plain_row
 from rankgauge._read.context import ReadContext
+from rankgauge._read.paths import flat_records, named, within_records
 from rankgauge._read.tables.cells import library, word
 from rankgauge._read.tables.column_names import Kind, fit, may_be_items, names_a_number
 from rankgauge._read.tables.columns import STAND_IN, matching, pick_columns, prefer_ids, seek
 from rankgauge._read.tables.grades import grade_of
 
 _IDS: tuple[Kind, ...] = ("user", "item")
-FLATTEN = 'A field inside another, such as "metadata", cannot be named: flatten the records first.'
+BY_PATH = 'A field inside another is named by its path, as in "metadata.doc_id".'
 
 
 def record_fields(
@@ -27,28 +28,33 @@ def record_fields(
     except InputError as error:
         if _unnamed_item(names) or any(map(names_item, names)):
             raise
-        raise InputError(f"{error} {FLATTEN}") from None
+        raise InputError(f"{error} {BY_PATH}") from None
 
 
 def pick_fields(
     names: Sequence[str], context: ReadContext, place: str, first: Mapping[str, Any]
 ) -> dict[str, str]:
     """As `record_fields`, for the readers of files. `place` names the record in errors."""
-    seek(replace(context, columns={"item": context.columns.get("item", "")}), place, names)
+    given, whole = within_records(context), named(context).get("item", "")
+    if whole != given.get("item", ""):  # it starts with the list's own column
+        context.sought[whole] = ""
+    seek(replace(context, columns={"item": given.get("item", "")}), place, names)
     # A name that the records lack may be that of the column that holds them, or of another table's.
-    columns = {f: name for f, name in context.columns.items() if not name or matching(names, name)}
+    columns = {**context.columns, **given}
+    columns = {f: name for f, name in columns.items() if not name or matching(names, name)}
     item = columns.get("item") or _unnamed_item(names)
     chosen = {"user": STAND_IN} | ({"item": item} if item else {})
     if context.role != "truth":
         inner = ReadContext("train", chosen)  # for the item alone: a list keeps its order
     else:
         grade = {"grade": columns["grade"]} if "grade" in columns else {}
-        inner = ReadContext("truth", chosen | grade, context.grades, context.own & {"grade"})
+        grades = given["grade"] if isinstance(context.grades, str) else context.grades
+        inner = ReadContext("truth", chosen | grade, grades, context.own & {"grade"})
     inner = replace(inner, words=context.words if inner.role == "truth" else None)
     fields = pick_columns([STAND_IN, *names], inner, place, sample=lambda n: [first.get(n)]).fields
     context.account.with_fields(fields, names)
-    if isinstance(inner.grades, str):
-        context.sought[inner.grades] = ""
+    if isinstance(context.grades, str):
+        context.sought[context.grades] = ""
     return fields
 
 
@@ -79,15 +85,19 @@ def splitter(context: ReadContext) -> Split:
         if context.role == "truth" and _is_one_id(row):
             return [row], None
         is_list = isinstance(row, list | tuple) or (isinstance(row, np.ndarray) and row.ndim)
+        flat = flat_records(row, context) if is_list and len(row) else None
+        row = flat or row
         if not (is_list and len(row) and isinstance(row[0], dict)):
             first = next(iter(row.values()), 0) if isinstance(row, Mapping) else 0
             worded = context.reads_words or (context.role == "truth" and isinstance(first, str))
             return plain_row(_in_numbers(row, context) if worded else row, ordered)
         if not all(isinstance(record, dict) for record in row):
             raise Unreadable("a list holds ids, or else only records.")
-        if all(len(one) == 1 for one in row) and not names_item(
-            next(iter(row[0]))
-        ):  # {item: score}
+        if (
+            not flat
+            and all(len(one) == 1 for one in row)
+            and is_an_item(next(iter(row[0])), context)
+        ):
             return split([next(iter(one.items())) for one in row], ordered)
         names = keys_of(row, context)
         if names not in known:
@@ -154,6 +164,11 @@ def _is_one_id(row: Any) -> bool:
 def names_item(name: Any) -> bool:
     """Whether a key is a field's name, as in {"id": 7}, and not an item, as in {"d7": 0.9}."""
     return name in ("id", "_id") or (name is not None and fit(str(name), "item") > 0)
+
+
+def is_an_item(key: Any, context: ReadContext) -> bool:
+    """Whether a record's only key is an item, as in {"d7": 0.9}."""
+    return not names_item(key) and key != within_records(context).get("item")
 
 
 def _is_by_item(row: Any) -> bool:

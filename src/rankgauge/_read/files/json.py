@@ -19,6 +19,7 @@ from rankgauge._read.files.layout.layout import FileLayout
 from rankgauge._read.files.source import Source
 from rankgauge._read.files.stream import cut_off
 from rankgauge._read.files.text.values import CellError, convert, record_reader, with_numbers
+from rankgauge._read.paths import flat_rows, paths_of
 from rankgauge._read.tables.cells import BLANKS, word
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge._read.tables.column_names import fit, is_usual, plain
@@ -132,6 +133,7 @@ def _is_index_of(index: Any, data: Any) -> bool:
 
 def _is_record(value: Record, context: ReadContext, *, surely: bool = True) -> bool:
     """Whether an object's keys are names of columns, rather than ids."""
+    value = flat_rows([value], context)[0]
     keys = list(islice(value, 100))
     known = [key for key in keys if is_usual(key) or key in context.columns.values()]
     if not surely:
@@ -158,6 +160,7 @@ def _has_a_record_to_a_line(source: Source, context: ReadContext) -> bool:
         return False
     if not isinstance(first, dict):
         return False
+    first = flat_rows([first], context)[0]
     keyed = all(isinstance(cell, list | dict) for cell in first.values())
     if keyed and not any(is_usual(key) or key in context.columns.values() for key in first):
         return False  # a line of {user: {item: score}}
@@ -199,7 +202,9 @@ def _columns(
 
 
 def _table_of(rows: list[Any], context: ReadContext, name: str) -> ChunkedTable:
+    rows = flat_rows(rows, context)
     keys, layout = _layout(rows, context, name, "JSON")
+    context.account.shape = layout.shape  # which the fields of records in its lists are added to
 
     def where(row: int) -> str:
         return f"{name}, record {row + 1}"
@@ -208,7 +213,9 @@ def _table_of(rows: list[Any], context: ReadContext, name: str) -> ChunkedTable:
         chunk = Chunk(_columns(rows, keys, layout, context), where)
     except CellError as error:
         raise error.at(where(error.row)) from None
-    return layout.table(name, lambda: [lambda: chunk], len(rows))
+    return replace(layout, shape=context.account.shape).table(
+        name, lambda: [lambda: chunk], len(rows)
+    )
 
 
 def _without_objects(document: Any, context: ReadContext, name: str) -> dict[str, Any] | list[Any]:
@@ -229,7 +236,7 @@ class _Lines:
         head, _ = stream.head(source)
         top = head.encode()
         check_depth(top, partial(self.places.line, 0))
-        rows = [value for _, value in self._values(0, top)]
+        rows = self._rows(0, top)
         self.keys, self.layout = _layout(rows, context, source.name, "JSON Lines")
         self.sample = rows[:100]
         self.spellings = set(re.findall(rb'"[^"\n]*+"\s*+:', top))  # of the keys, at any depth
@@ -247,18 +254,22 @@ class _Lines:
         place = partial(self.places.line, index)
         return parsed(block.decode(), place, last=not block.endswith(b"\n"))
 
+    def _rows(self, index: int, block: bytes) -> list[Any]:
+        return flat_rows([value for _, value in self._values(index, block)], self.context)
+
     def _chunk(self, index: int, block: bytes) -> Chunk:
         where = partial(self.places.row, index, partial(self._line_of, index))
         check_depth(block, partial(self.places.line, index))
         layout = self.layout
         plain_cells = not any(layout.lists.values()) and "grade" not in layout.raw
+        plain_cells &= not paths_of(self.context)
         if stream.is_worth_polars(block) and plain_cells and self._has_known_keys(block):
             from rankgauge._read.files.text.with_polars import read_clean_json
 
             keys = {key: self.keys[place] for key, place in {**layout.fields, **layout.raw}.items()}
             if columns := read_clean_json(block, keys, self.sample, self.source.name):
                 return Chunk(columns, where)
-        rows = [value for _, value in self._values(index, block)]
+        rows = self._rows(index, block)
         self._check_keys([row if isinstance(row, dict) else {} for row in rows], where)
         try:
             return Chunk(_columns(rows, self.keys, self.layout, self.context), where)

@@ -15,6 +15,7 @@ from rankgauge._read.files.layout.layout import NUMBERS
 from rankgauge._read.files.source import Source
 from rankgauge._read.files.stream import empty
 from rankgauge._read.files.text.values import CellError, convert
+from rankgauge._read.paths import opened_up, paths_of
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge._read.tables.frames import stored_index
 from rankgauge._read.tables.polars_guard import require_polars
@@ -47,6 +48,22 @@ class Columnar:
                     self.pl.nth(range(1, len(self.schema) + 1)), self.pl.nth(0)
                 )
                 self.schema[name] = self.pl.Int64
+
+    def open_up(self, paths: list[str]) -> None:
+        """Put the fields of the structs that these paths lead through in their place."""
+
+        def fields(column: tuple[Any, Any], _: str) -> dict[str, tuple[Any, Any]] | None:
+            cells, kind = column
+            if not isinstance(kind, self.pl.Struct):
+                return None
+            return {one.name: (cells.struct[at], one.dtype) for at, one in enumerate(kind.fields)}
+
+        whole = {
+            name: (self.pl.nth(at), kind) for at, (name, kind) in enumerate(self.schema.items())
+        }
+        if (flat := opened_up(whole, paths, fields)).keys() != whole.keys():
+            self.frame = self.frame.select(cells.alias(name) for name, (cells, _) in flat.items())
+            self.schema = {name: kind for name, (_, kind) in flat.items()}
 
     def read(self, places: list[int], start: int, count: int, *, sample: bool = False) -> Any:
         """Some rows of some columns. A sample's columns may never be read further."""
@@ -177,6 +194,7 @@ def open_columnar(source: Source, context: ReadContext, format: str) -> ChunkedT
         raise empty(source.name, ": it has no rows")
     if format == "parquet":
         file.add_stored_index()
+    file.open_up(paths_of(context))
     names = list(file.schema)
     top = file.read(list(range(len(names))), 0, _SAMPLE_ROWS, sample=True)
     with file.faults():

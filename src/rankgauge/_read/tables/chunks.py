@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rankgauge._core import cases
-from rankgauge._core.errors import InputError
+from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.layout import EMPTY
 from rankgauge._core.kernels.objects import BadId, Unreadable
@@ -17,6 +17,7 @@ from rankgauge._core.types import Floats, Ints
 from rankgauge._read.account import Shape
 from rankgauge._read.context import ReadContext
 from rankgauge._read.objects import lists_of, walk
+from rankgauge._read.paths import opened_up, parts_of_column, stem_of, within_records
 from rankgauge._read.records import record_fields
 from rankgauge._read.tables.cells import Nested, check_numbers, ids_of, numbers_of, plain
 from rankgauge._read.tables.grades import grades_of
@@ -72,7 +73,7 @@ def read_chunk(job: Callable[[], Chunk], context: ReadContext) -> Rows | tuple[L
     if "user" not in columns:
         raise InputError(f"{where(0)}: there is no list here. One list per user is needed.")
     users = _users(chunk, context)
-    ids = _read(ids_of, items, "item", where)
+    ids = _read(ids_of, items, _with_path("item", context), where)
     numbers = {}
 
     def cell(at: int) -> tuple[str, Ids, Ids]:
@@ -91,13 +92,18 @@ def read_chunk(job: Callable[[], Chunk], context: ReadContext) -> Rows | tuple[L
 
 def _users(chunk: Chunk, context: ReadContext) -> Ids:
     """Read each row's user, joined with its case if there is a column of those."""
-    users = _read(ids_of, chunk.columns["user"], "user", chunk.where)
+    users = _read(ids_of, chunk.columns["user"], _with_path("user", context), chunk.where)
     if "case" not in chunk.columns:
         return users
     own = _read(ids_of, chunk.columns["case"], "case", chunk.where)
     known = context.account.kinds or cases.Kinds(False, False)
     context.account.kinds = cases.Kinds(known.users or users.textual, known.cases or own.textual)
     return cases.joined(users, own)
+
+
+def _with_path(field: str, context: ReadContext) -> str:
+    name = context.account.shape.fields.get(field, "")
+    return f"{field} at {quoted(name)}" if "." in name else field
 
 
 def _are_integers(column: Any) -> bool:
@@ -172,6 +178,7 @@ def _read_nested(
     if list(fields) == ["key", "value"]:  # an Arrow map, which is {item: value}
         chosen = {"item": "key", "score": "value", "grade": "value"}
     elif "" not in fields:
+        fields = _opened_up(cells, context, where)
         chosen = record_fields(tuple(fields), context)
         for name in fields.keys() - chosen.values():
             _see_lists(name, cells.offsets, fields[name], context)
@@ -190,11 +197,29 @@ def _read_nested(
 
     items = _read(lambda column: ids_of(column, True), fields[chosen["item"]], "item", row_of)
     lists = Lists(users, cells.offsets, items)
+    if "." in chosen["item"]:
+        for at in np.flatnonzero(items.keys == EMPTY):
+            raise InputError(
+                f"{row_of(int(at))}: the record at position {at - cells.offsets[lists.rows[at]]} has no "
+                f"{quoted(chosen['item'])}, which was named as the item. Fill it in, or drop the record."
+            )
     field = {"rankings": "score", "truth": "grade"}.get(context.role)
     if field not in chosen:
         return lists
     context.account.valued = True
     return _with_values(lists, fields[chosen[field]], field, where, context)
+
+
+def _opened_up(cells: Nested, context: ReadContext, where: Callable[[int], str]) -> dict[str, Any]:
+    given = {field: path for field, path in within_records(context).items() if "." in path}
+    fields = opened_up(cells.fields, given.values(), parts_of_column)
+    for field, path in given.items():
+        if path not in fields and (context.ordered or stem_of(path, cells.fields)):
+            raise InputError(
+                f"{where(0)}: the records have no {quoted(path)}, which was named as the {field}. They "
+                f"have {', '.join(map(quoted, list(fields)[:20]))}."
+            )
+    return fields
 
 
 def _with_values(

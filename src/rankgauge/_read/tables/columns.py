@@ -7,6 +7,7 @@ from typing import Any
 
 from rankgauge._core.errors import InputError, printable, quoted
 from rankgauge._read.context import ReadContext, Role
+from rankgauge._read.paths import stem_of
 from rankgauge._read.tables.cells import word
 from rankgauge._read.tables.column_names import (
     Kind,
@@ -185,7 +186,8 @@ class _Picker:
             self._order_without_score()
 
     def pick_grade(self, sample: Callable[[str], Iterable[Any]]) -> None:
-        if "grade" in self.fields or self.given.get("grade") == "":
+        named = self.given.get("grade")
+        if "grade" in self.fields or named == "" or (named and "." in named and self._has_lists()):
             return
         grades = self._numbers("grade")
         scores = [name for name in self._numbers("score") if plain(name) in ("score", "scores")]
@@ -226,7 +228,13 @@ class _Picker:
         position = {str(i + 1): n for i, n in enumerate(self.names)}.get(name)
         if not found and position is not None and (own or not is_usual(position)):
             found = [position]
-        may_be_inner = field in ("score", "rank") and bool(self.lists)  # of the lists' records
+        if not found and field == "item" and (holder := self._holder_of(name)):
+            found = [holder]
+        # The name may be that of a field of the lists' records.
+        is_path = "." in name and field in ("item", "grade")
+        may_be_inner = (field in ("score", "rank") or is_path) and bool(self.lists)
+        head = name.partition(".")[0] + "."
+        own |= "." in name and any(other.startswith(head) for other in self.names)
         if not found and (own or field not in ("user", "item")) and not may_be_inner:
             raise self._missing(field)
         if found and found[0] in self.fields.values():
@@ -235,6 +243,16 @@ class _Picker:
                 f"Name another with {self.flag(field)}."
             )
         self._take(field, found)
+
+    def _holder_of(self, path: str) -> str | None:
+        """The list that a path leads into, unless that is the other input in the same table."""
+        holder = stem_of(path, self.lists)
+        if holder is None or self.context.role != "truth" or fit(holder, "wanted"):
+            return holder
+        sided = (
+            n for n in self.names if n in self.lists or may_be_items(n) or fit(n, "wanted") == 2
+        )
+        return None if fit(holder, "ranked") or any(fit(n, "wanted") for n in sided) else holder
 
     def _take(self, field: str, fits: Sequence[str]) -> None:
         if len(fits) > 1 and field in ("user", "item"):  # the name that the other input has too
@@ -375,6 +393,8 @@ class _Picker:
         name, taken = self.given.get(field), self.fields.get(field)
         if not name or (taken is not None and plain(taken) == plain(name)) or name.isdigit():
             return
+        if "." in name and taken in self.lists:
+            return
         from difflib import get_close_matches
 
         others = [n for n in self._free() if not is_index(n)]
@@ -429,7 +449,7 @@ class _Picker:
             if name in self.lists and (fit(name, "user") or fit(name, "query")):
                 return InputError(
                     f"{self.table}: {quoted(name)} holds an object or a list, where one id is "
-                    'expected. Flatten each row, as in {"qid": 1, "retrieved_ids": ["d7", "d2"]}.'
+                    f"expected. Name the path to the id, as in {self.flag('user', name + '.FIELD')}."
                 )
         why = f" ({' and '.join(map(quoted, fits[:5]))} fit alike)" if fits else ""
         none = field == "item" and not fits and self.context.role in ("rankings", "truth")

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain
@@ -13,6 +13,7 @@ import numpy as np
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._read.account import Shape
 from rankgauge._read.context import BATCH_ITEMS, BY_GROUPS, WHOLE, ReadContext
+from rankgauge._read.paths import opened_up, parts_of_column, paths_of
 from rankgauge._read.tables.cells import Nested, library, word
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge._read.tables.columns import Picked, pick_columns
@@ -125,7 +126,8 @@ def _stream(
     first = next((frame for frame in started if len(frame)), None)
     if first is None:
         return ChunkedTable(context.name, list)
-    names, columns = _columns(first)
+    paths = paths_of(context)
+    names, columns = _columns(first, paths)
     lists = [name for name, column in columns.items() if _holds_lists(column)]
     text = [name for name, column in columns.items() if isinstance(_first_cell(column), str)]
     sample = partial(_first_cells, columns)
@@ -146,7 +148,8 @@ def _stream(
         start, known = 0, list(names)
         for frame in _coalesced(unread.pop() if unread else frames(), is_wide):
             place = f"{context.name}, row {start}"
-            columns = _columns(frame)[1] if is_frame(frame) or isinstance(frame, RowTable) else {}
+            is_table = is_frame(frame) or isinstance(frame, RowTable)
+            columns = _columns(frame, paths)[1] if is_table else {}
             for name in set(fields.values()) - set(columns):
                 raise InputError(f"{place}: the column {quoted(name)} is gone.")
             for name in [name for name in columns if name not in known]:
@@ -215,7 +218,7 @@ def _coalesced(frames: Iterable[Any], is_wide: bool) -> Iterator[Any]:
             yield frame
 
 
-def _columns(frame: Any) -> tuple[list[str], dict[str, Any]]:
+def _columns(frame: Any, paths: Sequence[str] = ()) -> tuple[list[str], dict[str, Any]]:
     """Return a table's column names, which may repeat, and its columns."""
     if isinstance(frame, RowTable):
         pairs = list(frame.columns.items())
@@ -231,6 +234,11 @@ def _columns(frame: Any) -> tuple[list[str], dict[str, Any]]:
         for name, index in stored_index((frame.schema.metadata or {}).get(b"pandas")).items():
             if len(index) == len(frame) and name not in frame.column_names:
                 pairs.append((name, sys.modules["pyarrow"].array(index)))
+    if (
+        paths
+        and (flat := opened_up(dict(pairs), paths, parts_of_column)).keys() != dict(pairs).keys()
+    ):
+        pairs = list(flat.items())
     return [name for name, _ in pairs], dict(pairs)
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._read.context import ReadContext
+from rankgauge._read.paths import stem_of
 from rankgauge._read.tables.column_names import fit, is_usual
 
 _ROWS_AT_ONCE = 1 << 16
@@ -34,9 +35,11 @@ def is_table_row(row: Any, context: ReadContext) -> bool:
     if (cells := _as_mapping(row)) is None:
         return False
     names = [key for key in islice(cells, 50) if isinstance(key, str)]
-    named = [context.columns.get(field) in names for field in ("user", "item")]
+    given = [context.columns.get(field, "") for field in ("user", "item")]
+    named = [bool(name) and (name in names or bool(stem_of(name, names))) for name in given]
+    named[1] |= context.lacks_items
     if any(isinstance(cells[name], str | list | tuple | dict | np.ndarray) for name in names):
-        return any(named) or any(map(is_usual, names))
+        return named[0] or (named[1] and not context.lacks_items) or any(map(is_usual, names))
     fits = [max((fit(name, kind) for name in names), default=0) for kind in ("user", "item")]
     least = 1 if len(cells) <= 4 else 2  # a long {item: score} may well hold "user" and "book"
     return len(cells) <= 12 and all(x or y >= least for x, y in zip(named, fits, strict=True))

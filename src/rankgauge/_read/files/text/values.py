@@ -9,7 +9,8 @@ from rankgauge._read.context import ReadContext
 from rankgauge._read.files.layout.layout import NUMBERS, FileLayout
 from rankgauge._read.files.text.lists import ANY, BRACKETS, Unfinished, Unordered, is_literal, split
 from rankgauge._read.files.text.numbers import YES_NO, number
-from rankgauge._read.records import FLATTEN, from_records, keys_of, names_item, pick_fields
+from rankgauge._read.paths import NoPath, flat_records
+from rankgauge._read.records import BY_PATH, from_records, is_an_item, keys_of, pick_fields
 from rankgauge._read.tables.cells import BLANKS
 from rankgauge._read.tables.columns import flag
 from rankgauge._read.tables.grades import advice_for
@@ -64,7 +65,11 @@ def record_reader(context: ReadContext) -> Callable[[Any, int], Any]:
     def unpacked(cell: Any, row: int) -> Any:
         if not (isinstance(cell, list) and cell and isinstance(cell[0], dict)):
             return cell
-        if len(cell[0]) == 1 and not names_item(str(*cell[0])):
+        try:
+            cell = flat_records(cell, context) or cell
+        except NoPath as error:
+            raise CellError(row, error.fault, error.advice) from None
+        if len(cell[0]) == 1 and is_an_item(str(*cell[0]), context):
             return cell  # [{item: score}, ...]
         try:
             if (keys := keys_of(cell, context)) not in known:
@@ -76,7 +81,7 @@ def record_reader(context: ReadContext) -> Callable[[Any, int], Any]:
                 grades = [_number(grade, "grade", ".", row) for grade in grades]
         except (InputError, KeyError, TypeError, AttributeError):
             fault = f"cannot tell the item and its number in each of {quoted(cell)}"
-            advice = f'Give every object an "id", or name its item with {flag("item")}. {FLATTEN}'
+            advice = f'Give every object an "id", or name its item with {flag("item")}. {BY_PATH}'
             raise CellError(row, fault, advice) from None
         return list(zip(items, grades, strict=True))
 
