@@ -1,7 +1,11 @@
-"""The flag of the HTML report."""
+"""The HTML report: its flag, and the page of one result."""
+
+from typing import Any
 
 import click
 
+from rankgauge._api.evaluate import Evaluator
+from rankgauge._api.result import Result
 from rankgauge._core.errors import ConfigError
 
 no_ids_flag = click.option(
@@ -15,3 +19,15 @@ def check_no_ids(no_ids: bool, form: str) -> None:
             "--no-ids belongs to the HTML report, and other formats name an id in some notes. "
             "Add -o report.html or --format html, or leave it out."
         )
+
+
+def result_page(
+    result: Result, evaluator: Evaluator, name: str, rankings: Any, by: str | None, ids: bool
+) -> str:
+    """The command still has the inputs, so its page can show whole lists and histories."""
+    from rankgauge._api.report.result import result_report
+    from rankgauge._api.why.sources import Sources
+    from rankgauge._show.report.page import page
+
+    sources = Sources({name: rankings}, evaluator._plan, evaluator._users)
+    return page(result_report(result, by, name, ids, sources))

@@ -1,5 +1,7 @@
-"""A metric at every cutoff, from the ranks of each user's hits, without reading the inputs again."""
+"""A metric at other cutoffs, from each user's hits, without reading the inputs again."""
 
+import math
+from collections.abc import Sequence
 from typing import NoReturn
 
 import numpy as np
@@ -8,15 +10,53 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.items import ItemFacts
 from rankgauge._core.lists import Lists, offsets_of
 from rankgauge._core.rules import POSITIVE
-from rankgauge._core.types import Floats, Ints
+from rankgauge._core.types import Bools, Floats, Ints
 from rankgauge._metrics.batch import Batch, Found
 from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.metric import Share, ratio
+from rankgauge._metrics.resolve import MetricDefinition
+from rankgauge._score.per_user import HIT_BITS, PerUser
+from rankgauge._score.shares import Replay
 
-NAMES = ("precision", "recall", "hit_rate", "mrr", "map", "ndcg")
+_FROM_BITS = ("precision", "recall", "hit_rate", "mrr", "map", "ndcg")
 
 
-def over_k(name: str, hit_bits: Ints, n_relevant: Ints, depth: int) -> Floats:
+def curve(
+    per_user: PerUser, column: MetricDefinition, ks: Sequence[int], among: Bools
+) -> Floats | None:
+    """Return the metric's mean over some users at each cutoff, or None if it cannot be had.
+
+    A result of format 1 has only its first ranks, without grades. Its curve is NaN past those, and
+    is given only where it passes through the value that was saved.
+    """
+    if column.builtin is None or column.builtin.needs.depth != "cutoff":
+        return None
+    if (replay := Replay.of(per_user, column)) is not None:
+        return np.array([_mean(*replay.at(k), among) for k in ks])
+    if (
+        per_user.hits is not None
+        or column.name not in _FROM_BITS
+        or "hit_bits" not in per_user.facts
+    ):
+        return None
+    if column.k is None or column.k > HIT_BITS:
+        return None
+    hit_bits, n_relevant = (per_user.facts[name][among] for name in ("hit_bits", "n_relevant"))
+    depth = min(HIT_BITS, max(one.k or 0 for one in per_user.columns))
+    means = _over_bits(column.name, hit_bits, n_relevant, depth)
+    saved = _mean(per_user.values[column.key], per_user.weights.get(column.key), among)
+    if not math.isclose(means[column.k - 1], saved, abs_tol=1e-12):
+        return None
+    return np.array([means[k - 1] if k <= depth else math.nan for k in ks])
+
+
+def _mean(values: Floats, weights: Floats | None, among: Bools) -> float:
+    if weights is None:
+        return float(values[among].mean())
+    return float((values * weights)[among].sum() / (weights[among].sum() or 1))
+
+
+def _over_bits(name: str, hit_bits: Ints, n_relevant: Ints, depth: int) -> Floats:
     """Return the mean for k = 1..depth, by the default formula and with every grade taken as 1."""
     some = hit_bits != 0
     users = np.stack([hit_bits[some], n_relevant[some]], axis=1)

@@ -1,24 +1,23 @@
 """What the charts show, as numbers. Each series belongs to a system, the baseline first."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from rankgauge._core.types import Floats
 from rankgauge._metrics.exposure import Exposure
 from rankgauge._metrics.resolve import MetricDefinition
-from rankgauge._score.curves import NAMES, over_k
-from rankgauge._score.per_user import HIT_BITS, PerUser
 from rankgauge._show.comparison import metric_title
-from rankgauge._show.document import Findings, Scope
+from rankgauge._show.document import Findings
+from rankgauge._show.report.material import Tested
+from rankgauge._show.report.words import Words
 from rankgauge._show.result import Means
 from rankgauge._show.text import percent
 
-MAX_ROWS = 12  # of segments in a chart; its table has them all
+_ROWS = 12  # of segments in a figure
 _POINTS = 120  # on a line, however many users or items are behind it
-_UNCUT_DEPTH = 20
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,7 @@ class Intervals:
     rows: Sequence[str]
     series: Mapping[str, Sequence[tuple[float, float, float]]]
     differences: bool  # then 0 is marked, and the baseline has no series
+    widened: Mapping[str, Sequence[tuple[float, float]]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -48,68 +48,34 @@ Chart = Intervals | Lines
 
 
 def differences_chart(
-    findings: Findings, scopes: Sequence[Scope], column: MetricDefinition
+    findings: Findings, groups: Sequence[Tested], column: MetricDefinition, words: Words
 ) -> Intervals:
-    others = findings.systems[1:]
-    scopes = _largest([one for one in scopes if (others[0], column.key) in one.differences])
-    cells = {name: [one.differences[name, column.key] for one in scopes] for name in others}
+    others, key = findings.systems[1:], column.key
+    groups = [one for one in groups if (others[0], key) in one.scope.differences]
+    groups = largest(groups, [one.scope.n_users for one in groups], _ROWS)
+    cells = {name: [one.scope.differences[name, key] for one in groups] for name in others}
     labels = [
-        scope.name or scope.label_for(one.users)
-        for scope, one in zip(scopes, cells[others[0]], strict=True)
+        group.scope.name or words.say(group.scope.label_for(one.users, key))
+        for group, one in zip(groups, cells[others[0]], strict=True)
     ]
     series = {name: [(x.difference, x.low, x.high) for x in row] for name, row in cells.items()}
+    widened = {name: [one.widened[name, key] for one in groups] for name in others}
     x_label = f"difference from the baseline, with {percent(findings.method.confidence)} interval"
-    return Intervals(metric_title(column), x_label, labels, series, differences=True)
+    if any(w.high > x.high for n in others for w, x in zip(widened[n], cells[n], strict=True)):
+        x_label += "\nthin: widened for the number of tests"
+    return Intervals(metric_title(column), x_label, labels, series, True, widened)
 
 
 def means_chart(segments: Sequence[Means], column: MetricDefinition) -> Intervals:
-    shown = _largest([one for one in segments if column.key in one.intervals])
+    shown = [one for one in segments if column.key in one.intervals]
+    shown = largest(shown, [one.n_users for one in shown], _ROWS)
     cells = [(one.values[column.key], *one.intervals[column.key]) for one in shown]
     rows = [one.name for one in shown]
     return Intervals(metric_title(column), "mean, with 95% interval", rows, {"": cells}, False)
 
 
-def cutoff_charts(by_system: Mapping[str, PerUser]) -> Iterator[Lines]:
-    """Draw each family of metrics over k: in full where the ranks of hits allow, else as asked."""
-    columns = next(iter(by_system.values())).columns
-    depth = min(HIT_BITS, max((column.k or 0 for column in columns), default=0) or _UNCUT_DEPTH)
-    families: dict[tuple[str, str], dict[int | None, MetricDefinition]] = {}
-    for column in columns:
-        parameters = column.definition.partition(":")[2]
-        families.setdefault((column.name, parameters), {})[column.k] = column
-    drawn = set()
-    for (name, _), family in families.items():
-        ks = sorted(k for k in family if k is not None)
-        asked = {
-            system: [r.totals.means[family[k].key] for k in ks] for system, r in by_system.items()
-        }
-        first, covered = next(iter(family.values())), False
-        if name in NAMES and name not in drawn and depth > 1:
-            drawn.add(name)
-            curves = {system: _curve(r, first, depth) for system, r in by_system.items()}
-            near = [k for k in ks if k <= depth]
-            # The curve may pass for the metric that was asked for only where they are seen to agree.
-            same = bool(near) and all(
-                math.isclose(curves[system][k - 1], value, abs_tol=1e-12)
-                for system, values in asked.items()
-                for k, value in zip(near, values, strict=False)
-            )
-            caveat = "default formula, grades ignored" if name == "ndcg" else "default formula"
-            series = {
-                system: (np.arange(1, depth + 1, dtype=np.int64), y) for system, y in curves.items()
-            }
-            yield Lines(f"{name}@k" + f" ({caveat})" * (not same), "k", series, near * same)
-            covered = same and near == ks
-        if len(ks) > 1 and not covered:
-            _, colon, written = first.key.partition(":")
-            series = {system: (np.array(ks), np.array(y)) for system, y in asked.items()}
-            title = f"{name}@k{colon}{written}, as asked"
-            yield Lines(title, "k", series, ks, log_x=ks[-1] > 20 * ks[0])
-
-
-def spread_chart(by_system: Mapping[str, PerUser], column: MetricDefinition) -> Lines:
-    values = {name: r.values[column.key] for name, r in by_system.items()}
-    values = {name: np.sort(own[~np.isnan(own)]) for name, own in values.items()}
+def spread_chart(by_system: Mapping[str, Floats], column: MetricDefinition, words: Words) -> Lines:
+    values = {name: np.sort(own[~np.isnan(own)]) for name, own in by_system.items()}
     everyone = np.concatenate(list(values.values()))
     low, high = everyone.min(initial=np.inf), everyone.max(initial=-np.inf)
     low, high = (low, high) if low < high else (low, low + 1) if len(everyone) else (0, 1)
@@ -119,8 +85,8 @@ def spread_chart(by_system: Mapping[str, PerUser], column: MetricDefinition) -> 
         for name, own in values.items()
         if len(own)
     }
-    y_label = "share of users above it"
-    return Lines(metric_title(column), "a user's value", series, (), True, True, y_label=y_label)
+    x_label, y_label = f"a {words.unit}'s value", f"share of {words.units} above it"
+    return Lines(metric_title(column), x_label, series, (), True, True, y_label=y_label)
 
 
 def exposure_chart(exposures: Mapping[str, Exposure], k: int | None) -> Lines:
@@ -134,12 +100,7 @@ def exposure_chart(exposures: Mapping[str, Exposure], k: int | None) -> Lines:
     return Lines(title, "filled by this many of the most shown items", series, (), True, log_x=True)
 
 
-def _curve(per_user: PerUser, column: MetricDefinition, depth: int) -> Any:
-    at = ~np.isnan(per_user.values[column.key])
-    hit_bits, n_relevant = (per_user.facts[name][at] for name in ("hit_bits", "n_relevant"))
-    return over_k(column.name, hit_bits, n_relevant, depth)
-
-
-def _largest(groups: Sequence[Any]) -> list[Any]:
-    order = sorted(range(len(groups)), key=lambda at: -groups[at].n_users)
-    return [groups[at] for at in sorted(order[:MAX_ROWS])]
+def largest(groups: Sequence[Any], sizes: Sequence[float], n: int) -> list[Any]:
+    """Keep the `n` largest groups, in their order."""
+    order = sorted(range(len(groups)), key=lambda at: -sizes[at])
+    return [groups[at] for at in sorted(order[:n])]

@@ -9,8 +9,9 @@ from typing import Any
 
 from wcwidth import wcswidth
 
-from rankgauge._core.errors import missing_extra, printable
+from rankgauge._core.errors import missing_extra
 from rankgauge._show.report.charts import Chart, Intervals, Lines
+from rankgauge._show.report.labels import colour, dash, marker, short_labels
 from rankgauge._show.report.sections import Report
 
 try:
@@ -22,9 +23,6 @@ try:
 except ImportError:
     raise missing_extra("A report or a plot", "report") from None
 
-# Grey for the baseline, and then Okabe and Ito's colours, which stay apart in colour blindness.
-_COLOURS = ("#6b7280", "#0072b2", "#e69f00", "#cc79a7", "#009e73", "#d55e00", "#56b4e9", "#000000")
-_MARKERS = "osD^vP<"
 _INK, _FAINT = "#1f2937", "#e5e7eb"
 _WIDTH, _LETTER, _LINE = 4.4, 0.072, 0.2  # in inches: a chart, and small text
 # Users' text is never a formula, whatever dollar signs it holds or the user's own settings say.
@@ -41,41 +39,42 @@ class Figures(list[Figure]):
 def figures(report: Report) -> Figures:
     """Draw every chart. A figure's label is its section and its title."""
     drawn = Figures()
-    for section in report.sections:
-        for card in section.cards:
-            if card.chart is not None:
-                drawn.append(figure(card.chart, report.systems))
-                drawn[-1].set_label(f"{section.title}: {card.chart.title}")
+    for section, charts in report.charts().items():
+        for chart in charts:
+            drawn.append(figure(chart, report.systems))
+            drawn[-1].set_label(f"{section}: {chart.title}")
     return drawn
 
 
-def figure(chart: Chart, systems: Sequence[str]) -> Figure:
-    """Margins are worked out from the text, since Matplotlib's own layout triples the time."""
-    names = [_short(name, 40) for name in chart.series] if len(systems) > 1 else []
+def figure(chart: Chart, systems: Sequence[str], bare: bool = False) -> Figure:
+    """Draw a chart. A bare one leaves its title and legend to the page, where they can wrap.
+
+    Margins are worked out from the text, since Matplotlib's own layout triples the time.
+    """
+    labels = dict(zip(systems, short_labels(systems, 40), strict=True))
+    names = [labels[name] for name in chart.series] if len(systems) > 1 and not bare else []
     per_line = max(1, int((_WIDTH - 0.2) / (0.5 + _LETTER * max(map(wcswidth, names), default=0))))
-    top, bottom = 0.4 + _LINE * math.ceil(len(names) / per_line), 0.5
+    top = 0.1 if bare else 0.4 + _LINE * math.ceil(len(names) / per_line)
+    bottom = 0.5 + _LINE * chart.x_label.count("\n")
     if isinstance(chart, Intervals):
-        left = 0.2 + _LETTER * max(wcswidth(_short(row, 24)) for row in chart.rows)
+        left = 0.2 + _LETTER * max(map(wcswidth, short_labels(chart.rows, 24)))
         height = len(chart.rows) * (0.18 + 0.13 * len(chart.series))
     else:
-        left, height = 0.6 + _LINE * bool(chart.y_label), 1.7
+        left, height = 0.6 + _LINE * bool(chart.y_label), 2.0
     whole = top + height + bottom
-    drawing = Figure((_WIDTH, whole), facecolor="white")
+    paper = "none" if bare else "white"
+    drawing = Figure((_WIDTH, whole), facecolor=paper)
     axes = drawing.add_axes(
         (left / _WIDTH, bottom / whole, 1 - (left + 0.25) / _WIDTH, height / whole)
     )
-    axes.set(facecolor="white", axisbelow=True)
+    axes.set(facecolor=paper, axisbelow=True)
     axes.spines[["top", "right", "left"]].set_visible(False)
-    axes.spines["bottom"].set_color(_COLOURS[0])
+    axes.spines["bottom"].set_color(colour(0))
     axes.tick_params(length=0, labelsize=9, labelcolor=_INK, pad=4)
 
     places = [systems.index(name) if len(systems) > 1 else 1 for name in chart.series]
     styles = [
-        {
-            "color": _COLOURS[at % len(_COLOURS)],
-            "marker": _MARKERS[at % len(_MARKERS)],
-            "markersize": 4.5,
-        }
+        {"color": colour(at), "marker": marker(at), "markersize": 4.5, "linestyle": dash(at)}
         for at in places
     ]
     if isinstance(chart, Intervals):
@@ -83,7 +82,8 @@ def figure(chart: Chart, systems: Sequence[str]) -> Figure:
     else:
         _lines(axes, chart, styles)
     title: dict[str, Any] = _TEXT | {"fontsize": 10, "fontweight": "bold"}
-    drawing.text(0.1 / _WIDTH, 1 - 0.22 / whole, _short(chart.title, 50), **title)
+    if not bare:
+        drawing.text(0.1 / _WIDTH, 1 - 0.22 / whole, short_labels([chart.title], 50)[0], **title)
     axes.set_xlabel(
         chart.x_label, loc="right" if isinstance(chart, Intervals) else "center", **_TEXT
     )
@@ -92,8 +92,11 @@ def figure(chart: Chart, systems: Sequence[str]) -> Figure:
     return drawing
 
 
-def svg(drawing: Figure, prefix: str) -> str:
-    """Write a figure to go inside a page, with text as text and `prefix` before each of its ids."""
+def svg(drawing: Figure, prefix: str, themed: bool = False) -> str:
+    """Write a figure to go inside a page, with text as text and `prefix` before each of its ids.
+
+    A themed one takes the colours of its text and its grid from the page.
+    """
     out = io.StringIO()
     settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "rankgauge", "savefig.bbox": None}
     with rc_context(settings), warnings.catch_warnings():
@@ -106,28 +109,28 @@ def svg(drawing: Figure, prefix: str) -> str:
 
     def own(tag: re.Match[str]) -> str:
         bare = re.sub(r' xmlns(:xlink)?="[^"]*"', "", tag[0])
+        if themed:
+            bare = bare.replace(_INK, "var(--quiet)").replace(_FAINT, "var(--line)")
+            bare = re.sub(r"(\.\d\d)\d+(?=[ \n])", r"\1", bare) if "<path" in bare else bare
         return re.sub(r' id="|href="#|url\(#', rf"\g<0>{prefix}-", bare)
 
     return re.sub(r"<[^>]*>", own, text)
 
 
 def _intervals(axes: Axes, chart: Intervals, styles: list[dict[str, Any]]) -> None:
-    for at, (cells, style) in enumerate(zip(chart.series.values(), styles, strict=True)):
+    for at, ((name, cells), style) in enumerate(zip(chart.series.items(), styles, strict=True)):
         shift = (at - (len(styles) - 1) / 2) * 0.13 / (0.18 + 0.13 * len(styles))
         ys = [row + shift for row in range(len(cells))]
-        bounded = [
-            (y, low, high)
-            for y, (_, low, high) in zip(ys, cells, strict=True)
-            if math.isfinite(low)
-        ]
-        if bounded:
-            axes.hlines(*zip(*bounded, strict=True), color=style["color"], linewidth=1.8)
-        axes.plot([cell[0] for cell in cells], ys, linestyle="none", clip_on=False, **style)
+        for spans, width in ([cell[1:] for cell in cells], 2.2), (chart.widened.get(name, ()), 0.7):
+            bounded = [(y, *x) for y, x in zip(ys, spans, strict=False) if math.isfinite(x[0])]
+            if bounded:
+                axes.hlines(*zip(*bounded, strict=True), color=style["color"], linewidth=width)
+        axes.plot([cell[0] for cell in cells], ys, clip_on=False, **style | {"linestyle": "none"})
     if chart.differences:
         axes.axvline(0, color=_INK, linewidth=0.9, zorder=1)
         axes.update_datalim([(0, 0)])
     axes.autoscale_view()
-    axes.set_yticks(range(len(chart.rows)), [_short(row, 24) for row in chart.rows], **_TEXT)
+    axes.set_yticks(range(len(chart.rows)), short_labels(chart.rows, 24), **_TEXT)
     axes.set_ylim(len(chart.rows) - 0.5, -0.5)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     axes.xaxis.set_major_formatter(FuncFormatter(_tick))
@@ -172,15 +175,6 @@ def _legend(
     )
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, **_TEXT)
-
-
-def _short(text: str, size: int) -> str:
-    """Cut the middle out of a long name, since names tend to differ at their ends."""
-    text = printable(text)
-    if wcswidth(text) <= size:
-        return text
-    half = (size - 1) * len(text) // wcswidth(text) // 2
-    return f"{text[:half]}…{text[-half:]}"
 
 
 def _tick(value: float, _: Any) -> str:
