@@ -26,7 +26,7 @@ SPECIAL = [
         "first_hit",
     ),
     *("infap", "rbp_residual", "unjudged", "iprec", "11pt_avg", "rprec_mult", "ndcg_rel", "rndcg"),
-    "normalized_gain",
+    *("normalized_gain", "binary_gain", "gm_map", "gm_bpref"),
 ]
 LIST_METRICS = [name for name in reference.FORMULAS if name not in ("auc", *SPECIAL)]
 AVERAGED = [name for name in LIST_METRICS if name not in ("err", "bpref")]
@@ -40,7 +40,7 @@ VARIANTS = [
     ("f_measure", {"weight": 0.25}), ("utility", {"hit": 3, "other": -0.5, "missed": -2}),
     ("rbp_residual", {"p": 0.5, "tail": "with_unjudged"}), ("iprec", {"recall": 0}),
     ("iprec", {"recall": 1}), ("iprec", {"recall": 0.3, "rounding": "up"}),
-    ("rprec_mult", {"times": 0.6}), ("normalized_gain", {"gain": "binary"}),
+    ("rprec_mult", {"times": 0.6}), ("normalized_gain", {"gain": "exp"}), ("gm_map", {"log": True}),
     *((name, {"min_grade": 2}) for name in LIST_METRICS + SPECIAL),
     *((name, {"judged_only": True}) for name in LIST_METRICS + SPECIAL),
 ]  # fmt: skip

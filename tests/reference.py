@@ -48,6 +48,8 @@ def mean(name, lists, truth, k=None, **parameters):
     users = [user for user, grades in truth.items() if any(grade > 0 for grade in grades.values())]
     values = [value(name, lists.get(user, []), truth[user], k, **parameters) for user in users]
     values = [one for one in values if not math.isnan(one)]
+    if name.startswith("gm_") and not parameters.get("log"):
+        return math.prod(map(math.exp, values)) ** (1 / len(values))
     return sum(values) / len(values) if values else math.nan
 
 
@@ -240,4 +242,7 @@ FORMULAS = {
     "ndcg_rel": ndcg_rel,
     "rndcg": rndcg,
     "normalized_gain": normalized_gain,
+    "binary_gain": lambda user: normalized_gain(user, "binary"),
+    "gm_map": lambda user, log=False: math.log(max(average_precision(user), 1e-5)),
+    "gm_bpref": lambda user, log=False: math.log(max(bpref(user), 1e-5)),
 }

@@ -8,6 +8,9 @@ CUTOFFS = "5,10,15,20,30,100,200,500,1000"
 MEASURES = [
     *["num_rel_ret", "map", "Rprec", "bpref", "recip_rank", "ndcg", "success.1,5,10"],
     *["set_P", "set_recall", "set_F", "rbp"],
+    *["num_ret", "num_rel", "num_nonrel_judged_ret", "gm_map", "gm_bpref", "infAP", "utility"],
+    *["binG", "G", "ndcg_rel", "Rndcg", "set_relative_P", "set_map", "rbp_resid", "unj.5,10,20"],
+    "Rprec_mult.0.2,2",
     *(f"{name}.{CUTOFFS}" for name in ("P", "recall", "ndcg_cut", "map_cut", "relative_P")),
 ]
 
@@ -32,15 +35,15 @@ def compare(name, qrels, run, *flags, measures=MEASURES):
 @pytest.mark.parametrize(
     ("name", "qrels", "run", "flags", "lines"),
     [
-        ("out.test", "qrels.test", "results.test", [], 15),
-        ("out.test", "qrels.test.with-comments", "results.test", [], 15),
-        ("out.test.a", "qrels.test", "results.test", [], 59),
-        ("out.test.aq", "qrels.test", "results.test", [], 233),
-        ("out.test.aqc", "qrels.test", "results.trunc", [], 233),
-        ("out.test.aql", "qrels.rel_level", "results.test", ["--min-grade", 2], 233),
-        ("out.comment.test", "qrels.comment.test", "results.comment.test", [], 15),
-        ("v9.0.8/out.test.aq", "qrels.test", "results.test", [], 229),
-        ("v9.0.8/out.test.aql", "qrels.rel_level", "results.test", ["--min-grade", 2], 229),
+        ("out.test", "qrels.test", "results.test", [], 18),
+        ("out.test", "qrels.test.with-comments", "results.test", [], 18),
+        ("out.test.a", "qrels.test", "results.test", [], 78),
+        ("out.test.aq", "qrels.test", "results.test", [], 303),
+        ("out.test.aqc", "qrels.test", "results.trunc", [], 303),
+        ("out.test.aql", "qrels.rel_level", "results.test", ["--min-grade", 2], 303),
+        ("out.comment.test", "qrels.comment.test", "results.comment.test", [], 18),
+        ("v9.0.8/out.test.aq", "qrels.test", "results.test", [], 283),
+        ("v9.0.8/out.test.aql", "qrels.rel_level", "results.test", ["--min-grade", 2], 283),
     ],
 )
 def test_expected_output(name, qrels, run, flags, lines):
@@ -55,4 +58,4 @@ def test_expected_output_for_the_top_100(tmp_path):
         for rows in by_query.values():
             for row in sorted(rows, key=lambda row: (float(row[4]), row[2]), reverse=True)[:100]:
                 print(*row, file=stream)
-    assert compare("out.test.aqcM", "qrels.test", run) == 233
+    assert compare("out.test.aqcM", "qrels.test", run) == 303

@@ -100,3 +100,14 @@ def test_a_models_user_with_nothing_relevant_can_score_one():
 def test_no_other_option_takes_one(option):
     with pytest.raises(rg.ConfigError, match=option):
         rg.evaluate(LISTS, truth=TRUTH, **{option: "one"})
+
+
+def test_a_geometric_mean_has_the_interval_and_the_test_of_its_logarithms():
+    result = rg.evaluate(LISTS, truth=TRUTH, metrics=["gm_map", "gm_map:log=true"])
+    assert result["gm_map"] == pytest.approx((1 / 3 * 1e-5) ** (1 / 3))
+    assert result.interval("gm_map") == pytest.approx(np.exp(result.interval("gm_map:log=true")))
+    with pytest.raises(rg.ConfigError, match="gm_map:log=true"):
+        rg.compare({"a": result, "b": result})
+    systems = {"a": LISTS, "b": LISTS | {"u": ["a"]}}
+    change = rg.compare(systems, truth=TRUTH, metrics="gm_map:log=true")
+    assert change.between("a", "b", "gm_map:log=true").difference == pytest.approx(math.log(3) / 3)

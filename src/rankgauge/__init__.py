@@ -34,6 +34,7 @@ if _typing.TYPE_CHECKING:
     from rankgauge._api.compare.comparison import Comparison
     from rankgauge._api.compare.seeds import Seeds
     from rankgauge._api.explain import Explanation, explain
+    from rankgauge._api.runs import fuse, pool
     from rankgauge._api.split.split import Split, split
     from rankgauge._api.top_k import top_k
     from rankgauge._score.significance import Difference, Interval
@@ -48,6 +49,8 @@ else:
         "split": "_api.split.split",
         "Split": "_api.split.split",
         "top_k": "_api.top_k",
+        "fuse": "_api.runs",
+        "pool": "_api.runs",
         "Difference": "_score.significance",
         "Interval": "_score.significance",
     }
@@ -93,10 +96,12 @@ __all__ = [
     "compare",
     "evaluate",
     "explain",
+    "fuse",
     "mean_average_precision",
     "metric",
     "metrics",
     "ndcg_at",
+    "pool",
     "precision_at",
     "split",
     "top_k",

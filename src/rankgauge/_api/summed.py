@@ -67,7 +67,7 @@ class Summed(Mapping[str, float]):
 
         With `case` it is clustered by user, since one user's cases tend to be alike.
         """
-        from rankgauge._score.significance import Sample
+        from rankgauge._score.significance import Interval, Sample
 
         if metric not in self:
             raise ConfigError(f"This result has no {quoted(metric)}. {suggestion(metric, self)}")
@@ -75,7 +75,10 @@ class Summed(Mapping[str, float]):
             raise ConfigError(f"{quoted(metric)} has no value per user, and so no interval.")
         if not self._totals.n_users:
             raise InputError(NO_USERS.message)
-        return Sample.of(self._totals.moments[metric]).interval(confidence)
+        low, high = Sample.of(self._totals.moments[metric]).interval(confidence)
+        if any(column.key == metric and column.is_geometric for column in self._totals.columns):
+            low, high = math.exp(low), math.exp(high) if high < 700 else math.inf
+        return Interval(low, high)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `rankgauge evaluate --format json` prints."""

@@ -51,7 +51,7 @@ def normalized_gain(batch: Batch, k: int | None, *, gain: Gain = "linear") -> Sh
     where each rank of the ideal list, even past its end, counts as at least 1. The sum is divided
     by the gain of all relevant items.
 
-    Source: trec_eval's G, and with gain=binary its binG.
+    Source: trec_eval's G.
     """
     whole = batch.ideal.sum(gain_of(batch.ideal.grade, gain))
     return Share(batch.hits.top(k).sum(normalized_gain_terms(batch, k, gain)), whole)
@@ -64,6 +64,18 @@ def normalized_gain_terms(batch: Batch, k: int | None, gain: Gain) -> Floats:
     missed = due - running(np.add, gains, earlier(hits.user))
     terms: Floats = gains / np.log2(2 + np.maximum(missed, 0))
     return terms
+
+
+@builtin("binary_gain")
+def binary_gain(batch: Batch, k: int | None) -> Share:
+    """The share of the relevant items that was found, each discounted by the others above it.
+
+    The sum over the hits up to k of 1 / log2(2 + the items above that are not hits), divided by R.
+
+    Source: trec_eval's binG.
+    """
+    hits = batch.hits.top(k)
+    return Share(hits.sum(1 / np.log2(1 + hits.rank - earlier(hits.user))), batch.n_relevant)
 
 
 def _discounted(view: View) -> Floats:

@@ -31,7 +31,7 @@ _SPELLINGS = {
     "rbp_residual": "rbpresid",
     "unjudged": "unj",
     "normalized_gain": "g",
-    "normalized_gain:gain=binary": "bing",
+    "binary_gain": "bing",
 }
 _MEANINGS = {name.replace("_", ""): name for name in BUILTIN} | {
     spelling: meaning for meaning, others in _SPELLINGS.items() for spelling in others.split()
@@ -43,7 +43,7 @@ _SERIES = {
     "iprecatrecall": ("0.1,0.5", None),
     "recall": ("5,10", "set_recall"),
     "success": ("5,10", "hit_rate"),
-    "relativep": ("5,10", "precision:over=capped"),
+    "relativep": ("5,10", "set_relative_P"),
     "rprecmult": ("0.5,2", "rprec_mult:times=2"),
 }
 _LEVELS = {"iprec": "recall", "rprec_mult": "times"}  # where trec_eval's number is not a cutoff

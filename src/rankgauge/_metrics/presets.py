@@ -39,7 +39,8 @@ _SORTED_IN_PYTHON = {"ties": "input", "float32": False, "no_ranking": "zero"}
 _ABOVE_ZERO = {"positive_scores": True}
 _TREC = _has(
     "precision recall f1 hits hit_rate map mrr r_precision bpref infap iprec 11pt_avg rprec_mult "
-    "f_measure set_map utility num_ret num_rel num_nonrel_judged_ret",
+    "f_measure set_map utility num_ret num_rel num_nonrel_judged_ret gm_map gm_bpref "
+    "binary_gain",
     **dict.fromkeys(("ndcg", "ndcg_rel", "rndcg", "normalized_gain"), _EVERY_GRADE),
 )
 _PYTREC = Rules(min_grade=1, no_ranking="skip", no_relevant="zero", float32=True, by_score=True)

@@ -10,6 +10,9 @@ from rankgauge._metrics.metric import Needs, Share, builtin, ratio
 from rankgauge._metrics.parts import Over, count, first_hit, precision_sum, reciprocal, size
 from rankgauge._metrics.view import earlier, starts_of
 
+_FLOOR = 1e-5  # under a logarithm
+_OF_LOGS = {"is_share": False, "rewards_hits": False}
+
 
 @builtin("map", averages_ties=True)
 def average_precision(
@@ -72,6 +75,30 @@ def bpref_terms(batch: Batch, k: int | None) -> Floats:
     relevant = batch.n_relevant[hits.user]
     worst = np.minimum(batch.n_judged[hits.user] - relevant, relevant)
     return 1 - ratio(np.minimum(above, relevant), worst)
+
+
+@builtin("gm_map", **_OF_LOGS)
+def geometric_map(batch: Batch, k: int | None, *, log: bool = False) -> Floats:
+    """The geometric mean of average precision, in which the hardest users weigh most.
+
+    A user's value is ln(max(AP, 0.00001)), and the metric is exp of the mean of those. With log=true
+    it is that mean itself, which compare can test.
+
+    Source: trec_eval's gm_map, after Robertson, On GMAP: and Other Transformations (2006).
+    """
+    return np.log(np.maximum(ratio(*average_precision.formula(batch, k)), _FLOOR))
+
+
+@builtin("gm_bpref", **_OF_LOGS)
+def geometric_bpref(batch: Batch, k: int | None, *, log: bool = False) -> Floats:
+    """The geometric mean of bpref.
+
+    A user's value is ln(max(bpref, 0.00001)), and the metric is exp of the mean of those. With
+    log=true it is that mean itself, which compare can test.
+
+    Source: trec_eval's gm_bpref.
+    """
+    return np.log(np.maximum(ratio(*bpref.formula(batch, k)), _FLOOR))
 
 
 @builtin("auc", averages_ties=True, needs=Needs(depth="every score"))

@@ -36,6 +36,11 @@ class MetricDefinition:
         return None if self.custom else BUILTIN.get(self.name)
 
     @property
+    def is_geometric(self) -> bool:
+        """Whether its users' values are logarithms, and it is exp of their mean."""
+        return not self.custom and ":log=false," in self.definition
+
+    @property
     def is_partial(self) -> bool:
         return self.builtin is not None and self.builtin.is_partial
 

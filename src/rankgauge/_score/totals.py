@@ -144,6 +144,8 @@ class Totals:
                 moments = self.moments[column.key]
                 has_mean = moments.n if column.is_partial else self.n_users
                 means[column.key] = moments.means[0] if has_mean else math.nan
+                if column.is_geometric:
+                    means[column.key] = math.exp(means[column.key])
             elif column.k in self.exposures:
                 means[column.key] = BUILTIN[column.name].formula(self.exposures[column.k])
         return means

@@ -20,8 +20,24 @@ _TREC_NAMES = {
     "r_precision": ("Rprec", "Rprec"),
     "map": ("map_cut", "map"),
     "mrr": ("recip_rank", "recip_rank"),
+    "unjudged": ("unj", "unjudged"),
     "ndcg": ("ndcg_cut", "ndcg"),
 }
+# Those that it has uncut alone.
+_UNCUT = {
+    "infap": "infAP",
+    "rndcg": "Rndcg",
+    "normalized_gain": "G",
+    "binary_gain": "binG",
+    "rbp_residual": "rbp_resid",
+    "f_measure": "set_F",
+}
+_LEVELS = {"iprec": ("iprec_at_recall", "recall"), "rprec_mult": ("Rprec_mult", "times")}
+_SUMS = ("num_ret", "num_rel", "num_rel_ret", "num_nonrel_judged_ret")
+
+
+def trec_line(name: str, user: str, value: str) -> str:
+    return f"{_word(name):22}\t{_word(user)}\t{printable(value)}\n"
 
 
 def trec_text(
@@ -34,16 +50,16 @@ def trec_text(
     lines = []
 
     def add(name: str, user: str, value: float) -> None:
-        is_count = name in ("num_q", "num_rel_ret")
-        lines.append(f"{_word(name):22}\t{user}\t{value:{'.0f' if is_count else '6.4f'}}\n")
+        is_count = name in ("num_q", *_SUMS)
+        lines.append(trec_line(name, user, format(value, ".0f" if is_count else "6.4f")))
 
     for row in sorted(records(per_user), key=lambda row: str(row["user"])) if each else ():
         for key, name in names.items():
-            if row.get(key) is not None:
-                add(name, _word(str(row["user"])), row[key])
+            if row.get(key) is not None and name not in ("gm_map", "gm_bpref"):
+                add(name, str(row["user"]), row[key])
     add("num_q", "all", len(per_user["user"]))
     for key, name in names.items():
-        is_sum = name == "num_rel_ret"
+        is_sum = name in _SUMS
         add(name, "all", sum(x for x in per_user[key] if x == x) if is_sum else means[key])
     return "".join(lines)
 
@@ -52,7 +68,12 @@ def trec_names(columns: Sequence[MetricDefinition], tallies: Tallies) -> dict[st
     """Name each key as trec_eval does. Keys that would then share a name keep their own."""
     names = {}
     for column in columns:
-        cut, uncut = _TREC_NAMES.get(column.name, (column.name, column.name))
+        cut, uncut = _TREC_NAMES.get(
+            column.name, (column.name, _UNCUT.get(column.name, column.name))
+        )
+        if column.name in _LEVELS and not column.custom:
+            series, parameter = _LEVELS[column.name]
+            cut = uncut = f"{series}_{parse(column.definition).given[parameter]:.2f}"
         if _is_relative(column):
             cut, uncut = "relative_P", "set_relative_P"
         names[column.key] = uncut if column.k is None else f"{cut}_{column.k}"
@@ -68,11 +89,13 @@ def departs(column: MetricDefinition, tallies: Tallies) -> bool:
     if column.custom or column.name not in PRESETS["trec_eval"].metrics:
         return False
     asked, rules = parse(column.definition), column.rules
-    given = {"over": "capped"} if _is_relative(column) else {}
+    given = {"over": asked.given["over"]} if _is_relative(column) else {}
+    if column.name in _LEVELS:
+        given = {name: asked.given[name] for name in _LEVELS[column.name][1:]}
     ours = resolve(asked, {})
     theirs = resolve(asked._replace(key="", given=given), {"like": "trec_eval"})
     # Its -l sets the lowest relevant grade, but every grade gains. Its -c and -J cover the rest.
-    graded = "gain" in theirs.parameters
+    graded = "min_grade" in PRESETS["trec_eval"].metrics[column.name]
     return (
         (ours.parameters, ours.pooled) != (theirs.parameters, False)
         or (graded and ours.min_grade > 1)
@@ -88,7 +111,8 @@ def departs(column: MetricDefinition, tallies: Tallies) -> bool:
 
 
 def _is_relative(column: MetricDefinition) -> bool:
-    return column.name == "precision" and "over=capped" in column.definition
+    over = "over=capped" if column.k else "over=listed_capped"
+    return column.name == "precision" and over in column.definition
 
 
 def _word(text: str) -> str:

@@ -43,6 +43,21 @@ def wanted_columns(
     scoring: bool,
 ) -> tuple[str, list[MetricDefinition]]:
     """Return the columns to compare, and where they come from."""
+    source, columns = _wanted(ready, metrics, given, scoring)
+    for column in filter(lambda column: column.is_geometric, columns):
+        raise ConfigError(
+            f"{quoted(column.key)} is a geometric mean, so its test is that of the users' logarithms. "
+            f'In metrics= (-m), ask for "{column.name}:log=true", or leave it out.'
+        )
+    return source, columns
+
+
+def _wanted(
+    ready: Mapping[str, Sequence[MetricDefinition]],
+    metrics: Metrics | None,
+    given: Mapping[str, Any],
+    scoring: bool,
+) -> tuple[str, list[MetricDefinition]]:
     if not ready:
         metrics = DEFAULT_METRICS if metrics is None else metrics
         return "this call", [resolved.column for resolved in resolve_all(metrics, given)]

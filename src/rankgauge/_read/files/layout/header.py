@@ -193,7 +193,10 @@ def _after_titles(rows: Sequence[Row], width: int) -> int:
     trec = is_trec(later)
 
     def is_whole(cells: list[str]) -> bool:
-        return is_trec([cells]) if trec else filled(cells) >= full
+        if not trec:
+            return filled(cells) >= full
+        # The second column may vary, as the round of judging does in some qrels.
+        return is_trec([cells]) or (filled(cells) == full and all(map(is_number, cells[3:5])))
 
     firsts = {cells[0] for _, cells in rows[: 4 * _TOP_ROWS] if is_whole(cells)}
     shapes = set(map(shape_of, firsts)) - {"a"}
