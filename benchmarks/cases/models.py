@@ -62,6 +62,16 @@ def unprunable(scale):
 def wide(scale):
     inputs = leaning(scaled(2_048, scale), 102_400, 384, 4.25)
     yield beside_product("unit-length factors, width 384", *inputs, ["ndcg@10"], Faster(2.5, 5))
+    queries, documents, _, truth = inputs
+    yield beside_product(
+        "embeddings by cosine, width 384",
+        queries,
+        documents,
+        None,
+        truth,
+        ["ndcg@10"],
+        Faster(2.5, 5),
+    )
 
 
 def unscreenable(scale):
@@ -108,6 +118,8 @@ def leaning(n_users, n_items, width, lean):
 
 
 def beside_product(title, users, items, train, truth, metrics, target):
+    """Without `train`, the vectors are embeddings."""
+
     def multiply():
         tile = np.empty((256, 512), np.float32)
         for first_user in range(0, len(users), 256):
@@ -118,10 +130,12 @@ def beside_product(title, users, items, train, truth, metrics, target):
         return {}
 
     def expected():
-        means = peers.implicit_means(as_implicit(users, items), train, truth, 10)
+        seen = csr_matrix(truth.shape, dtype=np.float32) if train is None else train
+        means = peers.implicit_means(as_implicit(users, items), seen, truth, 10)
         return {"ndcg@10": means["ndcg@10"]}
 
-    ours = Side(evaluation(rg.Factors(users, items), truth, metrics, train=train))
+    model = rg.Embeddings(users, items) if train is None else rg.Factors(users, items)
+    ours = Side(evaluation(model, truth, metrics, train=train))
     return Race(title, ours, "the bare product", Side(multiply), target, expected, ROUNDING)
 
 

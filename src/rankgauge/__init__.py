@@ -17,6 +17,7 @@ from rankgauge._api.table import Table
 from rankgauge._core.errors import ConfigError, DataWarning, Error, InputError
 from rankgauge._core.kernels import backend
 from rankgauge._match.models.baselines import Popular, Random
+from rankgauge._match.models.embeddings import Embeddings
 from rankgauge._match.models.factors import Factors
 from rankgauge._match.models.scores import Scores
 from rankgauge._match.negatives import Negatives
@@ -75,6 +76,7 @@ __all__ = [
     "ConfigError",
     "DataWarning",
     "Difference",
+    "Embeddings",
     "Error",
     "Evaluator",
     "Explanation",

@@ -18,7 +18,8 @@ from rankgauge._read.context import BATCH_ITEMS, WHOLE, Jobs, ReadContext
 from rankgauge._read.files.limits import check_expansion
 from rankgauge._read.tables.cells import check_numbers
 
-_MODEL_ARRAYS = ("user_factors", "item_factors", "item_bias", "user_ids", "item_ids", "scores")
+_MODELS = {"user_factors", "item_factors"}, {"queries", "documents"}, {"scores"}
+_OPTIONAL = {"item_bias", "user_ids", "item_ids", "query_ids", "doc_ids", "similarity"}
 
 
 def is_array(source: Any) -> bool:
@@ -181,10 +182,11 @@ def _contents(path: Path, name: str) -> Any:
             if hasattr(matrix, "check_format"):
                 matrix.check_format()  # SciPy's own loops trust the offsets
             return matrix
-        if {"user_factors", "item_factors"} <= members or "scores" in members:
-            return SavedModel(name, {key: archive[key] for key in _MODEL_ARRAYS if key in members})
+        for needed in filter(members.issuperset, _MODELS):
+            return SavedModel(name, {key: archive[key] for key in members & (needed | _OPTIONAL)})
     raise InputError(
         f"{name} holds {', '.join(map(quoted, sorted(members)[:12]))}. A model needs user_factors "
-        "and item_factors, or scores, and a matrix must be saved by scipy.sparse.save_npz. Load a "
-        "nearest-neighbour model in Python and pass it to rankgauge.evaluate."
+        "and item_factors, queries and documents, or scores, and a matrix must be saved by "
+        "scipy.sparse.save_npz. Load a nearest-neighbour model in Python and pass it to "
+        "rankgauge.evaluate."
     )

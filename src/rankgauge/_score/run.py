@@ -143,11 +143,10 @@ def _run_model(accumulation: Accumulation, model: Model, context: ReadContext) -
     with model._threading() as limited:
         jobs = (limited(partial(_score_matched, job, plan)) for job in model_jobs(ranked, task))
         _gather(accumulation, jobs, context.workers)
-    seen = "left out" if task.exclude_seen else "ranked too"
+    seen = f", seen items {'left out' if task.exclude_seen else 'ranked too'}"
+    seen *= plan.train is not None or model._needs_train
     seen += "; each document by its best chunk" * maps_chunks(model, plan)
-    line = Line(
-        f"{context.place}: {model!r}, ", "user", f"; order=score, falling, seen items {seen}"
-    )
+    line = Line(f"{context.place}: {model!r}, ", "user", f"; order=score, falling{seen}")
     task.tallies.add("model", 1)
     if plan.truth.account.encoding:
         signs.of_encodings(

@@ -28,7 +28,7 @@ class Collapsed(Scorer):
         self._in_turn = np.arange(len(documents), dtype=np.int64)
         offsets, (columns,) = kernels.bucket(documents, n_documents, [[self._in_turn]])
         self._chunks = Cells(offsets, columns)  # of each document
-        self.most_rows = inner.most_rows
+        self.most_rows, self.holds_rows = inner.most_rows, inner.holds_rows
         self.deepest_top = inner.deepest_top // _GROWTH
 
     def fetched(self, rows: Ints) -> Scorer:

@@ -69,14 +69,25 @@ class Tiles(Blocks):
         return block
 
     def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties) -> tuple[Cells, Floats]:
-        return self.top_for(rows, k, None, hidden, ties)
+        return self._top(rows, k, np.full(len(rows), -np.inf, np.float64), hidden, ties)
 
     def top_for(
-        self, rows: Ints, k: int, targets: Cells | None, hidden: Cells, ties: Ties
+        self, rows: Ints, k: int, targets: Cells, hidden: Cells, ties: Ties
     ) -> tuple[Cells, Floats]:
+        return self._top(rows, k, targets, hidden, ties)
+
+    def top_from(
+        self, rows: Ints, k: int, bars: Floats, hidden: Cells, ties: Ties
+    ) -> tuple[Cells, Floats]:
+        return self._top(rows, k, bars.copy(), hidden, ties)
+
+    def _top(
+        self, rows: Ints, k: int, goal: Cells | Floats, hidden: Cells, ties: Ties
+    ) -> tuple[Cells, Floats]:
+        """`goal` is each row's targets, or the bar from which its search starts."""
         if k > self.deepest_top + 1 and len(rows) <= rows_per_block(len(self._order)):
             return super().top(rows, k, hidden, self._by_place(ties))
-        search = self._start(rows, k, targets, ties)
+        search = self._start(rows, k, goal, ties)
         is_blank = ~search.vectors.users.any(axis=1)
         by_panel = self._by_panel(hidden)
         packed = None if self._screen is None else self._screen.packed_users(search)
@@ -116,7 +127,7 @@ class Tiles(Blocks):
         counts[:, where] = blank_ranks(own, hidden.take(at)[0], ties)
         return counts
 
-    def _start(self, rows: Ints, k: int, targets: Cells | None, ties: Ties) -> Search:
+    def _start(self, rows: Ints, k: int, goal: Cells | Floats, ties: Ties) -> Search:
         vectors, n = self._vectors(rows), len(rows)
         best = (
             np.full((n, k), -np.inf, np.float64),
@@ -124,11 +135,11 @@ class Tiles(Blocks):
             np.zeros(n, np.int64),
         )
         priority = self._by_place(ties).priority
-        if targets is None:
-            return Search(vectors, priority, *best, np.full(n, -np.inf, np.float64), None, None)
-        scores = kernels.dots(vectors, user := targets.rows, self._places.take(targets.columns))
+        if not isinstance(goal, Cells):
+            return Search(vectors, priority, *best, goal, None, None)
+        scores = kernels.dots(vectors, user := goal.rows, self._places.take(goal.columns))
         np.minimum.at(bars := np.full(n, np.inf, np.float64), user, scores)
-        return Search(vectors, priority, *best, bars, targets.offsets, scores)
+        return Search(vectors, priority, *best, bars, goal.offsets, scores)
 
     def _search(self, search: Search, packed: object, hidden: ByPanel, active: Ints) -> None:
         """Take users through the items until each is done, by the screen wherever it pays."""

@@ -16,6 +16,7 @@ class Ordered(Scorer, ABC):
     """A column's position is its rank, from 0, in a row where nothing is hidden."""
 
     most_rows, deepest_top, complete = 1 << 13, 0, True
+    holds_rows = False
 
     def __init__(self, n: int) -> None:
         self._n = n

@@ -10,7 +10,7 @@ class Repeated(Scorer):
     def __init__(self, inner: Scorer, rows: Ints) -> None:
         self._inner, self._rows = inner, rows
         self.most_rows, self.deepest_top = inner.most_rows, inner.deepest_top
-        self.complete = inner.complete
+        self.complete, self.holds_rows = inner.complete, inner.holds_rows
 
     def fetched(self, rows: Ints) -> Scorer:
         return Repeated(self._inner.fetched(self._rows[rows]), self._rows)

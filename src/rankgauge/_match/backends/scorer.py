@@ -57,6 +57,7 @@ class Scorer(Protocol):
     # If not, only some columns have a score. `top` then gives all that can reach rank k, in any
     # order, `pairs` gives NaN for the others, and `ranks` is never asked.
     complete: bool
+    holds_rows: bool = True  # `ranks` takes memory for every score of the rows of a call
 
     def fetched(self, rows: Ints) -> "Scorer":
         """Return the scorer for one batch. This alone runs on the caller's thread."""
@@ -68,6 +69,12 @@ class Scorer(Protocol):
         self, rows: Ints, k: int, targets: Cells, hidden: Cells, ties: Ties
     ) -> tuple[Cells, Floats]:
         """Like `top`, but a row may end after the last target that reaches its k-th score."""
+        return self.top(rows, k, hidden, ties)
+
+    def top_from(
+        self, rows: Ints, k: int, bars: Floats, hidden: Cells, ties: Ties
+    ) -> tuple[Cells, Floats]:
+        """Like `top`, but a row may end after the last score that reaches its bar."""
         return self.top(rows, k, hidden, ties)
 
     def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rankgauge._core.cases import Owners
 from rankgauge._core.ids import Ids
+from rankgauge._core.types import Floats, Ints
 from rankgauge._match.backends.repeated import Repeated
 from rankgauge._match.backends.scorer import Scorer
 from rankgauge._match.models.candidates import RankableItems, RankingTask
@@ -26,6 +27,9 @@ class ByCase(Model):
     @property
     def _shape(self) -> tuple[int, int | None]:
         return len(self._rows), self._model._shape[1]
+
+    def _reported(self, rows: Ints, scores: Floats) -> Floats:
+        return self._model._reported(self._rows[rows], scores)
 
     def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
         own = copy(task)

@@ -45,6 +45,7 @@ class Documents(Model):
 
     def __init__(self, chunks: Model) -> None:
         self._chunks, self._user_ids = chunks, chunks._user_ids
+        self._wording = chunks._wording
 
     @property
     def _shape(self) -> tuple[int | None, int | None]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rankgauge._core.errors import InputError, counted, quoted
 from rankgauge._core.ids import Ids
 from rankgauge._core.threads import Limited
+from rankgauge._core.types import Floats, Ints
 from rankgauge._match.backends.blocks import precision_of
 from rankgauge._match.backends.scorer import Scorer
 from rankgauge._match.models.candidates import RankableItems, RankingTask
@@ -30,6 +31,10 @@ class Model(Named):
     @abstractmethod
     def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
         """Return the items that may be ranked, and the back end that scores them."""
+
+    def _reported(self, rows: Ints, scores: Floats) -> Floats:
+        """Turn the back end's scores, one in each of these rows, into those that people are shown."""
+        return scores
 
     def _threading(self) -> AbstractContextManager[Limited]:
         """Hold while the model is ranked. It gives a wrapper for each job."""

@@ -1,6 +1,7 @@
 """The ids of a model's rows and columns, and whether the other inputs speak of the same."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 from rankgauge._core.errors import ConfigError, InputError, counted
 from rankgauge._core.ids import Ids, Lookup
@@ -8,11 +9,19 @@ from rankgauge._match.plan import Plan
 from rankgauge._match.truth import UserItems, check_within
 from rankgauge._read.context import RowUsers
 
-WHERE = (
-    "to rankgauge.Factors or Scores, as in Factors(model.user_factors, model.item_factors, "
-    "user_ids=..., item_ids=...), or save arrays of those names in the .npz file."
-)
-_NAME_USERS = f"Pass user_ids= {WHERE}"
+
+class Wording(NamedTuple):
+    """What a model calls its id maps, and where they are given."""
+
+    users: str = "user_ids"
+    items: str = "item_ids"
+    to: str = (
+        "rankgauge.Factors or Scores, as in Factors(model.user_factors, model.item_factors, "
+        "user_ids=..., item_ids=...)"
+    )
+
+    def advice(self, name: str) -> str:
+        return f"{name}= to {self.to}, or save an array of that name in the .npz file."
 
 
 class Named(ABC):
@@ -22,6 +31,7 @@ class Named(ABC):
     _item_ids: Ids | None = None
     _needs_train = True  # without it, seen items would be ranked by mistake
     _serves_all = False  # its users and items are taken from the other inputs
+    _wording = Wording()
     _check_items = "Check item_ids."  # the advice where another input has none of its items
 
     @property
@@ -35,7 +45,8 @@ def model_users(model: Named, plan: Plan, rows: RowUsers) -> Ids:
     n, n_items = model._shape
     if model._user_ids is not None:
         return model._user_ids
-    held = plan.held
+    held, words = plan.held, model._wording
+    name_users = f"Pass {words.advice(words.users)}"
     if n is None and plan.row_cases is not None:
         n = len(plan.row_cases) - rows.first
     if n is None and rows.given is not None:
@@ -45,11 +56,11 @@ def model_users(model: Named, plan: Plan, rows: RowUsers) -> Ids:
         )
     if n == 0:
         raise InputError("There are no users: the model has no rows.")
-    n = _rows_implied(held, plan.only) - rows.first if n is None else n
+    n = _rows_implied(held, plan.only, name_users) - rows.first if n is None else n
     if rows.whole and rows.given is None:
         for one in held:
             if not one.positional:
-                check_within(one.owners.ids, one.name, n, "the model", _NAME_USERS)
+                check_within(one.owners.ids, one.name, n, "the model", name_users)
             elif len(one.users) != n:
                 transposed = one.n_columns == n or len(one.users) == n_items
                 raise InputError(
@@ -59,7 +70,7 @@ def model_users(model: Named, plan: Plan, rows: RowUsers) -> Ids:
                     + (
                         "Is one transposed, or are users and items swapped?"
                         if transposed
-                        else "If the model lacks some users, pass user_ids=."
+                        else f"If the model lacks some users, pass {words.users}=."
                     )
                 )
     rows.expect(n)
@@ -69,6 +80,7 @@ def model_users(model: Named, plan: Plan, rows: RowUsers) -> Ids:
 def model_items(model: Named, n: int, plan: Plan) -> Lookup:
     """Name the model's columns, and check that the other inputs speak of the same items."""
     items = Lookup(Ids.of_range(0, n) if model._item_ids is None else model._item_ids)
+    own = model._wording.items
     if not n:
         raise InputError("The model has no items.")
     for one in plan.held:
@@ -76,34 +88,34 @@ def model_items(model: Named, n: int, plan: Plan) -> Lookup:
             raise InputError(
                 f"The model has {counted(n, 'item')} and {one.name} has {one.n_columns:,} columns. "
                 "They pair by position, so they must be equally many. If the model lacks some "
-                "items, pass item_ids=."
+                f"items, pass {own}=."
             )
         if model._item_ids is not None and one.n_columns == n:
-            _check_columns_are_ids(items, one)
+            _check_columns_are_ids(items, one, own)
         check_overlap(items, one.lists.items, one.name, model)
     return items
 
 
-def _check_columns_are_ids(items: Lookup, matrix: UserItems) -> None:
+def _check_columns_are_ids(items: Lookup, matrix: UserItems, own: str) -> None:
     """Refuse what is most likely the matrix that a model with id maps was trained on."""
     if (items.find(Ids.of_range(0, len(items))) < 0).any():
         raise InputError(
             f"{matrix.name} is a matrix, so its items are 0 to {len(items) - 1:,}, but the model's "
-            f"item_ids are others: {items.ids.sample()}. Give {matrix.name} by id, as a table or a "
-            "dict, or leave out item_ids and give everything by position."
+            f"{own} are others: {items.ids.sample()}. Give {matrix.name} by id, as a table or a "
+            f"dict, or leave out {own} and give everything by position."
         )
 
 
 def check_overlap(items: Lookup, others: Ids, name: str, model: Named) -> None:
     if len(others) and not any((items.find(part) >= 0).any() for part in (others[:1000], others)):
+        name_items = f"Pass {model._wording.advice(model._wording.items)}"
         raise InputError(
             f"There is no item in common: the model has {items.ids.sample()}, and {name} has "
-            f"{others.sample()}. "
-            + (f"Pass item_ids= {WHERE}" if model._item_ids is None else model._check_items)
+            f"{others.sample()}. " + (name_items if model._item_ids is None else model._check_items)
         )
 
 
-def _rows_implied(held: list[UserItems], only: Lookup | None) -> int:
+def _rows_implied(held: list[UserItems], only: Lookup | None, advice: str) -> int:
     """Count the users of a model that cannot say: the rows of a matrix, or else up to the last id."""
     for one in held:
         if one.positional:
@@ -120,6 +132,6 @@ def _rows_implied(held: list[UserItems], only: Lookup | None) -> int:
     if ids.spans is not None or ids.keys.min(initial=0) < 0 or n > 2**28:
         raise InputError(
             f"The model's users are row numbers, but the other inputs have {ids.sample()}. "
-            + _NAME_USERS
+            + advice
         )
     return n

@@ -17,7 +17,6 @@ from rankgauge._core.rules import Order
 from rankgauge._core.threads import in_parts
 from rankgauge._core.types import Bools, Floats, Ints
 from rankgauge._match.backends.blocks import rows_per_block
-from rankgauge._match.backends.orders import Ordered
 from rankgauge._match.backends.scorer import Cells, NoScore, Scorer
 from rankgauge._match.lists import Matched, Users, match
 from rankgauge._match.models.by_case import ByCase
@@ -71,7 +70,7 @@ def batch_size(
     size = scorer.most_rows
     if pools is not None and not task.is_expected:
         size = BATCH_ITEMS // (pools.usual_size + 1)
-    elif isinstance(scorer, Ordered):  # it holds no rows of scores
+    elif not scorer.holds_rows:
         listed = min(task.depth or len(rankable), len(rankable)) if task.reads_lists else 1
         size = BATCH_ITEMS // listed
     elif not _by_top(task, scorer):

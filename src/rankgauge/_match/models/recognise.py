@@ -3,7 +3,8 @@
 import sys
 from typing import Any
 
-from rankgauge._core.errors import InputError
+from rankgauge._core.errors import ConfigError, InputError
+from rankgauge._match.models.embeddings import Embeddings
 from rankgauge._match.models.factors import Factors
 from rankgauge._match.models.model import Model
 from rankgauge._match.models.neighbours import Approximate, Neighbours
@@ -32,13 +33,17 @@ def as_model(source: Any) -> Model | None:
 
 
 def _saved(saved: SavedModel) -> Model:
-    arrays = dict(saved.arrays)
+    arrays = saved.arrays
     try:
-        if "user_factors" in arrays and "item_factors" in arrays:
-            arrays.pop("scores", None)
-            return Factors(**arrays)
+        if "user_factors" in arrays:
+            more = {key: arrays.get(key) for key in ("item_bias", "user_ids", "item_ids")}
+            return Factors(arrays["user_factors"], arrays["item_factors"], **more)
+        if "queries" in arrays:
+            ids = {key: arrays.get(key) for key in ("query_ids", "doc_ids")}
+            similarity = str(arrays.get("similarity", "cosine"))
+            return Embeddings(arrays["queries"], arrays["documents"], similarity=similarity, **ids)
         return Scores(
             arrays["scores"], user_ids=arrays.get("user_ids"), item_ids=arrays.get("item_ids")
         )
-    except InputError as error:
+    except (InputError, ConfigError) as error:
         raise InputError(f"{saved.name}: {error}") from None

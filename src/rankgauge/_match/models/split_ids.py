@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from rankgauge._core.errors import InputError, counted
 from rankgauge._core.ids import Ids
-from rankgauge._match.models.names import WHERE, Named
+from rankgauge._match.models.names import Named, Wording
 from rankgauge._match.plan import Plan
 from rankgauge._read.context import RowUsers
 
@@ -17,21 +17,22 @@ def with_split_ids(model: M, plan: Plan, rows: RowUsers) -> M:
         return model
     (n_users, n_items), model = model._shape, copy(model)
     if model._item_ids is None:
-        model._item_ids = _fitting(plan.split.items, n_items, "item")
+        model._item_ids = _fitting(plan.split.items, n_items, "item", model._wording)
     if model._user_ids is None and rows.given is None and plan.row_cases is None:
         users = plan.split.users
         if rows.whole or n_users is None:
-            model._user_ids = _fitting(users, n_users, "user")
+            model._user_ids = _fitting(users, n_users, "user", model._wording)
         else:  # the next rows, of an accumulator
             rows.given = users
     return model
 
 
-def _fitting(ids: Ids, n: int | None, noun: str) -> Ids:
+def _fitting(ids: Ids, n: int | None, noun: str, words: Wording) -> Ids:
     if n not in (None, len(ids)):
+        own = words.users if noun == "user" else words.items
         raise InputError(
-            f"The model has {counted(n, noun)} and no {noun}_ids, so it would take the split's, but "
-            f"the split's train has {len(ids):,}. Train it on split.matrix(), or pass {noun}_ids= "
-            f"{WHERE}"
+            f"The model has {counted(n, noun)} and no {own}, so it would take the split's, but "
+            f"the split's train has {len(ids):,}. Train it on split.matrix(), or pass "
+            + words.advice(own)
         )
     return ids

@@ -1,6 +1,7 @@
 """A model's best items as lists, by the same steps that rank it for an evaluation."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -35,11 +36,16 @@ def _best(
     k, order = min(task.depth, len(rankable)), task.plan.rules.order
     if pools is not None or not scorer.complete:
         lists = scored_lists(task, rankable, scorer, pools, rows, users, seen)
-        return _cut(lists, k, order), users.tallies
-    with naming(users.ids, rankable):
-        cells, scores = scorer.top(rows, k, cells_of(seen), rankable.ties(order))
-    lists = Lists(users.ids, cells.offsets, rankable.ids[cells.columns], scores)
-    return lists.where(cells.columns != EMPTY), users.tallies
+        lists = _cut(lists, k, order)
+    else:
+        with naming(users.ids, rankable):
+            cells, scores = scorer.top(rows, k, cells_of(seen), rankable.ties(order))
+        lists = Lists(users.ids, cells.offsets, rankable.ids[cells.columns], scores)
+        lists = lists.where(cells.columns != EMPTY)
+    assert lists.values is not None
+    return replace(
+        lists, values=task.model._reported(rows[lists.rows], lists.values)
+    ), users.tallies
 
 
 def _cut(lists: Lists, k: int, order: Order) -> Lists:
