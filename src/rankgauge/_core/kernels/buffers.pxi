@@ -61,10 +61,13 @@ cdef class Buffers:
     cdef int64_t[::1] keys, spans
     cdef double[::1] values
     cdef uint8_t[::1] data
-    cdef int64_t n, n_spans, n_values, n_bytes
+    cdef int64_t n, n_spans, n_values, n_bytes, full
     cdef bint textual
 
-    def __cinit__(self, int64_t size):
+    def __cinit__(self, int64_t full):
+        """Start small: the first write to a large array clears a huge page, which takes 0.1 ms."""
+        cdef int64_t size = min(full, 12_000)
+        self.full = full
         self.keys, self.spans = np.empty(size, np.int64), np.empty(size, np.int64)
         self.values, self.data = np.empty(size), np.empty(BLOCK * size, np.uint8)
 
@@ -92,7 +95,7 @@ cdef class Buffers:
 
     cdef inline int reserve(self, int64_t more) except -1:
         if self.n + more > self.keys.shape[0]:
-            self.grow(max(2 * self.keys.shape[0], self.n + more))
+            self.grow(max(2 * self.keys.shape[0], self.n + more, self.full))
         return 0
 
     cdef inline void fill_spans(self) noexcept:
@@ -104,7 +107,7 @@ cdef class Buffers:
         cdef int64_t n = self.n, end = self.n_bytes + max(length, BLOCK)
         if key_of(<uint8_t*>owner, text, length, &self.keys[n]):
             if end > self.data.shape[0]:
-                self.grow_data(2 * end)
+                self.grow_data(max(2 * end, BLOCK * self.full))
             if self.n_spans < n:
                 self.fill_spans()
             self.spans[n], self.n_spans, self.n_bytes = (end - length) << SPAN_BITS | length, n + 1, end
