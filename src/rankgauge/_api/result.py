@@ -103,13 +103,15 @@ class Result(Summed):
         Its segments are `by`, or else the length of history if that is known. The page holds some
         users' and items' ids and names, unless `ids` is false.
         """
-        return self._page(by, "", ids)
+        from rankgauge._show.report.page import page
+
+        return page(self._report(by, ids))
 
     def plot(self, *, by: Any = None) -> list["Figure"]:
         """Return the report's charts as Matplotlib figures. It needs the "report" extra."""
         from rankgauge._show.report.figures import figures
 
-        return figures(self._report(by, ""))
+        return figures(self._report(by, False))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file with each user's values, truth and hits, and the definitions."""
@@ -154,15 +156,10 @@ class Result(Summed):
     def _segments(self, by: Any) -> list["Means"]:
         return [] if by is None else segment_means(label_prefix(by), self.by(by))
 
-    def _report(self, by: Any, name: str, ids: bool = False) -> "Report":
+    def _report(self, by: Any, ids: bool) -> "Report":
         from rankgauge._api.report.result import result_report
 
-        return result_report(self, by, name, ids)
-
-    def _page(self, by: Any, name: str, ids: bool) -> str:
-        from rankgauge._show.report.page import page
-
-        return page(self._report(by, name, ids))
+        return result_report(self, by, "", ids)
 
 
 def is_of_catalog(column: MetricDefinition) -> bool:

@@ -28,7 +28,7 @@ from rankgauge._cli.output import (
     warn,
 )
 from rankgauge._cli.process import cleaning_up_on_signals, without_panic_text
-from rankgauge._cli.report import check_no_ids, no_ids_flag
+from rankgauge._cli.report import check_no_ids, no_ids_flag, result_page
 from rankgauge._core.errors import ConfigError, printable
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics, resolve_all
 from rankgauge._score.notes import worth_saying
@@ -111,7 +111,11 @@ def evaluate(
 
     # This may fail, so nothing is written before it.
     with without_panic_text():
-        shown = _shown(result, form, inputs.by, system_name(rankings), not no_ids)
+        if form == "html":
+            name = system_name(rankings)
+            shown = result_page(result, evaluator, name, inputs.rankings[0], inputs.by, not no_ids)
+        else:
+            shown = _shown(result, form, inputs.by)
         by_item = None if item_suffix is None else table_file(result.per_item(), item_suffix)
     if by_item is not None:
         emit(by_item, per_item)
@@ -131,9 +135,7 @@ def evaluate(
     return int(bool(limits) and any_broken(limits, result))
 
 
-def _shown(result: Result, form: str, by: str | None, name: str, ids: bool) -> str:
-    if form == "html":
-        return result._page(by, name, ids)
+def _shown(result: Result, form: str, by: str | None) -> str:
     if form in ("markdown", "latex"):
         return result.to_markdown(by=by) if form == "markdown" else result.to_latex(by=by)
     if form == "trec":

@@ -319,7 +319,7 @@ class Comparison(Mapping[tuple[str, str], Difference]):
         from rankgauge._api.report.comparison import comparison_report
 
         by = "history" if by is None and self._panel.has_history else by
-        return comparison_report(self, self._findings(by, limits, True, ids), by, ids)
+        return comparison_report(self, self._findings(None, limits, True, ids), by, ids)
 
     def _page(self, by: Any, limits: Limits | None, ids: bool) -> str:
         from rankgauge._show.report.page import page
