@@ -31,6 +31,7 @@ from rankgauge._score.notes import Note
 from rankgauge._version import __version__
 
 if _typing.TYPE_CHECKING:
+    from rankgauge._api.batches.meter import accumulator
     from rankgauge._api.compare.compare import compare
     from rankgauge._api.compare.comparison import Comparison
     from rankgauge._api.compare.seeds import Seeds
@@ -42,6 +43,7 @@ if _typing.TYPE_CHECKING:
 else:
     # Loaded on first use, so that a plain evaluation starts sooner.
     _LATER = {
+        "accumulator": "_api.batches.meter",
         "compare": "_api.compare.compare",
         "Comparison": "_api.compare.comparison",
         "Seeds": "_api.compare.seeds",
@@ -94,6 +96,7 @@ __all__ = [
     "Split",
     "Table",
     "__version__",
+    "accumulator",
     "backend",
     "compare",
     "evaluate",

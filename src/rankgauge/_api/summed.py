@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from rankgauge._api.flat import flat
 from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
 from rankgauge._score.notes import NO_USERS, Note, unit_of, worth_saying
 from rankgauge._score.totals import Totals
@@ -79,6 +80,10 @@ class Summed(Mapping[str, float]):
         if any(column.key == metric and column.is_geometric for column in self._totals.columns):
             low, high = math.exp(low), math.exp(high) if high < 700 else math.inf
         return Interval(low, high)
+
+    def flat(self, prefix: str = "") -> dict[str, float]:
+        """Return the means under names that every logger takes: "ndcg@10" becomes "ndcg_at_10"."""
+        return flat(self, prefix)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `rankgauge evaluate --format json` prints."""

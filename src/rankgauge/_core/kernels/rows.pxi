@@ -107,3 +107,29 @@ def distinct_places(ids, const int64_t[::1] places, unwanted):
             for i in range(gone_offsets[row], gone_offsets[row + 1]):
                 taken[gone[i]] = False
     return new_offsets, found[:n]
+
+
+def distinct_columns(ids, int64_t width, int64_t padding):
+    cdef const int64_t[::1] offsets = ids[0], keys = ids[1]
+    cdef int64_t row, i, key, n = 0, n_again = 0, bad = -1
+    both_offsets, both = np.zeros((2, offsets.shape[0]), np.int64), np.empty((2, keys.shape[0]), np.int64)
+    cdef int64_t[:, ::1] ends = both_offsets, out = both
+    cdef uint8_t[::1] taken = np.zeros(width, np.uint8)
+    with nogil:
+        for row in range(offsets.shape[0] - 1):
+            for i in range(offsets[row], offsets[row + 1]):
+                key = keys[i]
+                if key == padding or key == -1:
+                    continue
+                if <uint64_t>key >= <uint64_t>width:
+                    bad = i if bad < 0 else bad
+                elif taken[key]:
+                    out[1, n_again] = key
+                    n_again += 1
+                else:
+                    out[0, n], taken[key] = key, True
+                    n += 1
+            ends[0, row + 1], ends[1, row + 1] = n, n_again
+            for i in range(ends[0, row], n):
+                taken[out[0, i]] = False
+    return (both_offsets[0], both[0, :n].copy()), (both_offsets[1], both[1, :n_again].copy()), bad

@@ -57,6 +57,11 @@ class Scores(Model):
     def _is_dense(self) -> bool:
         return not (callable(self._scores) or is_sparse(self._scores))
 
+    @property
+    def _is_bare(self) -> bool:
+        """Whether it is a dense matrix without ids."""
+        return self._is_dense and self._user_ids is None and self._item_ids is None
+
     def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
         width, early, device = self._shape[1], [], task.plan.settings.device
         if width is None:  # only the function knows, and it is asked for no user twice

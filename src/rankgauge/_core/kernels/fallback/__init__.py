@@ -11,7 +11,7 @@ from rankgauge._core.kernels.fallback.group import (
 )
 from rankgauge._core.kernels.fallback.ids import compact, parse, smallest, whole
 from rankgauge._core.kernels.fallback.match import contradicts, find, place
-from rankgauge._core.kernels.fallback.rows import count_in_place, distinct_places
+from rankgauge._core.kernels.fallback.rows import count_in_place, distinct_columns, distinct_places
 from rankgauge._core.kernels.fallback.scan import count, scan
 from rankgauge._core.kernels.fallback.search import (
     INSTRUCTIONS,
@@ -34,6 +34,7 @@ __all__ = [
     "count_in_place",
     "deal",
     "decimals",
+    "distinct_columns",
     "distinct_places",
     "dots",
     "earlier",

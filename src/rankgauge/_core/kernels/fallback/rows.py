@@ -47,3 +47,23 @@ def distinct_places(ids: Pair, places: Ints, unwanted: Pair) -> Pair:
     at = np.flatnonzero((found >= 0) & ~np.isin(cells, gone))
     at = at[np.sort(np.unique(cells[at], return_index=True)[1])]
     return np.searchsorted(at, offsets).astype(np.int64), found[at]
+
+
+def distinct_columns(ids: Pair, width: int, padding: int) -> tuple[Pair, Pair, int]:
+    """Part each row's ids into the columns that come for the first time, and those that come again.
+
+    The padding and -1 are passed over. Also return where the first id stands that is none of these
+    and no column, or else -1.
+    """
+    offsets, keys = ids
+    filled = (keys != padding) & (keys != -1)
+    is_column = filled & (keys.view(np.uint64) < width)
+    at, bad = np.flatnonzero(is_column), np.flatnonzero(filled & ~is_column)
+    rows = np.repeat(np.arange(len(offsets) - 1, dtype=np.int64), np.diff(offsets))
+    is_first = np.zeros(len(at), bool)
+    is_first[np.unique(rows[at] * width + keys[at], return_index=True)[1]] = True
+    first, again = (
+        (np.searchsorted(some, offsets).astype(np.int64), keys[some])
+        for some in (at[is_first], at[~is_first])
+    )
+    return first, again, int(bad[0]) if len(bad) else -1
