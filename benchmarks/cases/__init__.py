@@ -16,6 +16,7 @@ CASES = {
     "pandas": Case("tables:pandas", "a table with ranks, beside RecTools", ".venv-peers-numpy1"),
     "trec": Case("files:trec", "TREC files, beside pytrec_eval"),
     "real-run": Case("files:real_run", "one small real run, as files and dicts, likewise"),
+    "scored-rows": Case("scored_rows:scored_rows", "scores and labels, beside scikit-learn"),
     "command": Case("files:command", "the whole command, beside importing NumPy and Polars"),
     "gowalla": Case("models:gowalla", "factors trained on real check-ins, beside implicit"),
     "als": Case("models:als", "factors trained on synthetic clicks, likewise"),

@@ -107,7 +107,8 @@ class Lists:
 
     def count(self, marked: Bools) -> Ints:
         """Count each user's marked items."""
-        return np.diff(np.searchsorted(np.flatnonzero(marked), self.offsets))
+        assert len(marked) == len(self.items)
+        return kernels.count_marks(self.offsets, marked)
 
     def merged(self) -> "Lists":
         """Join the rows of each user, who stay in the order of their first rows."""

@@ -15,6 +15,7 @@ from rankgauge._core.spellings import known_otherwise
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Bools, Floats, Ints
 from rankgauge._match import signs
+from rankgauge._match.aligned import are_aligned, depth_of, found_within
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import UserItems
 from rankgauge._match.whole_lists import check_whole
@@ -81,10 +82,18 @@ def match(lists: Lists, users: Users, checks: bool = True) -> Matched:
     if by_rank:
         assert lists.ranks is not None
         usual = None if _counts_up(lists.ranks, lists) else -lists.ranks
-    position, empty, surplus = lists.find(truth, usual)
+    # Items that are positions do not repeat, and hold no empty slot.
+    aligned = users.held.account.groups is not None and are_aligned(lists, truth)
+    depth = depth_of(users.plan) if aligned else None
+    if aligned:
+        empty = surplus = np.zeros(len(lists), np.int64)
+        position = np.arange(len(lists.items), dtype=np.int64)
+    else:
+        position, empty, surplus = lists.find(truth, usual)
     n_listed = lists.lengths - empty
     if checks:
         _check(lists, users, position, surplus)
+        users.tallies.add("hits", aligned)  # wherever they stand, none is lost to a wrong id
         check_whole(lists, usual, truth, position, users.plan, users.tallies)
 
     def scores_for(order: Order) -> Floats | None:
@@ -98,6 +107,8 @@ def match(lists: Lists, users: Users, checks: bool = True) -> Matched:
     @cache
     def found(order: Order) -> Found:
         scores = scores_for(order)
+        if depth is not None and scores is not None:
+            return found_within(lists, scores, order.ties, depth)
         # Which place of a repeated item counts depends on the order.
         at = lists.find(truth, scores)[0] if scores is not usual and surplus.any() else position
         return Found(

@@ -212,7 +212,7 @@ def plan_around(
 
 def _note_fractions(truth: UserItems, rules: Rules, account: Account) -> None:
     grades = truth.lists.values if truth.n_columns is None or rules.matrix_grades else None
-    if grades is None or (np.trunc(grades) == grades).all():
+    if grades is None or truth.account.whole_grades or (np.trunc(grades) == grades).all():
         return
     if rules.whole_grades:
         account.assume(
@@ -246,9 +246,10 @@ def check_relevance(plan: Plan) -> None:
     if not len(truth.users):
         raise InputError(f"There are no users: {truth.name} is empty.")
     lists = plan.graded(truth.lists, rules)
-    relevant = relevant_entries(lists, rules.min_grade)
-    if len(lists.items) and (relevant is None or relevant.any()):
-        return
+    for part in lists.cut(0, min(len(lists), 100)), lists:
+        relevant = relevant_entries(part, rules.min_grade)
+        if len(part.items) and (relevant is None or relevant.any()):
+            return
     if not len(lists.items):
         why = "it has no items"
     else:

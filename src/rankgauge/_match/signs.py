@@ -117,12 +117,12 @@ def of_encodings(tallies: Tallies, in_truth: Lookup, *columns: Ids) -> None:
 
 def _own_scores(tallies: Tallies, scores: Floats, truth: Lists, position: Ints) -> None:
     assert truth.values is not None
-    found = np.flatnonzero(position >= 0)
-    for at in found[:8], found:  # the first few settle it for nearly all inputs
+    for among in position[:256], position:  # the first few settle it for nearly all inputs
+        at = np.flatnonzero(among >= 0)
         grades = truth.values[at]
         if (np.abs(scores[position[at]] - grades) > 1e-4 * np.abs(grades)).any():
             return tallies.add("other grades", 1)
-    tallies.add("own scores", len(found))
+    tallies.add("own scores", len(at))
     tallies.add(
         "own scores vary", int(np.count_nonzero(np.diff(grades)[np.diff(truth.rows[at]) == 0]))
     )

@@ -101,7 +101,7 @@ def hold(source: Any, context: ReadContext, matrix_values: bool = False) -> User
         )
     if grades is True and lists.values is None and len(lists.items):
         raise ConfigError(f"grades=True, but {name} holds items without grades.")
-    if lists.values is not None and (lists.values == 1).all():
+    if lists.values is not None and all((x == 1).all() for x in (lists.values[:99], lists.values)):
         lists = replace(lists, values=None)  # which says the same, and saves sorting by grade
     if (
         context.role == "truth"

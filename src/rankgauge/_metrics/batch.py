@@ -94,6 +94,17 @@ class Batch:
         }
         return View(len(truth), columns)
 
+    def ideal_top(self, depth: int) -> View:
+        """The same down to a rank, with grades alone. A long truth is not sorted further."""
+        truth = self.truth
+        if self.binary or truth.values is None or self.min_grade <= 0 or depth < 1:
+            return self.ideal.top(depth)
+        offsets, at = kernels.leading(truth.offsets, truth.values, depth, False, self.min_grade)
+        grades = truth.values[at]
+        user = np.repeat(np.arange(len(truth), dtype=np.int64), np.diff(offsets))
+        columns = {"user": lambda: user, "rank": lambda: earlier(user) + 1, "grade": lambda: grades}
+        return View(len(truth), columns)
+
     @lazy
     def shown(self) -> View:
         """Every item in the lists. A repeated item has its grade at its best rank only."""
@@ -137,7 +148,8 @@ class Batch:
         """The grade of each relevant truth entry; None for all 1."""
         if self.truth.values is None or self.binary:
             return None
-        return np.maximum(self.truth.values, 0)
+        grades = self.truth.values
+        return grades if grades.min(initial=0) >= 0 else np.maximum(grades, 0)
 
     def with_ties(self, ties: str) -> "Batch":
         """Average over the orders of tied items, or put them in the best, worst or reverse one."""

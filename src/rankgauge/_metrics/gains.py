@@ -127,7 +127,7 @@ def _best(batch: Batch, length: Ints, gain: Gain, weight: ByRank) -> Floats:
     relevant = batch.n_relevant
     if batch.gains is None or gain == "binary":
         return up_to(weight, length * (relevant > 0))
-    ideal = batch.ideal
+    ideal = batch.ideal_top(int(length.max(initial=0)))
     best = _discounted(ideal.where(ideal.rank <= length[ideal.user]), None, gain, weight)
     if (length > relevant).any():
         last = ideal.where(ideal.rank == relevant[ideal.user])

@@ -94,7 +94,8 @@ class Account:
     kinds: Kinds | None = None  # of its ids, if it has a column of cases
     groups: Groups | None = None  # of a truth whose items are positions
     index: Any = None  # of its labels, if they are a pandas column
-    many_grades: bool = False  # and they look like scores
+    whole_grades: bool = False  # its labels' type has no fractions
+    many_grades: bool = False  # its labels look like scores
     said: str = ""  # how scores or labels were dealt into queries
     altered: str = ""  # what was done to the lists, on request
     seen: dict[str, Seen] = field(default_factory=dict)

@@ -39,6 +39,7 @@ def read_labels(source: Any, context: ReadContext) -> tuple[Lists, bool]:
     account.shape = account.shape if account.shape.form else labels.shape
     account.groups, account.is_long, account.valued = groups, True, True
     account.index, first = labels.index, np.unique(values[:1000])
+    account.whole_grades = labels.values.dtype.kind != "f"
     fractions = np.count_nonzero(first > np.floor(first))
     account.many_grades = context.grades is None and 2 * fractions > len(first) > 3
     account.said = f"labels of {counted(len(groups.lists), 'user')}, {how}"

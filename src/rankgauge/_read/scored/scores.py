@@ -69,7 +69,7 @@ def read_scores(source: Any, context: ReadContext, truth: Account, users: Lookup
         return replace(lists, values=values)
 
     def jobs() -> Iterator[Callable[[], Lists]]:
-        cuts = np.searchsorted(starts, np.arange(0, starts[-1], 2 * BATCH_ITEMS, dtype=np.int64))
+        cuts = np.searchsorted(starts, np.arange(0, starts[-1], BATCH_ITEMS, dtype=np.int64))
         for first, last in pairwise(sorted({0, *cuts.tolist(), len(queries)})):
             yield partial(batch, first, last)
 

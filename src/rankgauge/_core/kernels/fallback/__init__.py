@@ -10,6 +10,7 @@ from rankgauge._core.kernels.fallback.group import (
     totals,
 )
 from rankgauge._core.kernels.fallback.ids import compact, parse, smallest, whole
+from rankgauge._core.kernels.fallback.leading import count_marks, leading
 from rankgauge._core.kernels.fallback.match import contradicts, find, place
 from rankgauge._core.kernels.fallback.rows import count_in_place, distinct_columns, distinct_places
 from rankgauge._core.kernels.fallback.scan import count, scan
@@ -32,6 +33,7 @@ __all__ = [
     "contradicts",
     "count",
     "count_in_place",
+    "count_marks",
     "deal",
     "decimals",
     "distinct_columns",
@@ -40,6 +42,7 @@ __all__ = [
     "earlier",
     "factorize",
     "find",
+    "leading",
     "outcome",
     "parse",
     "place",
