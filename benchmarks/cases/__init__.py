@@ -14,6 +14,7 @@ CASES = {
     "lists": Case("objects:lists", "Python lists, beside a loop over sets"),
     "dicts": Case("objects:dicts", "dicts with text ids, beside pytrec_eval"),
     "pandas": Case("tables:pandas", "a table with ranks, beside RecTools", ".venv-peers-numpy1"),
+    "split": Case("splits:split", "a log in pandas, beside the same split by hand"),
     "trec": Case("files:trec", "TREC files, beside pytrec_eval"),
     "real-run": Case("files:real_run", "one small real run, as files and dicts, likewise"),
     "scored-rows": Case("scored_rows:scored_rows", "scores and labels, beside scikit-learn"),

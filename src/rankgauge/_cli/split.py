@@ -83,7 +83,7 @@ def split(
             seed=seed,
             columns=_columns("--column", columns),
         )
-        text = made._text([note for note in made._notes.values() if not note.warns])
+        text = made._text([note for note in made._remarks.values() if not note.warns])
     click.echo("\n".join(made._how_read()), err=True)
     warn(made._notes.values(), strict)
     if output is not None:

@@ -61,7 +61,8 @@ class InputChecks:
             own = name if role == "rankings" else role
             if not len(ours) and role != "train":
                 raise InputError(f"There are no users: {own} is empty.")
-            if len(ours) and not shared:
+            # A split's sides belong together even if no user is in both, as with sessions.
+            if len(ours) and not shared and not (role == "train" and plan.split):
                 one, other = [(own, ours), (plan.truth.name, truths)][
                     :: -1 if role == "train" else 1
                 ]

@@ -7,11 +7,15 @@ import numpy as np
 from rankgauge._api.split.rule import Rule
 from rankgauge._core.errors import InputError, counted, quoted
 from rankgauge._core.types import Bools
+from rankgauge._read.logs.clock import PLAIN
 from rankgauge._read.logs.log import Log
 from rankgauge._read.logs.time_column import hints_at_order
 from rankgauge._read.tables.columns import flag
 from rankgauge._read.tables.unused import is_time
+from rankgauge._read.times import Duration
 from rankgauge._score.notes import Note
+
+_IN_RECORDS = "A time inside the records of a list is not read: give each record a row of its own."
 
 
 def no_time(log: Log) -> InputError:
@@ -19,6 +23,8 @@ def no_time(log: Log) -> InputError:
     shape = context.account.shape
     if shape.fields.get("item") == "2" and _are_times(log):
         fix = f"If column 2 holds the time, and not the item, add {flag('time', '2')}."
+    elif any(map(hints_at_order, log.dropped)):
+        fix = _IN_RECORDS
     elif shape.unused:
         others = ", ".join(map(quoted, shape.unused[:30]))
         fix = f"Beside the user and the item it has {others}. Name one with {flag('time')}."
@@ -47,14 +53,25 @@ def of_reading(log: Log, rule: Rule) -> dict[str, Note]:
             )
         elif rule.by == "last":
             likely = [name for name in account.shape.unused if hints_at_order(name)]
-            fix = f" To go by {' or '.join(map(quoted, likely[:5]))}, add "
-            fix += f"{flag('time', likely[0] if len(likely) == 1 else 'NAME')}."
+            name = likely[0] if len(likely) == 1 else "NAME"
+            fix = (
+                f" If {' or '.join(map(quoted, likely[:5]))} holds the whole time, add "
+                f"{flag('time', name)}; to keep the order, {flag('time', '')}."
+            )
+            fix = f" {_IN_RECORDS}" if set(likely) & set(log.dropped) else fix
             notes["no_times"] = Note(
                 1,
                 f"{place} has no time column, so a user's last rows are the last in the order "
                 f"given.{fix * bool(likely)}",
                 bool(likely),
             )
+    if log.times and log.times.form == PLAIN and isinstance(rule.test, Duration):
+        notes["plain_times"] = Note(
+            1,
+            f"The times of {place} are too small to be dates, and were taken for seconds. If they "
+            "are not, give the cut as a number, with at= (--at).",
+            True,
+        )
     if guesses := remarks.get("assumed"):
         notes["assumed"] = Note(len(guesses), " ".join(guesses), False)
     if account.encoding:
@@ -89,6 +106,16 @@ def of_cut(marked: Bools, rule: Rule) -> dict[str, Note]:
     message = (
         f"Test has {n / len(marked):.1%} of the rows, since equal times stay on one side. "
         "at= (--at) chooses another cut."
+    )
+    return {"equal_times": Note(n, message, False)}
+
+
+def of_ties(n: int, rule: Rule) -> dict[str, Note]:
+    if rule.by != "last" or not n:
+        return {}
+    message = (
+        f"For {counted(n, 'user')}, the last time in train is also the first in test, so the order "
+        "of the rows decided."
     )
     return {"equal_times": Note(n, message, False)}
 

@@ -74,7 +74,7 @@ class Rule:
             assert log.times is not None
             return self._by_time(log.times, log.context.place)
         if isinstance(self.test, int):
-            marked = rows.last_rows(log.users, log.times and log.times.values, self.test)
+            marked = rows.last_rows(log.users, log.times.values if log.times else None, self.test)
         else:
             assert isinstance(self.test, Fraction)
             marked = rows.random_rows(log.users, log.items, self.test, self.seed)
@@ -184,8 +184,7 @@ def _ticks(at: Times, times: Times, place: str) -> int:
         )
     if times.zone and not at.zone:
         wall = dt.datetime(1970, 1, 1) + dt.timedelta(seconds=math.floor(seconds))
-        offset = wall.replace(tzinfo=times.tzinfo()).utcoffset() or dt.timedelta()
-        if hasattr(zone := times.tzinfo(), "localize"):  # pytz's, as pandas 2 has them
-            offset = zone.localize(wall).utcoffset()
-        seconds -= int(offset.total_seconds())
+        zone: Any = times.tzinfo()  # pytz's, in pandas 2, must be asked to localize
+        moment = zone.localize(wall) if hasattr(zone, "localize") else wall.replace(tzinfo=zone)
+        seconds -= int(moment.utcoffset().total_seconds())
     return math.ceil(seconds * times.per_second)

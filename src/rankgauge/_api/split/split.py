@@ -64,7 +64,7 @@ def split(
     [('ann', 'c'), ('bob', 'a')]
     """
     rule = Rule.of(by, test, at, core, seed)
-    read = read_log(log, {} if columns is None else checked_columns(columns), rule.by != "random")
+    read = read_log(log, _columns(columns), rule.by != "random")
     if rule.by == "time" and read.times is None:
         raise remarks.no_time(read)
     line, notes, kept = how_read(read), remarks.of_reading(read, rule), None
@@ -80,9 +80,19 @@ def split(
         notes |= remarks.of_core(whole, read, rule.core)
     marked = rule.marked(read)
     notes |= remarks.of_cut(marked, rule)
-    result = Split(*parted(read, kept, marked), str(rule), line, notes)
+    result = Split(*parted(read, kept, marked), rule, line, notes)
     warn_of(notes.values(), stacklevel=2)
     return result
+
+
+def _columns(columns: Any) -> dict[str, str]:
+    named = {} if columns is None else checked_columns(columns)
+    for field in sorted(named.keys() - {"user", "item", "time"}):
+        raise ConfigError(
+            f'A split reads the columns "user", "item" and "time", and keeps all others. Name the '
+            f"{field}'s where the split is evaluated."
+        )
+    return named
 
 
 class Split(Parted):
@@ -93,7 +103,7 @@ class Split(Parted):
     """
 
     def __init__(
-        self, train: Side, test: Side, rule: str, line: str, notes: Mapping[str, Note]
+        self, train: Side, test: Side, rule: Rule, line: str, notes: Mapping[str, Note]
     ) -> None:
         self._train, self._test, self._rule, self._line, self._notes = (
             train,
@@ -126,7 +136,7 @@ class Split(Parted):
     @property
     def notes(self) -> Mapping[str, Note]:
         """By code, what was counted: "cold_users", "cold_items", "repeats", "train_after_test", ..."""
-        return {**self._notes, **self._summary.notes}
+        return {**self._remarks, **self._summary.notes}
 
     def matrix(self, values: str | None = None) -> Any:
         """Return train as a SciPy CSR matrix of users x items, as implicit takes it.
@@ -155,17 +165,17 @@ class Split(Parted):
         """
         sides = {"train": self._train, "test": self._test}
         rows = {name: len(side.table) for name, side in sides.items()}
-        about = {"rows": rows, "rule": self._rule, "log": self._line}
+        about = {"rows": rows, "rule": str(self._rule), "log": self._line}
         saved.write(folder, sides, dict(zip(("user", "item"), self._ids, strict=True)), about)
 
     def __repr__(self) -> str:
-        return "\n".join([*self._how_read(), self._text(list(self._notes.values()))])
+        return "\n".join([*self._how_read(), self._text(list(self._remarks.values()))])
 
     def _repr_html_(self) -> str:
         shares = Grid(("", "share", ""), self._summary.rows, "lrl")
-        notes = list(self._notes.values())
+        notes = list(self._remarks.values())
         grids = [self._summary.sizes, shares]
-        return as_html(Document(grids, [self._rule], notes=notes, inputs=self._how_read()))
+        return as_html(Document(grids, [str(self._rule)], notes=notes, inputs=self._how_read()))
 
     def _how_read(self) -> list[str]:
         return input_lines({"log": self._line})
@@ -173,12 +183,17 @@ class Split(Parted):
     def _text(self, notes: list[Note]) -> str:
         sizes = self._summary.sizes
         blocks = [
-            [printable(self._rule)],
+            [printable(str(self._rule))],
             aligned([sizes.header, *sizes.rows], sizes.align),
             aligned(self._summary.rows, "lrl"),
             note_lines(notes),
         ]
         return "\n\n".join("\n".join(lines) for lines in blocks if lines)
+
+    @property
+    def _remarks(self) -> dict[str, Note]:
+        """The notes that the summary's table does not show."""
+        return {**self._notes, **remarks.of_ties(self._summary.tied, self._rule)}
 
     @cached_property
     def _summary(self) -> Summary:

@@ -9,7 +9,7 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import kernels
 from rankgauge._core.types import Ints
 from rankgauge._read.logs.clock import Times
-from rankgauge._read.logs.leaks import both_sides, later_rows
+from rankgauge._read.logs.leaks import later_rows, together
 from rankgauge._read.logs.sides import Side
 from rankgauge._read.logs.stamps import stamps_of
 from rankgauge._score.notes import Note, leak_note
@@ -44,6 +44,7 @@ _MEANINGS = {
 class Summary:
     sizes: Grid
     shares: dict[str, Share]
+    tied: int  # users whose last time in train is their first in test
 
     @classmethod
     def of(cls, train: Side, test: Side) -> "Summary":
@@ -70,6 +71,7 @@ class Summary:
                 int(repeats.sum()), n_test, "test rows hold an item that the user has in train"
             ),
         }
+        tied = 0
         header = ["", "rows", "users", "items"]
         rows = [
             [name, *(f"{count:,}" for count in (size, users[at].sum(), items[at].sum()))]
@@ -77,12 +79,13 @@ class Summary:
         ]
         if times := _times(train, test):
             header += ["from", "to"]
-            for row, one in zip(rows, times, strict=True):
-                row += [one.text(int(one.values.min())), one.text(int(one.values.max()))]
+            for row, ends in zip(rows, _ends(times), strict=True):
+                row += ends
+            tied = _tied_users(user[:n], user[n:], n_users, *times)
             shares["train_after_test"] = Share(
                 later_rows(*times), n, "train rows are later than the first of test"
             )
-        return cls(Grid(header, rows, "lrrrll"[: len(header)]), shares)
+        return cls(Grid(header, rows, "lrrrll"[: len(header)]), shares, tied)
 
     @property
     def rows(self) -> list[tuple[str, str, str]]:
@@ -109,9 +112,25 @@ def _numbers(train: Side, test: Side, field: str) -> tuple[Ints, int]:
     return numbers, len(firsts)
 
 
+def _ends(times: tuple[Times, Times]) -> list[list[str]]:
+    """Write each side's first and last time, as dates alone if none has a time of day."""
+    ends = [[one.text(int(at)) for at in (one.values.min(), one.values.max())] for one in times]
+    if all(" 00:00:00" in text for pair in ends for text in pair):
+        return [[text.partition(" ")[0] for text in pair] for pair in ends]
+    return ends
+
+
+def _tied_users(in_train: Ints, in_test: Ints, n_users: int, train: Times, test: Times) -> int:
+    limits = np.iinfo(np.int64)
+    last, first = np.full(n_users, limits.min, np.int64), np.full(n_users, limits.max, np.int64)
+    np.maximum.at(last, in_train, train.values)
+    np.minimum.at(first, in_test, test.values)
+    return int(np.count_nonzero(last == first))
+
+
 def _times(train: Side, test: Side) -> tuple[Times, Times] | None:
     if train.times and test.times:
         return train.times, test.times
     if not (name := train.columns["time"]):
         return None
-    return both_sides([stamps_of(train.column(name))], [stamps_of(test.column(name))])
+    return together([stamps_of(train.column(name))], [stamps_of(test.column(name))])

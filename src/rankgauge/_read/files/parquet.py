@@ -242,6 +242,8 @@ def _sample(pl: Any, cells: Any) -> list[Any]:
         return list(cells.to_list())
     if isinstance(cells.dtype, getattr(pl, "Map", ())):
         return [{}] * len(cells)
+    if isinstance(cells.dtype, pl.Datetime | pl.Date):  # any date shows what the column holds
+        return [None if null else "1970-01-01" for null in cells.is_null()]
     return [None] * len(cells)
 
 

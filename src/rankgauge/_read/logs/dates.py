@@ -129,8 +129,8 @@ def _numbers(digits: Bytes, found: re.Match[str]) -> dict[str, Any]:
             for at in range(start + 1, end):
                 parts[name] *= 10
                 parts[name] += digits[:, at]
-    if name := found.groupdict().get("name"):
-        month = [month[:3] for month in _MONTHS.split()].index(name[:3].lower()) + 1
+    if written := found.groupdict().get("name"):
+        month = [month[:3] for month in _MONTHS.split()].index(written[:3].lower()) + 1
         parts["m"] = np.full(len(digits), month, np.int32)
     return parts
 

@@ -45,19 +45,22 @@ class Watch(Wanted):
 def tally_leaks(train: Watch, test: Watch, tallies: Tallies) -> None:
     sides = (train.known, test.known) if train.known and test.known else None
     if sides is None and train.stamps and test.stamps and not (train.faulty or test.faulty):
-        sides = both_sides(train.stamps, test.stamps)
+        sides = _apart(train.stamps, test.stamps) or together(train.stamps, test.stamps)
     if sides and (n := later_rows(*sides)):
         tallies.remark("train_after_test", str(n))
 
 
-def both_sides(train: Sequence[Stamps], test: Sequence[Stamps]) -> tuple[Times, Times] | None:
-    """Read the sides together if they are of one type, since one may settle what the other means."""
-    if train[0].cells.dtype == test[0].cells.dtype:
-        with suppress(Unreadable):
-            times, n = times_of(joined([*train, *test])), sum(len(x.cells) for x in train)
-            return times[:n], times[n:]
+def _apart(train: Sequence[Stamps], test: Sequence[Stamps]) -> tuple[Times, Times] | None:
     with suppress(Unreadable):
         return times_of(joined(train)), times_of(joined(test))
+    return None
+
+
+def together(train: Sequence[Stamps], test: Sequence[Stamps]) -> tuple[Times, Times] | None:
+    """Read the sides as one column, since one may settle which number of a date is the day."""
+    with suppress(Unreadable):
+        times, n = times_of(joined([*train, *test])), sum(len(part.cells) for part in train)
+        return times[:n], times[n:]
     return None
 
 

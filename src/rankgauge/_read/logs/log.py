@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rankgauge._core.errors import InputError, printable
-from rankgauge._core.ids import Ids
+from rankgauge._core.errors import InputError, counted, printable, quoted
+from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.threads import Workers
 from rankgauge._read.account import Shape
 from rankgauge._read.arrays import from_sparse, is_array, is_sparse
@@ -14,16 +14,20 @@ from rankgauge._read.context import Feed, ReadContext
 from rankgauge._read.logs import series
 from rankgauge._read.logs.clock import Times
 from rankgauge._read.logs.rows import Part, Wanted, frame_part, parts_of, times_in, unrolled
+from rankgauge._read.logs.table import as_kind, table_of
 from rankgauge._read.objects import from_mapping
 from rankgauge._read.recognise import _recognised, opened
-from rankgauge._read.tables.cells import library
+from rankgauge._read.tables.cells import library, word
 from rankgauge._read.tables.chunks import ChunkedTable
+from rankgauge._read.tables.columns import flag
 from rankgauge._read.tables.frames import is_frame
 from rankgauge._read.tables.polars_guard import require_polars
 from rankgauge._read.tables.row_objects import is_table_row
+from rankgauge._read.tables.unused import is_time
 
 _IDS = ("user", "item")
-_TYPED = ("Parquet", "Arrow")  # the files whose columns have types of their own
+_WIDEST = 5  # columns of a log that has no names for them
+_BLANKS = ["NA", "N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "<NA>"]
 _ASIN = re.compile(r"B0[0-9A-Z]{8}|[0-9]{9}[0-9X]").fullmatch
 _REVIEWER = re.compile(r"A[0-9A-Z]{9,20}").fullmatch
 
@@ -36,6 +40,8 @@ class Log:
     items: Ids
     times: Times | None
     context: ReadContext  # whose account says how it was read
+    time: str | None  # the time's column, as the log names it
+    dropped: tuple[str, ...]  # the fields of records in lists, which the table lacks
 
 
 def read_log(source: Any, columns: Mapping[str, str], needs_times: bool) -> Log:
@@ -57,27 +63,35 @@ def read_log(source: Any, columns: Mapping[str, str], needs_times: bool) -> Log:
         raise InputError(f"{context.place} has no rows, so there is nothing to split.")
     users, items = (_joined([getattr(x, field) for x in parts]) for field in ("users", "items"))
     times = _times(parts, wanted, needs_times)
-    fields = context.account.shape.fields
-    if whole is not None:
-        named = {"user": fields["user"], "item": fields["item"], "time": wanted.time or ""}
-        return Log(source, named, users, items, times, context)
-    log = Log(None, {}, users, items, times, context)
-    if "without a header" in context.account.shape.form and not wanted.told:
+    shape = context.account.shape
+    dropped = tuple(name for name in shape.unused if all(name not in x.columns for x in parts))
+    log = Log(source, {}, users, items, times, context, wanted.time, dropped)
+    if "without a header" in shape.form and not wanted.told:
         _check_not_swapped(log)
-    return _with_table(log, parts, wanted, library(source) if is_frame(source) else "")
+    _check_not_blank(log)
+    if whole is None:
+        table, named = table_of(parts, (users, items), times, wanted, context)
+        kind = library(source) if is_frame(source) else ""
+        return replace(log, table=as_kind(table, kind), columns=named)
+    named = {field: shape.fields[field] for field in _IDS}
+    return replace(log, columns={**named, "time": wanted.time or ""})
 
 
 def how_read(log: Log) -> str:
     """One line, as in `Result.inputs`."""
-    context, wanted = log.context, log.context.keeper
-    assert isinstance(wanted, Wanted)
-    account, time = context.account, wanted.time if log.times else None
-    unused = tuple(name for name in account.shape.unused if name != time)
-    line = replace(account, shape=replace(account.shape, unused=unused), is_long=True)
-    text, _, kept = line.line(context.place, "train").of(len(log.users)).partition("; not used")
-    if log.times is not None:
-        text += printable(f", time={time} ({log.times.form})")
-    return text + (f"; also kept{kept}" if kept else "")
+    shape = log.context.account.shape
+    said = [f"{field}={shape.fields[field]}" for field in _IDS if field in shape.fields]
+    said += [f"time={log.time} ({log.times.form})"] if log.times else []
+    kept = [x for x in shape.unused if x not in log.dropped and not (log.times and x == log.time)]
+    parts = [
+        f"{log.context.place}: {shape.form}, {counted(len(log.users), 'row')}",
+        ", ".join(said),
+    ]
+    for label, names in ("also kept", kept), ("left out", log.dropped):
+        more = f" and {len(names) - 12:,} more" * (len(names) > 12)
+        shown = ", ".join(name or '""' for name in names[:12])
+        parts += [f"{label}: {shown}{more}"] * bool(names)
+    return printable("; ".join(filter(None, parts)))
 
 
 def _collected(source: Any) -> Any:
@@ -105,14 +119,28 @@ def _as_table(source: Any, context: ReadContext) -> Any:
             return pl.DataFrame(
                 {str(n): series.of_column(pl, _cells(x)) for n, x in source.items()}
             )
-    narrow = is_array(source) and not library(source) and not is_sparse(source)
-    if narrow and len(source.shape) == 2 and source.shape[1] <= 4:
+    if width := _unnamed_width(source):
         raise InputError(
-            f"{context.place} is an array of the shape {tuple(source.shape)}, which does not say "
-            'what its columns hold. Name them, as in pandas.DataFrame(array, columns=["user", '
-            '"item", "time"]). If each row is the items of one user, pass array.tolist().'
+            f"{context.place} has {width} values in every row, and does not say what they hold. Name "
+            'the columns, as in pandas.DataFrame(rows, columns=["user", "item", "time"]). If each row '
+            "is the items of one user, pass dict(enumerate(rows))."
         )
     return source
+
+
+def _unnamed_width(source: Any) -> int:
+    """Return the width of rows such as (user, item, time), and 0 for anything else."""
+    if is_array(source) and not library(source) and not is_sparse(source):
+        return int(source.shape[1]) if len(source.shape) == 2 and source.shape[1] <= _WIDEST else 0
+    head = source[:1000] if isinstance(source, list | tuple) else []
+    kinds = set(map(type, head))
+    if not head or not kinds <= {list, tuple} or len(set(map(len, head))) > 1:
+        return 0
+    if not 2 <= len(head[0]) <= _WIDEST:
+        return 0
+    columns = zip(*head, strict=True)
+    timed = any(all(is_time(word(cell)) for cell in column) for column in columns)
+    return len(head[0]) if timed or kinds == {tuple} or len(head) > 100 else 0
 
 
 def _cells(column: Any) -> Any:
@@ -159,61 +187,16 @@ def _check_not_swapped(log: Log) -> None:
         )
 
 
-def _with_table(log: Log, parts: Sequence[Part], wanted: Wanted, kind: str) -> Log:
-    """Make the table of a log that is not one in memory, or that has a list in each row."""
-    context = log.context
-    pl, shape = require_polars(context.place), context.account.shape
-    is_text = context.file is not None and not shape.form.startswith(_TYPED)
-    columns = {}
-    for name in dict.fromkeys(name for part in parts for name in part.columns):
-        cells = [part.column(name) for part in parts]
-        column = series.joined(pl, [series.of_column(pl, chunk) for chunk in cells])
-        columns[name] = series.typed(pl, column, name) if is_text else column
-    if log.times is not None and log.times.order:
-        # One side alone may not settle which number is the day.
-        columns[str(wanted.time)] = series.of_times(pl, log.times)
-
-    own = {field: shape.fields.get(field, field).removesuffix(" and on") for field in _IDS}
+def _check_not_blank(log: Log) -> None:
+    """Rows without a user, as R and databases write them, would be those of one very busy user."""
     for field, ids in zip(_IDS, (log.users, log.items), strict=True):
-        given = [part.given.get(field) for part in parts]
-        if is_text or not all(map(library, given)):
-            columns[own[field]] = series.of_ids(pl, ids, ids.textual and not is_text)
-        else:
-            columns[own[field]] = series.joined(pl, [series.of_column(pl, x) for x in given])
-    order = [name for name in wanted.names if name in columns]
-    order = [*(name for name in own.values() if name not in order), *order]
-    names = _names([*dict.fromkeys([*order, *columns])], own, wanted, columns, context)
-    table = pl.DataFrame({new: columns[old] for old, new in names.items()})
-    named = {field: names[name] for field, name in own.items()}
-    named["time"] = names[wanted.time] if wanted.time else ""
-    return replace(log, table=_as_kind(table, kind), columns=named)
-
-
-def _names(
-    order: list[str],
-    own: Mapping[str, str],
-    wanted: Wanted,
-    columns: Mapping[str, Any],
-    context: ReadContext,
-) -> dict[str, str]:
-    """Give usual names to columns that have only a position, and to one that held lists."""
-    usual = {name: field for field, name in own.items() if name.isdigit()}
-    if not context.account.is_long:
-        usual[own["item"]] = "item"
-    if all(map(str.isdigit, order)):
-        usual |= {name: f"column_{name}" for name in order if name not in usual}
-        if wanted.time:
-            usual[wanted.time] = "timestamp"
-        if len(order) - bool(wanted.time) == 3 and usual.get(order[2], "").startswith("column"):
-            third = columns[order[2]]
-            if third.dtype.is_numeric() and third.is_between(0, 10).all():
-                usual[order[2]] = "rating"
-    return {name: name if usual.get(name, name) in order else usual[name] for name in order}
-
-
-def _as_kind(table: Any, kind: str) -> Any:
-    if kind == "pandas":
-        import pandas
-
-        return pandas.DataFrame({cells.name: cells.to_numpy() for cells in table})
-    return table.to_arrow() if kind == "pyarrow" else table
+        if ids.spans is None:
+            continue
+        found = Lookup(Ids.of_objects(list(_BLANKS))).find(ids)
+        if (n := int((found >= 0).sum())) > 1:
+            log.context.account.doubt(
+                "doubtful_ids",
+                f"{n:,} rows of {log.context.place} have the {field} {quoted(_BLANKS[found.max()])}, "
+                f"which was read as an id. If it marks a blank, drop those rows, or name another "
+                f"column with {flag(field)}.",
+            )

@@ -9,6 +9,7 @@ from rankgauge._core.types import Bools, Ints
 from rankgauge._read.logs.log import Log
 from rankgauge._read.logs.sides import Side
 from rankgauge._read.tables.cells import library
+from rankgauge._read.tables.polars_guard import require_polars
 
 
 def parted(log: Log, kept: Ints | None, marked: Bools) -> tuple[Side, Side]:
@@ -31,7 +32,7 @@ def _taken(table: Any, rows: Bools) -> Any:
     run = slice(start, start + int(np.count_nonzero(rows)))
     is_run = bool(rows[run].all())  # as in a log that is sorted by time
     if library(table) != "pandas":
-        return table[run] if is_run else table.filter(rows)
+        return table[run] if is_run else _filtered(table, rows)
     pandas = sys.modules["pandas"]
     if is_run:  # pandas 3 copies by itself, once either table is written to
         return table.iloc[run].copy(deep=int(pandas.__version__.partition(".")[0]) < 3)
@@ -46,6 +47,13 @@ def _taken(table: Any, rows: Bools) -> Any:
     taken.index = pandas.Index(at, name=index.name, copy=False) if counts else index.take(at)
     taken.columns = table.columns.copy()
     return taken
+
+
+def _filtered(table: Any, rows: Bools) -> Any:
+    try:
+        return table.filter(rows)
+    except NotImplementedError:  # Arrow cannot filter the string views that Polars exports
+        return require_polars("log").from_arrow(table).filter(rows).to_arrow()
 
 
 def _cells(pandas: Any, column: Any, at: Ints) -> Any:

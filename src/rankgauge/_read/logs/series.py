@@ -45,7 +45,9 @@ def of_column(pl: Any, column: Any) -> Any:
     if isinstance(column, list):
         return _of_objects(pl, column)
     dtype = getattr(column, "dtype", None)
-    with suppress(TypeError, ValueError, ImportError, pl.exceptions.PolarsError):
+    with suppress(
+        TypeError, ValueError, ImportError, NotImplementedError, pl.exceptions.PolarsError
+    ):
         if kind == "pyarrow":
             return pl.Series(column)
         if isinstance(dtype, np.dtype) and dtype.kind in "biufmM":
@@ -90,9 +92,10 @@ def flat(pl: Any, cells: Any) -> Any:
     """Write out the cells that a CSV file cannot hold: lists and records as JSON."""
     if cells.dtype == pl.Duration:
         return cells.dt.total_microseconds() / 1e6
-    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
-        return _of_texts(pl, [*map(_written, cells.to_list())])
-    return cells
+    worded = cells.dtype in (pl.String, pl.Boolean, pl.Categorical, pl.Enum, pl.Null)
+    if worded or cells.dtype.is_numeric() or cells.dtype.is_temporal():
+        return cells
+    return _of_texts(pl, [*map(_written, cells.to_list())])
 
 
 def _all_match(cells: Any, pattern: str) -> bool:

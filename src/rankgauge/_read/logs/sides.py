@@ -30,7 +30,7 @@ class Side:
 
     def opened(self, context: ReadContext) -> ChunkedTable:
         own = {**self.columns, **self.told}
-        context.file, context.account.told = self.place, frozenset(own)
+        context.file, context.account.told = self.place, own
         context = replace(context, columns={**context.columns, **own}, own=frozenset(own))
         table = as_table(self.table, context)
         assert table is not None

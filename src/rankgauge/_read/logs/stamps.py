@@ -106,7 +106,7 @@ def _of_ids(ids: Ids) -> NDArray[Any]:
 
 def _of_objects(cells: list[Any]) -> NDArray[Any]:
     kinds = set(map(type, cells))
-    numeric = all(issubclass(kind, Real) and kind is not bool for kind in kinds)
+    numeric = bool not in kinds and all(issubclass(kind, Real) for kind in kinds)
     if numeric and (numbers := np.array(cells)).dtype.kind in "iuf":
         return numbers
     texts = cells if kinds == {str} else [*map(word, cells)]  # a datetime is written in ISO's form

@@ -28,7 +28,7 @@ _OF_OTHERS = (
     "releas|birth|dob|born|sign|join|regist|publi|launch|premier|expir|member|since|account|first|"
     "last|^(?:user|item|movie|product|customer)|ids?$|counts$|points$"
 )
-_ORDERING = "time|date|stamp|day|week|month|order|step|^seq|^pos|^t$|^when$"
+_ORDERING = "time|date|stamp|day|week|month|order|step|^seq|^pos|^t$|^ts$|edat$|^when$"
 _FRACTION = re.compile(r"-?\d+\.\d*[1-9]\d*").fullmatch
 
 
