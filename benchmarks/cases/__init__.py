@@ -20,6 +20,7 @@ CASES = {
     "scored-rows": Case("scored_rows:scored_rows", "scores and labels, beside scikit-learn"),
     "command": Case("files:command", "the whole command, beside importing NumPy and Polars"),
     "gowalla": Case("models:gowalla", "factors trained on real check-ins, beside implicit"),
+    "top-k": Case("models:top_k", "their lists, beside implicit's recommend"),
     "als": Case("models:als", "factors trained on synthetic clicks, likewise"),
     "movietweetings": Case("models:movietweetings", "factors trained on real ratings, likewise"),
     "unprunable": Case("models:unprunable", "unit-length factors, beside the bare product"),

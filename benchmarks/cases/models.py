@@ -39,6 +39,29 @@ def movietweetings(scale):
 
 
 def gowalla(scale):
+    yield beside_implicit("ALS on Gowalla, k = 20", *on_gowalla(), Faster(14, 30), 20)
+
+
+def top_k(scale):
+    model, train, truth = on_gowalla()
+    users = np.arange(train.shape[0])
+
+    def described(items, scores):
+        """What both sides must agree on."""
+        first = items.reshape(-1, 20)[:1000]
+        hits = truth[users[:1000].repeat(20), first.ravel()]
+        return {"mean score": scores.mean(dtype=np.float64), "precision@20": hits.mean()}
+
+    def ours():
+        lists = rg.top_k(model, k=20, train=train, threads=1)
+        return described(lists["item"], lists["score"])
+
+    theirs = Side(lambda: described(*model.recommend(users, train, N=20)))
+    title, against = "top_k of ALS on Gowalla, k = 20", "implicit's recommend"
+    yield Race(title, Side(ours), against, theirs, Faster(8, 20), tolerance=ROUNDING)
+
+
+def on_gowalla():
     def matrix(name):
         with gzip.open(real("gowalla", name), "rt") as file:
             lines = [np.array(line.split(), np.int64) for line in file]
@@ -46,8 +69,7 @@ def gowalla(scale):
         return interactions(rows, np.concatenate([line[1:] for line in lines]), (29_858, 40_981))
 
     train, truth = matrix("train.txt.gz"), matrix("test.txt.gz")
-    model = trained("als-gowalla.npz", train, alpha=20)
-    yield beside_implicit("ALS on Gowalla, k = 20", model, train, truth, Faster(14, 30), 20)
+    return trained("als-gowalla.npz", train, alpha=20), train, truth
 
 
 def unprunable(scale):

@@ -102,6 +102,8 @@ def test_seen_in_the_schema(run, given, message):
     [
         ({"users": [1]}, "users= does not apply on Spark"),
         ({"candidates": [1]}, "candidates= does not apply"),
+        ({"candidates": rg.Negatives(3)}, "candidates= does not apply on Spark: .* Negatives"),
+        ({"fallback": rg.Popular()}, "fallback= does not apply"),
         ({"exclude_seen": False}, "exclude_seen= does not apply"),
         ({"threads": 2}, "threads= does not apply"),
         ({"tie": "id"}, "Did you mean ties"),
@@ -121,6 +123,10 @@ def test_what_is_not_a_finite_dataframe(spark, rs):
     frame = spark.sql(f"select * from values {RANKINGS}")
     with pytest.raises(rg.InputError, match="truth is a Python dict, not a Spark DataFrame"):
         rs.evaluate(frame, truth={1: [1]})
+    with pytest.raises(rg.InputError, match=r"the model Popular\(\), and Spark scores lists"):
+        rs.evaluate(rg.Popular(), truth=frame)
+    lists = rg.top_k(rg.Popular(), train={1: [2], 2: [1]}).to_pandas()
+    assert rs.evaluate(spark.createDataFrame(lists), truth=frame, grades=False)["mrr@10"] == 1
     with pytest.raises(rg.InputError, match="rankings is a stream"):
         rs.evaluate(spark.readStream.format("rate").load(), truth=frame)
 

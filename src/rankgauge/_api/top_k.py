@@ -33,7 +33,7 @@ from rankgauge._read.tables.columns import unfound
 from rankgauge._score.fallback import falling_back
 from rankgauge._score.notes import Note, warn_of, write_notes
 
-_FOR_LISTS = ("groups", "group_sizes", "item_map")
+_FOR_LISTS = ("groups", "group_sizes")
 _OF_SCORING = ("truth_in_train", "outside_candidates", "new_items", "unknown_items")
 
 
@@ -73,7 +73,7 @@ def made_lists(source: Any, k: int, truth: Any, given: dict[str, Any]) -> TopK:
                 f".npz file. {context.file or 'A ' + type(source).__name__} is not one."
             )
         ranked, task = task_of(model, plan, context)
-        if "users" in given and context.rows.count is None:
+        if "users" in given and context.rows.count is None and not model._serves_all:
             raise ConfigError(
                 "users= names a model's rows, but this model names its own users. For the lists of "
                 "some of them, use only=."

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from numbers import Integral, Number
 from typing import Any, Literal, NamedTuple, get_args
 
-from rankgauge._core.errors import ConfigError, quoted, suggestion
+from rankgauge._core.errors import ConfigError, counted, quoted, suggestion
 
 By = Literal["uniform", "popularity"]
 
@@ -26,6 +26,14 @@ class Sampling(NamedTuple):
         return (
             f"{self.n} {'uniform' if self.by == 'uniform' else 'by popularity'}, seed {self.seed}"
         )
+
+    @property
+    def in_words(self) -> str:
+        if self.n is None:
+            return "the negatives that were given"
+        how = "uniformly" if self.by == "uniform" else "by popularity"
+        how = "on average over all draws" if self.expected else f"drawn {how} with seed {self.seed}"
+        return f"{counted(self.n, 'negative')}, {how}"
 
 
 class Negatives:

@@ -92,11 +92,12 @@ class OverDraws:
 
 def check_expectable(resolved_metrics: Iterable[ResolvedMetric]) -> None:
     for resolved in resolved_metrics:
-        known = resolved.metric.name in (*_TERMS, "auc") and not resolved.metric.custom
-        omits = (
-            resolved.judged_only or resolved.rules.drops_own_id or resolved.rules.positive_scores
-        )
-        if not known or omits or resolved.parameters.get("over") == "hits":
+        name, given = resolved.metric.name, resolved.parameters
+        known = name in (*_TERMS, "auc") and not (resolved.metric.custom or resolved.judged_only)
+        # A pool that may lose the user's own id has no one size.
+        by_size = resolved.k is None and name in ("precision", "f1", "auc")
+        by_size |= any("listed" in str(value) for value in given.values())
+        if not known or given.get("over") == "hits" or (by_size and resolved.rules.drops_own_id):
             raise ConfigError(
                 f"{quoted(resolved.key)} has no exact mean over draws of negatives. These have, in "
                 f"their usual forms: {', '.join(_TERMS)}, auc. {_DRAW}"

@@ -49,8 +49,8 @@ def model_notes(
     for sampling in tallies.remarks.get("sampled", ())[:1]:
         yield (
             "sampled",
-            tallies["searched"],
-            f"Relevant items were ranked among sampled negatives ({sampling}), and not among all "
-            "items. Sampled metrics run higher, and can reverse an order of systems. Before choosing "
-            "a system, leave out the negatives.",
+            tallies["with_truth"],
+            f"Relevant items were ranked among {sampling}. Sampled metrics run higher than those "
+            "over all items, and can reverse an order of systems. Before choosing a system, leave "
+            "out the negatives.",
         )

@@ -79,7 +79,8 @@ def _add(
             raise InputError(fault)
         accumulation.remark(Tallies(remarks={"assumed": (f"For {name}: {fault}",)}))
     if rows.count is None:
-        if users is not None and len(accumulation.met.ours):
+        is_baseline = model is not None and model._serves_all  # users= is for the other systems
+        if users is not None and len(accumulation.met.ours) and not is_baseline:
             raise ConfigError(
                 f"users= names the rows of rankings given by position, but {name} names its own "
                 "users. To evaluate some of them, use only=."

@@ -92,6 +92,7 @@ def subset(per_user: PerUser, at: NDArray[Any]) -> PerUser:
     part = per_user.take(at)
     values = {key: column for key, column in part.values.items() if not np.isnan(column).all()}
     tallies, unserved = Tallies(), ~part.facts["served"]
+    tallies.remark("sampled", *per_user.tallies.remarks.get("sampled", ()))
     if part.rules.no_ranking == "zero":
         if part.rules.no_relevant == "skip":
             unserved &= part.facts["n_relevant"] > 0

@@ -29,7 +29,8 @@ from rankgauge.spark._tasks import merged
 _NOT_ON_SPARK = {
     "encoding": "Spark has decoded the text already. Give it to spark.read",
     "users": "rows have no positions there. Give the DataFrame a user column, or see only=",
-    "candidates": "it says what a model may rank, and lists are never altered. Filter the lists",
+    "candidates": "it says what a model may rank, as Negatives do, and lists are never altered. "
+    "Filter the lists, or pass a model to rankgauge.evaluate",
     "exclude_seen": "it is for models, and lists are never altered. Drop seen items with an anti join",
     "case": "its tests are clustered on one machine. Join the user and the case into one user "
     "column for the means, or collect the tables",

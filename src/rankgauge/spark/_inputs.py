@@ -7,6 +7,7 @@ from typing import Any
 from pyspark.sql import types
 
 from rankgauge._core.errors import ConfigError, InputError, quoted
+from rankgauge._match.models.model import Model
 from rankgauge._read.account import Shape
 from rankgauge._read.context import ReadContext, Role
 from rankgauge._read.logs.sides import Parted
@@ -159,6 +160,11 @@ def _schema(frame: Frame, name: str) -> Any:
         raise InputError(
             f"{name} is a Split, which is not supported on Spark. Use rankgauge.evaluate, or pass "
             "truth=spark.createDataFrame(split.test) and train= likewise, as pandas or Arrow tables."
+        )
+    if isinstance(frame, Model):
+        raise InputError(
+            f"{name} is the model {frame!r}, and Spark scores lists alone. Use rankgauge.evaluate, "
+            "or pass spark.createDataFrame(rankgauge.top_k(model, ...).to_pandas())."
         )
     if not is_frame(frame):
         fix = "Make one with spark.createDataFrame() or spark.read, or use rankgauge.evaluate."

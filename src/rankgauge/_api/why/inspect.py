@@ -77,6 +77,11 @@ def inspect(comparison: "Comparison", user: Any, k: int) -> Remarked:
         raise ConfigError(f"k is {quoted(k)}, and must be a whole number from 1 up.")
     at = _rows_of(user, runs[comparison.baseline][0])
     seen = inspected(comparison, at, min(int(k), MAX_CUTOFF))
+    if is_over_draws(runs[comparison.baseline][0].protocol):
+        raise InputError(
+            "A mean over all draws of negatives has no lists to inspect. Draw the negatives instead: "
+            "leave out expected."
+        )
     for name, reason in seen.unread.items():
         raise InputError(
             f"inspect cannot read the system {quoted(name)} again: {reason}. Compare again with its "

@@ -1,5 +1,7 @@
 """A scorer whose rows stand for another's, each as often as it is needed."""
 
+import numpy as np
+
 from rankgauge._core.types import Floats, Ints
 from rankgauge._match.backends.scorer import Cells, Scorer, Ties
 
@@ -13,7 +15,7 @@ class Repeated(Scorer):
         self.complete, self.holds_rows = inner.complete, inner.holds_rows
 
     def fetched(self, rows: Ints) -> Scorer:
-        return Repeated(self._inner.fetched(self._rows[rows]), self._rows)
+        return Repeated(self._inner.fetched(np.unique(self._rows[rows])), self._rows)
 
     def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties) -> tuple[Cells, Floats]:
         return self._inner.top(self._rows[rows], k, hidden, ties)

@@ -12,6 +12,7 @@ from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._core.hashing import seeded
 from rankgauge._core.ids import Ids
 from rankgauge._core.items import Popularity
+from rankgauge._core.kernels.layout import EMPTY
 from rankgauge._core.lists import Lists
 from rankgauge._match.backends.orders import Shared, Shuffled
 from rankgauge._match.backends.scorer import Scorer
@@ -97,13 +98,11 @@ class Popular(Baseline):
                 "the window."
             )
         n_held = len(train.lists.items) + (0 if train.repeats is None else len(train.repeats.items))
-        if plan.settings.padding is not None:
-            n_held += int((plan.settings.padding.find(rows.items) >= 0).sum())
-        if n_held != len(rows.items):
+        every = Lists(rows.users, np.arange(len(rows.users) + 1, dtype=np.int64), rows.items)
+        if n_held != np.count_nonzero(every.emptied(plan.settings.padding).items.keys != EMPTY):
             raise InputError("train has changed since it was first read. Make a new Evaluator.")
-        recent = within_last(rows.times, self._window, "train")
-        each = np.arange(np.count_nonzero(recent) + 1, dtype=np.int64)
-        return _by_distinct_users(Lists(rows.users[recent], each, rows.items[recent]))
+        recent = np.flatnonzero(within_last(rows.times, self._window, "train"))
+        return _by_distinct_users(every.take(recent))
 
 
 class Random(Baseline):

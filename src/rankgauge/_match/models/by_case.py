@@ -21,8 +21,10 @@ class ByCase(Model):
         rows = Owners(users).find(truth.users.ids)
         if not (rows >= 0).any():
             raise no_user_in_common("the model", users, truth.name, truth.owners.ids)
-        self._model, self._users, self._rows = model, users, rows[rows >= 0]
-        self.cases, self._item_ids = truth.users.ids[rows >= 0], model._item_ids
+        # By the model's rows, since a back end is asked for them in rising order.
+        at = np.argsort(rows, kind="stable")[np.count_nonzero(rows < 0) :]
+        self._model, self._users, self._rows = model, users, rows[at]
+        self.cases, self._item_ids = truth.users.ids[at], model._item_ids
 
     @property
     def _shape(self) -> tuple[int, int | None]:

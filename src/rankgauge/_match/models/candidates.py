@@ -79,10 +79,10 @@ class RankingTask:
         # The lowest rank that matters, or None if all do.
         self.depth = None if None in cutoffs else max(k or 0 for k in cutoffs)
         self.is_expected = plan.negatives is not None and plan.negatives.expected
+        self.reads_lists = bool(plan.exposure_cutoffs) or any(m.reads_lists for m in plan.metrics)
         if self.is_expected:
             check_expectable(plan.metrics)
-            self.depth = None
-        self.reads_lists = bool(plan.exposure_cutoffs) or any(m.reads_lists for m in plan.metrics)
+            self.depth, self.reads_lists = None, False
         has_work = self._has_work(self.users[self.rows])
         self.busy, self.idle = self.rows[has_work], self.rows[~has_work]
 

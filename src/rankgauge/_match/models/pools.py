@@ -47,6 +47,8 @@ class Pools(ABC):
 
 class Given(Pools):
     def __init__(self, plan: Plan, rankable: RankableItems, held: UserItems) -> None:
+        if not len(held.users):
+            raise InputError(f"{held.name} is empty, so the model has nothing to rank.")
         super().__init__(plan, rankable, int(held.lists.lengths.mean()))
         self._held = held
 
@@ -98,7 +100,7 @@ class Drawn(Pools):
         if users.history is not None:
             barred = _joined(barred, _less(self._known(users.history), barred))
         left = self._urn.n_left(barred)
-        if left.min(initial=self.n) < self.n:
+        if int(left.min()) < self.n:
             row = int(left.argmin())
             which = " of train" * (self._sampling.by == "popularity")
             raise InputError(
@@ -114,7 +116,7 @@ def pools_of(task: RankingTask, rankable: RankableItems) -> Pools | None:
     """Return None where every user has the same candidates."""
     plan = task.plan
     if plan.negatives is not None:
-        task.tallies.remark("sampled", str(plan.negatives))
+        task.tallies.remark("sampled", plan.negatives.in_words)
     if isinstance(plan.candidates, UserItems):
         return Given(plan, rankable, plan.candidates)
     if plan.negatives is None:

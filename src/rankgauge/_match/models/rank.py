@@ -98,10 +98,7 @@ def _matched(
     users, seen = task.look_up(rankable, rows)
     if task.is_expected:
         assert isinstance(pools, Drawn)
-        hidden, m = pools.never_in(users, seen)
-        full = _among_all(task, rankable, scorer, rows, users, hidden)
-        n_pooled = full.n_listed - m + pools.n
-        return Undrawn(users, n_pooled, full.found, full.shown, n_drawn=pools.n, n_negatives=m)
+        return _undrawn(task, rankable, scorer, pools, rows, users, seen)
     if pools is None and scorer.complete:
         return _among_all(task, rankable, scorer, rows, users, seen)
     lists = scored_lists(task, rankable, scorer, pools, rows, users, seen)
@@ -109,6 +106,31 @@ def _matched(
         served = np.flatnonzero(lists.lengths)  # the others are left to the fallback
         lists, users = lists.take(served), task.look_up(rankable, rows[served])[0]
     return match(lists, users, checks=False)
+
+
+def _undrawn(
+    task: RankingTask,
+    rankable: RankableItems,
+    scorer: Scorer,
+    pools: Drawn,
+    rows: Ints,
+    users: Users,
+    seen: Lists,
+) -> Undrawn:
+    hidden, m = pools.never_in(users, seen)
+    full = _among_all(task, rankable, scorer, rows, users, hidden)
+
+    def own_ids(order: Order) -> Shown:
+        """No metric here reads the lists, but one rule looks there for the user's own id."""
+        own = rankable.places(Lists(users.ids, np.arange(len(rows) + 1, dtype=np.int64), users.ids))
+        own = own.where((own.items.keys != EMPTY) & (hidden.find(own)[0] < 0))
+        rank = scorer.ranks(rows, cells_of(own), cells_of(hidden), rankable.ties(order))[0]
+        return Shown(own.rows, rank, users.ids[own.rows], np.ones(len(rank), bool))
+
+    sizes = full.n_listed - m + pools.n
+    return Undrawn(
+        users, sizes, full.found, cache(own_ids), scores=full.scores, n_drawn=pools.n, n_negatives=m
+    )
 
 
 def _among_all(

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from rankgauge._core.ids import Lookup
 from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import EMPTY
 from rankgauge._core.lists import Lists, offsets_of
@@ -21,7 +22,7 @@ from rankgauge._match.models.rank import batch_size, cells_of, naming, scored_li
 
 
 def top_jobs(model: Model, task: RankingTask) -> Iterator[Callable[[], tuple[Lists, Tallies]]]:
-    """Yield jobs that each give some users' best `task.depth` items in order, with their scores."""
+    """Yield jobs that each give some users' best items in order, with their scores."""
     rankable, scorer = model._scorer(task)
     pools = pools_of(task, rankable)
     for rows in in_parts(task.busy, batch_size(task, rankable, scorer, pools)):
@@ -42,10 +43,12 @@ def _best(
             cells, scores = scorer.top(rows, k, cells_of(seen), rankable.ties(order))
         lists = Lists(users.ids, cells.offsets, rankable.ids[cells.columns], scores)
         lists = lists.where(cells.columns != EMPTY)
+    if task.plan.rules.drops_own_id:  # for which the depth has one place to spare
+        lists = lists.where(Lookup(lists.users).find(lists.items) != lists.rows)
+        lists = lists.where(kernels.earlier(lists.rows) < task.plan.largest_cutoff)
     assert lists.values is not None
-    return replace(
-        lists, values=task.model._reported(rows[lists.rows], lists.values)
-    ), users.tallies
+    scores = task.model._reported(rows[lists.rows], lists.values)
+    return replace(lists, values=scores), users.tallies
 
 
 def _cut(lists: Lists, k: int, order: Order) -> Lists:

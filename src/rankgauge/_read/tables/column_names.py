@@ -108,6 +108,10 @@ def names_a_list(name: str) -> bool:
     return may_be_items(name) or plain(name).endswith(("s", "list"))
 
 
+def names_negatives(name: str) -> bool:
+    return bool(re.fullmatch(f"neg(?:ative)?s?(?:{_ITEMS}|sample)?s?{_ID}?", plain(name)))
+
+
 def names_a_number(name: str) -> bool:
     """Whether this is a usual name for a score, a rank, a grade or the like."""
     return any(fit(name, kind) for kind in _NUMBERS)

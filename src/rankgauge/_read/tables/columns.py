@@ -18,6 +18,7 @@ from rankgauge._read.tables.column_names import (
     may_rival_items,
     names_a_judgment,
     names_a_number,
+    names_negatives,
     plain,
 )
 
@@ -264,6 +265,8 @@ class _Picker:
 
     def _items(self) -> list[str]:
         role, free = self.context.role, self._free()
+        if self.context.name == "negatives" and (negatives := [*filter(names_negatives, free)]):
+            return negatives  # which often stand beside each user's relevant item
         ours: Kind = "ranked" if role in ("rankings", "candidates") else "wanted"
         theirs: Kind = "wanted" if ours == "ranked" else "ranked"
         lists = [n for n in free if n in self.lists and (may_be_items(n) or not names_a_number(n))]
