@@ -118,3 +118,14 @@ def test_refusals(spark, rs):
         rs.compare(systems, truth=frame(1))
     with pytest.raises(rg.InputError, match=r'In system "[ab]": User . has no list'):
         rs.compare(systems, truth=truth, no_ranking="error")
+
+
+def test_depth_warns_and_seeds_are_refused(spark, rs):
+    def lists(n):
+        rows = [(user, list(range(n))) for user in range(4)]
+        return spark.createDataFrame(rows, "user long, items array<long>")
+
+    with pytest.warns(rg.DataWarning, match="20 for deep; 5 for short"):
+        rs.compare({"short": lists(5), "deep": lists(20)}, truth=lists(1), metrics="map")
+    with pytest.raises(rg.ConfigError, match="does not take Seeds"):
+        rs.compare({"a": lists(5), "b": rg.Seeds([lists(5), lists(6)])}, truth=lists(1))

@@ -9,16 +9,17 @@ import numpy as np
 from rankgauge._api.evaluate import announced, evaluate_plan
 from rankgauge._api.options import Options, checked
 from rankgauge._api.result import Result
-from rankgauge._core.errors import ConfigError, InputError, counted, printable
+from rankgauge._core.errors import ConfigError, InputError, printable
 from rankgauge._core.rules import Rules
 from rankgauge._match.plan import check_relevance, make_plan
 from rankgauge._metrics.grammar import parse
 from rankgauge._metrics.presets import PRESETS
 from rankgauge._metrics.resolve import ResolvedMetric, resolve
 from rankgauge._read.tables.frames import column_names
-from rankgauge._score.notes import NO_USERS
+from rankgauge._score.notes import NO_USERS, unit_of
 from rankgauge._show.document import Document, Grid
 from rankgauge._show.reasons import reason
+from rankgauge._show.text import head_count
 from rankgauge._show.writers import as_html
 
 _SAME = 1e-12
@@ -55,7 +56,8 @@ class Explanation(Mapping[str, float]):
         return len(self._values)
 
     def __repr__(self) -> str:
-        lines = [f"{printable(self._metric)} over {counted(len(self._ours.users), 'user')}", ""]
+        count = head_count(self._ours._totals.n_users, self._ours._totals.n_cases)
+        lines = [f"{printable(self._metric)} over {count}", ""]
         for tools, value, reasons in self._groups:
             why = _why(reasons)
             lines.append(f"{', '.join(tools)} {value:.4f}" + (f": {why}" if why else ""))
@@ -129,7 +131,8 @@ def explain(
             effect = result[resolved.key] - result[before.key]
             if abs(effect) > _SAME * max(abs(result[before.key]), 1):
                 moved = abs(_n_counted(result, resolved) - _n_counted(result, before))
-                reasons.append((reason(rule, value, ours.metric.name, moved), effect))
+                unit = unit_of(result._totals.tallies)
+                reasons.append((reason(rule, value, ours.metric.name, moved, unit), effect))
             before = resolved
         _join(groups, _Group([tool], result[before.key], tuple(reasons)))
     groups[1:] = sorted(groups[1:], key=lambda group: group.value)

@@ -25,7 +25,7 @@ def limit_flags(function: F) -> F:
 
 def read_limits(floors: Sequence[str], ceilings: Sequence[str]) -> list[tuple[str, float, bool]]:
     """Return each limit's metric and value, and whether it is a floor."""
-    limits = []
+    limits: list[tuple[str, float, bool]] = []
     for flag, texts in ("--min", floors), ("--max", ceilings):
         for text in texts:
             metric, value = pair(flag, text, "ndcg@10=0.3", last=True)

@@ -53,8 +53,8 @@ def parted(ids: Ids, kinds: Kinds | None = None) -> tuple[Ids, Ids]:
     starts, marks = spans >> SPAN_BITS, np.flatnonzero(data == ord(CASE_MARK))
     marks = marks[np.searchsorted(marks, starts)]
     users, cases = (
-        Ids(*kernels.parse(*bounds, data), data)
-        for bounds in ((starts, marks), (marks + 1, starts + (spans & MAX_ID_BYTES)))
+        Ids(*kernels.parse(first, last, data), data)
+        for first, last in ((starts, marks), (marks + 1, starts + (spans & MAX_ID_BYTES)))
     )
     kinds = kinds or Kinds(True, True)
     return replace(users, textual=kinds.users).copy(), replace(cases, textual=kinds.cases).copy()

@@ -199,8 +199,9 @@ def check_within(users: Ids, name: str, n: int, rows_name: str, fix: str) -> Non
 
 def no_user_in_common(name: str, users: Ids, other_name: str, others: Ids) -> InputError:
     almost = np.isin(users.keys, others.keys).any()
+    unit = "case" if cases.are_cases(users) and cases.are_cases(others) else "user"
     return InputError(
-        f"There is no user in common: {name} has {users.sample()}, and {other_name} has "
+        f"There is no {unit} in common: {name} has {users.sample()}, and {other_name} has "
         f"{others.sample()}. "
         + (
             'Some ids differ only in leading zeros, ".0", case or spaces: write them alike.'

@@ -26,6 +26,7 @@ T = TypeVar("T")
 Side = tuple[Floats, Floats | None]
 
 NOISE = 1e-12  # of a value: two orders of the same sum differ by less
+_ENOUGH_USERS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class Moments:
     lower: int = 0
     n_clusters: int | None = None  # the users, if `n` counts cases
     seed_means: tuple[list[float], ...] = ()  # of each system that has seeds
+    n_effective: float | None = None  # users with equally many cases who would weigh the same
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"products": self._products}  # and no user's values
@@ -60,9 +62,12 @@ class Moments:
         if len(sides) == 2:
             change = changes(*(by_user(side, clusters)[0] for side in sides))
             higher, lower = int((change > 0).sum()), int((change < 0).sum())
-        n_clusters = None if clusters is None else int(np.count_nonzero(np.bincount(clusters)))
-        products = partial(_products, terms, sums, pooled, clusters)
-        return cls(len(terms[0]), pooled, sums, products, higher, lower, n_clusters, seeds)
+        n, products = len(terms[0]), partial(_products, terms, sums, pooled, clusters)
+        if clusters is None:
+            return cls(n, pooled, sums, products, higher, lower, None, seeds)
+        sizes = np.bincount(clusters)
+        n_users, effective = int(np.count_nonzero(sizes)), n**2 / max(int(sizes @ sizes), 1)  # Kish
+        return cls(n, pooled, sums, products, higher, lower, n_users, seeds, effective)
 
     @classmethod
     def merge(cls, parts: Sequence["Moments"]) -> "Moments":
@@ -154,7 +159,22 @@ class Totals:
         tied = self.moments if self.tallies["ties"] else {}
         weights = {key: float(moments.weights[0]) for key, moments in tied.items()}
         notes = write_notes(self.tallies, self.rules, self.columns, self.means, weights)
-        return notes if self.n_users else notes | {"no_users": NO_USERS}
+        return notes | self._heavy_users() if self.n_users else notes | {"no_users": NO_USERS}
+
+    def _heavy_users(self) -> dict[str, Note]:
+        """A clustered interval is too narrow where a few users decide the mean."""
+        fullest = max(self.moments.values(), key=lambda one: one.n, default=None)
+        if fullest is None or fullest.n_effective is None:
+            return {}
+        if fullest.n_effective >= min(fullest.n_users / 2, _ENOUGH_USERS):
+            return {}
+        n = round(fullest.n_effective)
+        message = (
+            f"A few users have most of the cases, so that all {fullest.n_users:,} weigh like {n:,}. "
+            "Intervals may then be too narrow, and p too small. Limiting the cases of each user, "
+            "to a random few, mends that."
+        )
+        return {"heavy_users": Note(n, message, False)}
 
     def valued(self) -> "Totals":
         """Keep the metrics that some user has a value of, as a segment does."""

@@ -41,10 +41,10 @@ _FIXED = {
 }
 
 
-def reason(rule: str, value: Any, metric: str, n_users: int) -> str:
+def reason(rule: str, value: Any, metric: str, n_users: int, unit: str = "user") -> str:
     """Describe one rule. `n_users` is how many it takes into the mean, or out of it."""
     if rule in POLICY_USERS:
-        who = f"the {counted(n_users, 'user')} {POLICY_USERS[rule]}"
+        who = f"the {counted(n_users, unit)} {POLICY_USERS[rule]}"
         if value == "skip":
             return f"leaves out {who}"
         is_fixed = not BUILTIN[metric].needs.scores_users_without_truth

@@ -54,9 +54,10 @@ def trec_text(
         lines.append(trec_line(name, user, format(value, ".0f" if is_count else "6.4f")))
 
     for row in sorted(records(per_user), key=lambda row: str(row["user"])) if each else ():
+        who = "/".join(str(row[x]) for x in ("user", "case") if x in row)
         for key, name in names.items():
             if row.get(key) is not None and name not in ("gm_map", "gm_bpref"):
-                add(name, str(row["user"]), row[key])
+                add(name, who, row[key])
     add("num_q", "all", len(per_user["user"]))
     for key, name in names.items():
         is_sum = name in _SUMS

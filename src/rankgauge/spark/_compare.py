@@ -143,9 +143,18 @@ class SparkPanel:
         notes = {name: totals.notes() for name, totals in self.wholes.items()}
         counted = {name: totals.n_users for name, totals in self.wholes.items()}
         inputs = {name: totals.inputs for name, totals in self.wholes.items()}
-        sizes = self.pairs.n_users, self.pairs.n_shared
-        whole = untested, notes, counted, None, inputs, counted
-        return Summary(*sizes, pairs, *whole, conditions=self.conditions)
+        n_users, n_shared = self.pairs.n_users, self.pairs.n_shared
+        return Summary(
+            n_users,
+            n_shared,
+            pairs,
+            untested,
+            notes,
+            counted,
+            inputs=inputs,
+            n_lists=counted,
+            conditions=self.conditions,
+        )
 
     def shared(self) -> "SparkPanel":
         pairs = replace(self.pairs, n_users=self.pairs.n_shared, everyone=self.pairs.shared)

@@ -115,10 +115,10 @@ def compared(
     # The cheap checks come first, so that a wrong baseline fails before any model is ranked.
     own = {name: result._per_user.columns for name, result in ready.items()}
     source, columns = wanted_columns(own, metrics, given, bool(unscored))
+    asked = [column.key for column in columns]
     if limits is not None:
-        keys = [column.key for column in columns]
-        if more := [one.metric for one in limits.bounds if not keys_named(one.metric, keys)]:
-            metrics = [*(keys if metrics is None else as_list(metrics)), *more]
+        if more := [one.metric for one in limits.bounds if not keys_named(one.metric, asked)]:
+            metrics = [*(asked if metrics is None else as_list(metrics)), *more]
             source, columns = wanted_columns(own, metrics, given, bool(unscored))
         limits.shares([column.key for column in columns])
     matched = {name: agreed(name, own[name], source, columns) for name in ready}
@@ -144,7 +144,9 @@ def compared(
     check_one_catalog(runs, columns)
     notes = {name: joined_notes([ready[x].notes for x in own]) for name, own in labels.items()}
     panel = replace(_panel(runs, labels, one_plan=not own), notes=notes)
-    return Comparison(panel, method, sources=sources)
+    comparison = Comparison(panel, method, sources=sources)
+    comparison._only_bounded = [column.key for column in columns if column.key not in asked]
+    return comparison
 
 
 def _labels(systems: Mapping[str, Any]) -> dict[str, list[str]]:

@@ -1,6 +1,6 @@
 """The outcome of comparing systems."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from numbers import Integral
@@ -44,6 +44,8 @@ class Comparison(Mapping[tuple[str, str], Difference]):
 
     Comparisons come from `compare`; they are not made by hand.
     """
+
+    _only_bounded: Sequence[str] = ()  # metrics that are here for a floor or a ceiling alone
 
     def __init__(
         self,

@@ -77,14 +77,14 @@ def depth_notes(
         f"{', '.join(keys)} {'has' if len(keys) == 1 else 'have'} no cutoff, and the lists of "
         f"{', '.join(deepest)} are deeper than those of {shallower}, "
         f"which alone can decide the verdict. Items per list: {sizes}. Compare at one depth, as "
-        f"{_cut(keys[0], columns, max(round(least), 1))} does."
+        f"{_cut(keys[0], max(round(least), 1))} does."
     )
     return {DEPTH: Note(len(keys), printable(message), True)}
 
 
-def _cut(key: str, columns: Sequence[MetricDefinition], k: int) -> str:
-    name = next(column.name for column in columns if column.key == key)
-    return f"{name}@{k}{''.join(key.partition(':')[1:])}"
+def _cut(key: str, k: int) -> str:
+    name, *parameters = key.partition(":")
+    return f"{name}@{k}{''.join(parameters)}"
 
 
 def _n_lists(tallies: Tallies) -> int:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from rankgauge._core.errors import ConfigError, printable, quoted
 from rankgauge._metrics.grammar import parse, parse_all
 from rankgauge._metrics.resolve import MetricDefinition
+from rankgauge._score.segments import label_prefix
 from rankgauge._score.significance import POWER, Difference, Sample
 from rankgauge._score.totals import NOISE
 from rankgauge._show.gate import Bound, Check, Gate
@@ -107,6 +108,8 @@ def _drops(comparison: "Comparison", limits: Limits, own: Mapping[str, float]) -
     if limits.share is None:
         return
     for at, one in comparison.items():
+        if one.metric in comparison._only_bounded and one.metric not in own:
+            continue
         share = own.get(one.metric, limits.share)
         change = Sample.of(comparison._summary.pairs[comparison.baseline, *at])
         yield Check(one, share, _fails(one, share), _could_miss(one, change, share))
@@ -146,5 +149,5 @@ def _worse_in(
     for label, part in comparison.by(by).items():
         for at, one in part.items():
             if at in passed and _fails(one, passed[at]):
-                worse.setdefault(at, []).append(str(label))
+                worse.setdefault(at, []).append(f"{label_prefix(by)}{label}")
     return worse

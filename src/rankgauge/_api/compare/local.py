@@ -245,12 +245,20 @@ def _served(run: PerUser, rows: NDArray[Any]) -> Bools:
 
 def _rows(first: PerUser, other: PerUser) -> NDArray[Any]:
     """Return where each entry of `first` stands in `other`, or a negative number."""
-    if first is other or (_same(first.users, other.users) and _same(first.cases, other.cases)):
+    if first.cases is None or other.cases is None:
+        same = _are_integers(first.users, other.users) and _same(first.users, other.users)
+    else:  # joining their ids would cost more than looking at each
+        same = _same(first.users, other.users) and _same(first.cases, other.cases)
+    if same or first is other:
         return np.arange(len(first.users), dtype=np.int64)
     return Lookup(other.keys).find(first.keys)
 
 
-def _same(one: Ids | None, other: Ids | None) -> bool:
-    if one is None or other is None:
-        return one is other
-    return one.spans is None and other.spans is None and np.array_equal(one.keys, other.keys)
+def _same(one: Ids, other: Ids) -> bool:
+    if not np.array_equal(one.keys, other.keys):
+        return False
+    return _are_integers(one, other) or one.values() == other.values()
+
+
+def _are_integers(*each: Ids) -> bool:
+    return all(ids.spans is None for ids in each)

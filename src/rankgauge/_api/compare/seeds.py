@@ -75,18 +75,7 @@ def averaged(runs: Sequence[PerUser]) -> PerUser:
     facts = {name: first.facts[name] for name in ("n_relevant", "history") if name in first.facts}
     facts["served"] = np.all([run.facts["served"] for run in runs], axis=0)
     facts["hit_bits"] = np.zeros(len(first.users), np.int64)
-    return PerUser(
-        first.columns,
-        first.rules,
-        first.users,
-        values,
-        weights,
-        facts,
-        {},
-        first.tallies,
-        first.inputs,
-        first.cases,
-    )
+    return replace(first, values=values, weights=weights, facts=facts, exposures={}, hits=None)
 
 
 def joined_notes(each: Sequence[Mapping[str, Note]]) -> dict[str, Note]:

@@ -68,7 +68,8 @@ class _Table:
         if self._is_adjacency() and not second & {"Q0", "q0"} and not (marked and self.width == 4):
             return None
         told = self.format == "trec"
-        spaced = self.separator in (SPACES, "\t") and not self.named.keys() & {"user", "item"}
+        placed = self.named.keys() & {"user", "case", "item"}
+        spaced = self.separator in (SPACES, "\t") and not placed
         if self.width >= 5 and self._numbers(4):
             tagged = self.width == 6 and len(set(column(self.sample, 5))) == 1
             few = len(second) <= len(set(column(self.sample, 0))) and self._numbers(3)
@@ -303,9 +304,9 @@ class _Table:
         cells = column(self.sample, fields["item"])
         if list_kind(cells[:200]) == BRACKETS:
             return BRACKETS
-        if self.widths[-1] > 2:
+        if self.widths[-1] > 2 + ("case" in fields):
             return None
-        users = column(self.sample, fields["user"])
+        users = [self._owner(row, fields["user"]) for row in self.sample]
         delimiter, guesses = find_delimiter(users, cells, "", self.name)
         self.guesses += guesses
         return delimiter
@@ -362,8 +363,12 @@ class _Table:
         lists = defaultdict(list)
         for cells in self.sample:
             if max(user, place) < len(cells) and (value := _rough(cells[place])) is not None:
-                lists[cells[user]].append(value)
+                lists[self._owner(cells, user)].append(value)
         return list(lists.values())
+
+    def _owner(self, cells: list[str], user: int) -> tuple[str, ...]:
+        """Whose list a row is in: its user's, or its case's."""
+        return tuple(cells[i] for i in (user, self.named.get("case", user)) if i < len(cells))
 
     def _whole(self, place: int) -> bool:
         return all(value.is_integer() for value in self._numbers(place))
