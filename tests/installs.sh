@@ -26,6 +26,7 @@ check() {
 
 install --constraint "$root/requirements/dev.txt" dist/*.whl
 check "the wheel" compiled
+env/bin/python source/tests/installed.py
 test -f env/lib/python*/site-packages/rankgauge/py.typed
 reinstall dist/*.tar.gz
 check "the sdist" compiled

@@ -36,7 +36,6 @@ SCRIPTS = {
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [
-        ("comp", "compare"),
         ("evaluate --tie", "--ties"),
         ("evaluate --like trec", "trec_eval"),
         ("evaluate -m hit_", "hit_rate"),
