@@ -34,7 +34,9 @@ def test_both_ways_agree(read, route, monkeypatch, name):
     def outcome(way, content):
         route(way, 400)
         try:
-            items, vectors, labels = catalog_file.read_catalog(File(read.write(content)), Account())
+            items, vectors, *labels = catalog_file.read_catalog(
+                File(read.write(content)), Account()
+            )
         except InputError as error:
             return str(error)
         return items, repr(np.asarray(vectors).tolist()), labels

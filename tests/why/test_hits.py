@@ -1,9 +1,11 @@
 """The hits that a result keeps: by item, after saving, and when results are cut and joined."""
 
+import gc
 import hashlib
 import json
 import pickle
 import struct
+import tracemalloc
 import zlib
 from collections import Counter
 
@@ -74,6 +76,21 @@ def test_a_model_has_the_hits_of_its_lists():
         ]
     )
     assert one == other
+
+
+def test_what_is_kept_does_not_grow_with_the_lists():
+    def kept(depth):
+        tracemalloc.start()
+        try:
+            result = rg.evaluate(np.tile(np.arange(depth), (2000, 1)), truth=truth, metrics="map")
+            gc.collect()
+            return result and tracemalloc.get_traced_memory()[0]
+        finally:
+            tracemalloc.stop()
+
+    truth = np.tile([3, 7], (2000, 1))
+    kept(10)  # loads modules
+    assert kept(500) < 1.2 * kept(10)
 
 
 def test_titles_and_names_are_saved(tmp_path):

@@ -73,12 +73,31 @@ def test_a_shuffled_file_is_read_again(tmp_path):
     (tmp_path / "new.csv").write_text("user,item,score\nann,b,1\nbob,d,1\nann,c,2\n")
     comparison = rg.compare({"old": OLD, "new": tmp_path / "new.csv"}, **GIVEN)
     assert cells(comparison.inspect("ann"), "new")[:2] == ["c", "b"]
-    (tmp_path / "new.csv").write_text("user,item,score\nann,b,3\nbob,d,1\nann,c,2\n")
-    with pytest.raises(rg.InputError, match='"new" again: it has changed'):
+    (tmp_path / "new.csv").write_text("user,item,score\nann,b,1\nbob,d,1\nann,c,2\nann,z,0\n")
+    with pytest.raises(rg.InputError, match='"new" again: its file has changed'):
         comparison.inspect("ann")
     (tmp_path / "new.csv").unlink()
-    with pytest.raises(rg.InputError, match=r"reading it again failed.*new\.csv"):
+    with pytest.raises(rg.InputError, match="is gone"):
         comparison.inspect("ann")
+
+
+def test_lists_that_have_changed_are_refused():
+    comparison = rg.compare({"old": OLD, "new": (new := {"ann": ["b", "c"]})}, **GIVEN)
+    new["ann"].reverse()
+    with pytest.raises(rg.InputError, match='"new" again: it has changed'):
+        comparison.inspect("ann")
+    new["ann"] = 1.5
+    with pytest.raises(rg.InputError, match="reading it again failed"):
+        comparison.inspect("ann")
+
+
+def test_the_lists_are_those_after_a_fallback_and_an_item_map():
+    systems = {"old": {"ann": ["c1", "c2", "b1"]}, "new": {"bob": ["b1"]}}
+    documents = {"c1": "c", "c2": "c", "b1": "b"}
+    given = {"truth": GIVEN["truth"], "train": {"x": ["b", "c"], "bob": ["b"]}}
+    assert cells(rg.compare(systems, item_map=documents, **given).inspect("ann"), "old") == [*"cb"]
+    table = rg.compare(systems, fallback=rg.Popular(), **given).inspect("ann")
+    assert cells(table, "new") == ["b", "c", None]
 
 
 def test_what_cannot_be_read_again_says_so():

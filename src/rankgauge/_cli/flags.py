@@ -100,7 +100,7 @@ _SHARED: list[Callable[[Any], Any]] = [
         default=None,
         help="Whether a model leaves out each user's train items.  [default: it does]",
     ),
-    _file("catalog", "Every item, with categories or vectors if known."),
+    _file("catalog", "Every item, with titles, categories or vectors if known."),
     _file("user-names", "A table of user and name, such as a query's text, for people to read."),
     click.option("--device", metavar="NAME", help="Where a model is scored: cpu, cuda or cuda:1."),
     _format("rankings"),

@@ -10,6 +10,7 @@ from rankgauge._cli.naming import as_systems, named_paths
 from rankgauge._cli.output import check_outputs, chosen_format, emit, say_how_read, warn
 from rankgauge._cli.process import without_panic_text
 from rankgauge._core.errors import ConfigError
+from rankgauge._match.plan import encoded
 from rankgauge._read.files.file import File
 from rankgauge._show.export import csv_text, finite, json_text, records
 
@@ -67,10 +68,10 @@ def why(items: str | None, top: int | None, confidence: float, **flags: Any) -> 
     if flags["users"] in _USER_WORDS and not os.path.exists(flags["users"]):
         raise ConfigError(f"--users names the rows of a file. Write --by {flags['users']}.")
     users = flags.pop("by")
-    files = [
-        File(x) for x, words in ((items, ITEM_WORDS), (users, _USER_WORDS)) if x and x not in words
-    ]
-    comparison, form = _compared(flags, files, confidence)
+    paths = [x for x, words in ((items, ITEM_WORDS), (users, _USER_WORDS)) if x and x not in words]
+    comparison, form = _compared(flags, [*map(File, paths)], confidence)
+    if flags["encoding"]:
+        items, users = (encoded(x, flags) if x in paths else x for x in (items, users))
     keys = [column.key for column in comparison._panel.columns]
     if not flags["metrics"]:
         sums = [column.key for column in comparison._panel.columns if is_sum_over_hits(column)]
@@ -82,6 +83,9 @@ def why(items: str | None, top: int | None, confidence: float, **flags: Any) -> 
             for key in keys
             for name in others
         }
+    notes = [*dict.fromkeys(note for table in tables.values() for note in table._around.notes)]
+    if form in ("json", "csv") or flags["strict"]:  # the other formats show them
+        warn(notes, flags["strict"])
     if form == "json":
         parts = [
             {"system": name, "metric": key, "difference": comparison[name, key].difference}

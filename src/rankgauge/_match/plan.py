@@ -35,10 +35,10 @@ from rankgauge._metrics.reference import NEEDS
 from rankgauge._metrics.resolve import MetricDefinition, ResolvedMetric, rules_of
 from rankgauge._read.account import Account, Line, Read
 from rankgauge._read.catalog import catalog_data
-from rankgauge._read.catalog_labels import read_user_names
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files.file import File
 from rankgauge._read.item_map import ItemMap, read_item_map
+from rankgauge._read.labels import read_user_names
 from rankgauge._read.recognise import is_flat, opened, read_ids
 
 

@@ -39,7 +39,8 @@ def infap_terms(batch: Batch, k: int | None) -> Floats:
     pooled_above = earlier(pooled.user)[pooled.column("is_hit")]
     judged_above = earlier(judged.user)[judged.column("is_hit")]
     share = (earlier(hits.user) + _SMOOTHING) / (judged_above + 2 * _SMOOTHING)
-    return (1 + pooled_above * share) / hits.rank
+    terms: Floats = (1 + pooled_above * share) / hits.rank
+    return terms
 
 
 @builtin("rbp_residual", **_OF_JUDGMENTS)

@@ -15,8 +15,8 @@ from rankgauge._core.lists import offsets_of
 from rankgauge._core.types import Floats
 from rankgauge._read.account import Account
 from rankgauge._read.arrays import as_array, is_sparse
-from rankgauge._read.catalog_labels import as_names, listed
 from rankgauge._read.files.file import File
+from rankgauge._read.labels import as_names, listed
 from rankgauge._read.recognise import read_ids
 from rankgauge._read.tables.cells import library
 from rankgauge._read.tables.frames import is_frame

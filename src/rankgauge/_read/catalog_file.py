@@ -38,6 +38,7 @@ _TITLES = (
     "title",
     ".*(?<!sub)title",
     "(item|product|prod|movie|track|song|book|article|game)?name",
+    "text|contents|passage",
 )
 _VECTOR = re.compile(".*(?:vector|embedding)s?|(?:item)?(?:vec|emb|factors|features)")
 _NUMBERED = re.compile(

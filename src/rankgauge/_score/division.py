@@ -46,7 +46,8 @@ def divided(
         return Parts(before, after, change, change - np.inf, change + np.inf)
     sources = [(_squares(old, new, before, after, user) * n / (n - 1), n - 1)]
     sources += [(x.var(axis=0, ddof=1) / len(x), len(x) - 1) for x in by_seed if len(x) > 1]
-    variance, freedom = np.sum([part for part, _ in sources], axis=0), np.float64(n - 1)
+    variance = np.sum([part for part, _ in sources], axis=0)
+    freedom: Floats | int = n - 1
     if len(sources) > 1:  # Welch and Satterthwaite
         inverse = np.sum([ratio(part, variance) ** 2 / own for part, own in sources], axis=0)
         freedom = 1 / np.where(inverse > 0, inverse, 1)

@@ -81,7 +81,8 @@ class Replay:
         value, weights = self.metric.formula(self.batch, k, **self.parameters), None
         if isinstance(value, Share):
             pooled = self.column.key in self.per_user.weights
-            value, weights = ratio(*value), value.whole.astype(np.float64) if pooled else None
+            weights = value.whole.astype(np.float64) if pooled else None
+            value = ratio(*value)
         kept = self.per_user.values[self.column.key]
         rules, by_policy = self.column.rules, False
         if "one" in (rules.no_relevant, rules.no_truth):
@@ -192,7 +193,8 @@ def _precision_there(hits: View, k: int | None, batch: Batch, given: Parameters)
     (c, n), (before, r) = _block(hits), _company(hits)
     reciprocal = parts.weight_of(hits, k, parts.reciprocal)
     tied_above = ratio(r - 1, n - 1) * np.maximum(inside(hits, k) - (c + 1) * reciprocal, 0)
-    return (before + 1) * reciprocal + tied_above
+    terms: Floats = (before + 1) * reciprocal + tied_above
+    return terms
 
 
 def _discounted(hits: View, k: int | None, batch: Batch, given: Parameters) -> Floats:

@@ -9,7 +9,7 @@ from rankgauge._show.document import Document, Grid
 from rankgauge._show.text import number, percent
 
 Columns = Mapping[str, Any]
-_LONGEST_TITLE = 32
+_LONGEST_TITLE = 36
 
 
 class ListColumns(NamedTuple):
@@ -30,7 +30,7 @@ def division_words(baseline: str, total: Difference) -> Document:
 
 def division_grid(systems: Sequence[str], confidence: float, prefix: str, table: Columns) -> Grid:
     texts = [[f"{prefix}{label}" for label in table["label"].tolist()]]
-    texts += [table["title"].tolist()] if "title" in table else []
+    texts += [[*map(_cut, table["title"])]] if "title" in table else []
     means = [[*map(number, table[name])] for name in ("baseline", "system")]
     changes = [
         f"{_signed(change)} [{_signed(low)}, {_signed(high)}]"
@@ -62,9 +62,13 @@ def values_line(key: str, values: Mapping[str, float]) -> str:
 def _item(item: Any, title: str | None, grade: float) -> str:
     if item is None:
         return ""
-    if title and len(title) > _LONGEST_TITLE:
-        title = title[: _LONGEST_TITLE - 3].rstrip() + "..."
-    return " ".join(filter(None, [str(item), title, "" if math.isnan(grade) else f"[{grade:g}]"]))
+    return " ".join(
+        filter(None, [str(item), _cut(title or ""), "" if math.isnan(grade) else f"[{grade:g}]"])
+    )
+
+
+def _cut(title: str) -> str:
+    return title if len(title) <= _LONGEST_TITLE else title[: _LONGEST_TITLE - 3].rstrip() + "..."
 
 
 def _signed(value: float) -> str:

@@ -1,9 +1,10 @@
 """The outcome of an evaluation on Spark."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from rankgauge._api.summed import Summed, segmented
+from rankgauge._core.errors import ConfigError
 from rankgauge._score.segments import label_prefix
 from rankgauge._score.totals import Totals
 from rankgauge._show.writers import as_markdown
@@ -36,6 +37,13 @@ class SparkResult(Summed):
         """
         frame: DataFrame = self._population.as_frame(list(self._totals.moments))
         return frame
+
+    def per_item(self) -> NoReturn:
+        """Refuse: hits stay on the cluster."""
+        raise ConfigError(
+            "per_item is not available on Spark, where users' hits stay on the cluster. Collect a "
+            "sample of users, and pass it to rankgauge.evaluate."
+        )
 
     def by(self, segments: Any) -> Mapping[Any, "SparkResult"]:
         """Return a result for each segment that has users, from one more pass over the inputs.

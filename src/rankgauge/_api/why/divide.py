@@ -1,6 +1,7 @@
 """`Comparison.why`: a difference, divided among users, items or both."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ from rankgauge._core.labels import Legend
 from rankgauge._core.types import Bools, Floats, Ints
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.division import Parts, Run, divided
+from rankgauge._score.notes import warn_of
 from rankgauge._score.per_user import PerUser
 from rankgauge._score.segments import label_prefix
 from rankgauge._score.shares import Shares, is_sum_over_hits, no_sum, shares_of
@@ -46,7 +48,9 @@ def asked_why(
             users = "served"
         else:
             items = "popularity" if "popularity" in comparison._legend else "each"
-    return why(comparison, comparison.baseline, system, column, items, users)
+    table = why(comparison, comparison.baseline, system, column, items, users)
+    warn_of(table._around.notes, stacklevel=3)
+    return table
 
 
 def local_runs(comparison: "Comparison", verb: str) -> Runs:
@@ -104,7 +108,8 @@ def why(
     if by_item is not None and is_word(items, "each"):
         columns |= _titles(legend, by_item, kept % width)
     grid = partial(division_grid, (a, b), comparison._method.confidence, label_prefix(users))
-    return Remarked(columns, grid, division_words(a, comparison.between(a, b, column.key)))
+    around = division_words(a, comparison.between(a, b, column.key))
+    return Remarked(columns, grid, replace(around, notes=by_item.notes if by_item else ()))
 
 
 def _run(

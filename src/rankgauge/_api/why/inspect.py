@@ -61,7 +61,7 @@ def looked_at(records: Mapping[str, PerUser], sources: Sources, k: int) -> Inspe
                 unread[name] = "it is a mean over all draws of negatives"
             continue
         batch = record.hits.placed.batch(record.rules, record.rules.min_grade)
-        truth = as_lists(batch.ideal, keys, batch.ideal.grade)
+        truth = _graded(as_lists(batch.ideal, keys), batch)
         try:
             shown, hits = sources.reread(name, keys, k) if len(keys) else (_nothing(keys),) * 2
             _check_same(shown, hits, record, batch, k)

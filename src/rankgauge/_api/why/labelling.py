@@ -1,17 +1,20 @@
 """The labels of users and of items that a difference is divided among."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
-from rankgauge._core.errors import ConfigError, quoted, suggestion
+from rankgauge._core.errors import ConfigError, counted, quoted, suggestion
 from rankgauge._core.ids import Ids, Lookup, id_order
 from rankgauge._core.items import THIRDS
+from rankgauge._core.kernels.layout import ALMOST
 from rankgauge._core.labels import Labels, Legend
 from rankgauge._core.types import Floats, Ints
-from rankgauge._read.catalog_labels import read_item_labels
+from rankgauge._read.labels import read_item_labels
+from rankgauge._score.notes import Note
 from rankgauge._score.per_user import PerUser
 from rankgauge._score.segments import NO_LABEL, in_label_order, split
 
@@ -31,6 +34,7 @@ class ItemLabels(NamedTuple):
     known: Labels
     places: Ints  # in `names`, of each of the names of `known`
     other: int
+    notes: Sequence[Note] = ()
 
     def spread(self, items: Ids) -> tuple[Ints, Ints, Floats]:
         """Share each item equally among its labels: its position, the label, and the fraction."""
@@ -89,9 +93,28 @@ def item_labels(items: Any, legend: Legend, relevant: Ids) -> ItemLabels:
         known = legend.labels("category", relevant)
     else:
         known = read_item_labels(items, relevant)
-    known = known.only(relevant)
+    almost, known = relevant[known.ids.find(relevant) == ALMOST], known.only(relevant)
     names = in_label_order(known.names)
-    return _ordered(known, names, names.index(NO_LABEL))
+    notes = [*_doubts(almost, known.names)]
+    return _ordered(known, names, names.index(NO_LABEL))._replace(notes=notes)
+
+
+def _doubts(almost: Ids, names: Sequence[Any]) -> Iterator[Note]:
+    """Point out the ids, and the labels, that seem to be another one written otherwise."""
+    if len(almost):
+        message = (
+            f"{NO_LABEL} holds {counted(len(almost), 'item')}, such as {almost[:1].sample()}, whose "
+            'label is under an id that differs only in leading zeros, ".0", case or spaces. Write '
+            "them alike."
+        )
+        yield Note(len(almost), message, True)
+    seen: dict[str, str] = {}
+    for name in (name for name in names if isinstance(name, str)):
+        first = seen.setdefault(normalize("NFKC", name).casefold().strip(" ."), name)
+        if first != name:
+            both = f"{quoted(first)} and {quoted(name)}"
+            yield Note(1, f"{both} are two labels. If they are one, write them alike.", True)
+            return
 
 
 def _ordered(known: Labels, names: list[Any], other: int) -> ItemLabels:

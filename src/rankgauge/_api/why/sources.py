@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -24,9 +25,9 @@ from rankgauge._metrics.resolve import ResolvedMetric
 from rankgauge._metrics.view import View
 from rankgauge._read.account import Account
 from rankgauge._read.catalog import catalog_data
-from rankgauge._read.catalog_labels import read_user_names
 from rankgauge._read.context import ReadContext
-from rankgauge._read.files.file import STDIN, File
+from rankgauge._read.files.file import STDIN, File, paths_of
+from rankgauge._read.labels import read_user_names
 from rankgauge._score.per_user import PerUser
 from rankgauge._score.run import Argument
 
@@ -47,6 +48,10 @@ class Sources:
     users: Any = None
     options: Mapping[str, Any] = field(default_factory=dict)
     pickled: Legend | None = None
+    stamps: dict[str, Any] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        self.stamps.update({name: _stamp(one) for name, one in self.rankings.items()})
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave the inputs behind, which may be large, or impossible to pickle."""
@@ -84,6 +89,8 @@ class Sources:
             raise InputError("it was given as a result, which keeps its hits and not its lists")
         if _is_spent(self.rankings[system]):
             raise InputError("it came from an iterator or a pipe, which can be read only once")
+        if _stamp(self.rankings[system]) != self.stamps[system]:
+            raise InputError("its file has changed, or is gone, since it was scored")
         seen: list[Reread] = []
 
         def keep(batch: Batch, k: int) -> Floats:
@@ -121,9 +128,23 @@ def _latest(parts: tuple[Lists, ...], keys: Ids) -> Lists:
     return every.take(Lookup(every.users).find(keys), keys)
 
 
+def _file(rankings: Any) -> File | None:
+    if isinstance(rankings, str | os.PathLike):
+        return File(rankings)
+    return rankings if isinstance(rankings, File) else None
+
+
+def _stamp(rankings: Any) -> list[tuple[int, int]] | None:
+    """Return the size and the time of each of its files. Any fault is left for the reader to name."""
+    with suppress(OSError, Error):
+        if (file := _file(rankings)) is not None:
+            return [(x.st_size, x.st_mtime_ns) for x in map(os.stat, paths_of(file))]
+    return None
+
+
 def _is_spent(rankings: Any) -> bool:
-    if isinstance(rankings, str | os.PathLike | File):
-        path = rankings.path if isinstance(rankings, File) else os.fsdecode(rankings)
+    if (file := _file(rankings)) is not None:
+        path = file.path
         return path == STDIN or (
             os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
         )
