@@ -120,6 +120,17 @@ def test_a_baseline_is_compared_with_rows_that_users_names():
     assert rg.compare(systems, metrics="mrr", **options)["rows", "mrr"].difference == -1 / 2
 
 
+def test_users_who_are_all_new_are_served_with_a_warning():
+    options = {"truth": {"new": ["b"], "too": ["a"]}, "train": {"ann": ["a", "b"], "bob": ["a"]}}
+    for system, fallback in (rg.Popular(), None), ({"too": ["a"]}, rg.Popular()):
+        with pytest.warns(rg.DataWarning, match="2 users in the truth, which is everyone"):
+            assert rg.evaluate(system, fallback=fallback, **options)["mrr@10"] == 3 / 4
+    with pytest.raises(rg.InputError, match="no user in common"):
+        rg.evaluate({"too": ["a"]}, **options)
+    with pytest.raises(rg.InputError, match="Popular is a class"):
+        rg.evaluate(rg.Popular, **options)
+
+
 def test_random_goes_by_the_seed_and_the_user(world, lists_of):
     def lists(seed=0, train=world.train, **options):
         return lists_of(rg.top_k(rg.Random(seed=seed), k=99, train=train, **options))

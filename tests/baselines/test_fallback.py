@@ -89,8 +89,9 @@ def test_errors_name_the_fallback(world):
     lists = {user: ["i0"] for user in world.users}  # even when nobody needs it
     with pytest.raises(rg.ConfigError, match=r"In the fallback: .* pass train"):
         rg.evaluate(lists, truth=world.truth, fallback=rg.Popular())
-    with pytest.raises(rg.ConfigError, match="must be a model"):
-        rg.evaluate(lists, truth=world.truth, fallback=["i0", "i1"])
+    for other in ["i0", "i1"], "popular":
+        with pytest.raises(rg.ConfigError, match="must be a model"):
+            rg.evaluate(lists, truth=world.truth, fallback=other)
     broken = rg.Scores(world.scores * np.nan, user_ids=world.users, item_ids=world.items)
     with pytest.raises(rg.InputError, match="In the fallback: The score is NaN"):
         rg.evaluate({"u0": ["i0"]}, **world.inputs, fallback=broken)

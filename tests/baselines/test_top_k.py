@@ -8,7 +8,7 @@ import rankgauge as rg
 
 
 @pytest.mark.parametrize("ties", ["id", "input"])
-@pytest.mark.parametrize("k", [1, 4, 100])
+@pytest.mark.parametrize("k", [1, 4, 10**30])
 def test_against_a_plain_sort(world, lists_of, ties, k):
     table = rg.top_k(world.model, k=k, train=world.train, ties=ties)
     expected = {
@@ -61,6 +61,12 @@ def test_it_follows_the_options_that_change_a_models_lists():
     assert rg.top_k(model, like="beir", **options)["item"].tolist() == [1, 2, 0, 2]
     documents = rg.top_k(model, item_map={0: "a", 1: "a", 2: "b", 3: "c"}, only=[0], **options)
     assert documents["item"].tolist() == ["a", "b"] and documents["score"].tolist() == [4, 2]
+
+
+def test_a_documents_score_is_that_of_its_best_chunk_as_people_know_it():
+    model = rg.Embeddings([[1.0, 0.0]], [[1.0, 1.0], [1.0, 3.0], [5.0, 0.0]], similarity="l2")
+    of_chunks = rg.top_k(model)["score"].tolist()
+    assert rg.top_k(model, item_map=["a", "a", "b"])["score"].tolist() == of_chunks[::2]
 
 
 def test_it_gives_candidates_for_a_second_stage(world, lists_of):

@@ -179,9 +179,9 @@ def announced(result: Result) -> Result:
 
 
 def _result_of(accumulation: Accumulation, name: str) -> Result:
+    accumulation = with_fallback(accumulation)
     plan, checks = accumulation.plan, accumulation.checks()
     checks.check_users(plan, name)
-    accumulation = with_fallback(accumulation)
     result = Result(accumulation.per_user(), Fingerprint(accumulation.truth))
     checks.finish(plan, result._totals, is_shard=plan.only is not None)
     return result

@@ -33,6 +33,7 @@ from rankgauge._read.tables.columns import unfound
 from rankgauge._score.fallback import falling_back
 from rankgauge._score.notes import Note, warn_of, write_notes
 
+_LONGEST = 2**40  # more than any catalogue
 _FOR_LISTS = ("groups", "group_sizes")
 _OF_SCORING = ("truth_in_train", "outside_candidates", "new_items", "unknown_items")
 
@@ -64,7 +65,7 @@ def top_k(model: Any, /, *, k: int = 10, truth: Any = None, **options: Unpack[Op
 
 
 def made_lists(source: Any, k: int, truth: Any, given: dict[str, Any]) -> TopK:
-    plan, users = _plan(whole_number(k, "k", 1), truth, given)
+    plan, users = _plan(min(whole_number(k, "k", 1), _LONGEST), truth, given)
     with Workers(plan.settings.threads) as workers:
         context = ReadContext("rankings", rows=RowUsers("the model", users), workers=workers)
         if (model := as_model(opened(source, context))) is None:
@@ -112,8 +113,9 @@ def _plan(k: int, truth: Any, given: dict[str, Any]) -> tuple[Plan, Ids | None]:
     if given.get("case") is True and users is None:
         raise ConfigError("case=True needs the user of each row: pass users= (--users FILE).")
     if truth is None:
-        owners = [] if users is None or "case" not in given else users.distinct().to_numpy()
-        truth = dict.fromkeys(owners, ())
+        truth = {}
+        if users is not None and "case" in given:  # rows become cases by way of their users' truth
+            truth = dict.fromkeys(users.distinct().to_numpy(), ())
     (cutoff,) = resolve_all(f"hits@{k}", {})
     plan = make_plan(truth, [replace(cutoff, rules=rules)], given)
     if fault := unfound(plan.settings.columns, plan.sought):

@@ -170,7 +170,8 @@ def _discounted(hits: View, given: Given) -> Terms:
 
 def _satisfying(hits: View, given: Given) -> Terms:
     stops = parts.gain_of(hits.grade, "exp") / 2 ** given["max_grade"]
-    return stops * _product_before(1 - stops, earlier(hits.user)), parts.reciprocal
+    factor: Floats = stops * _product_before(1 - stops, earlier(hits.user))
+    return factor, parts.reciprocal
 
 
 _TERMS: dict[str, Callable[[View, Given], Terms]] = {

@@ -173,7 +173,8 @@ class Accumulation:
         overlaps, unmet = {"rankings": self.met}, None
         if train is not None:
             own = Overlap.of(train.owners.ids[: None if len(train.lists.items) else 0], truth)
-            overlaps["train"] = own._replace(shared=own.shared or self._met_train)
+            met = own.shared or self._met_train or bool(self.remarks["all_cold"])
+            overlaps["train"] = own._replace(shared=met)
         if only is not None:
             known = [truth, *self._strangers]
             if self.plan.truth.kinds:

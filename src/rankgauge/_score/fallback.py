@@ -1,5 +1,6 @@
 """fallback=: once the rankings have ended, a model ranks for the users who had no list."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -47,7 +48,10 @@ def with_fallback(accumulation: Accumulation) -> Accumulation:
             n_served += int(scored.per_user.facts["served"].sum())
             whole.add(scored)
     read = Read({("fallback", Line(f"{model!r}, ", "user")): n_served})
-    whole.remark(Tallies(remarks={"fallback": (repr(model),)}), read)
+    said = Tallies(remarks={"fallback": (repr(model),)})
+    if not accumulation.remarks["all_cold"]:
+        said.add("all_cold", task.tallies["all_cold"], task.tallies.examples.get("all_cold"))
+    whole.remark(said, read)
     return whole
 
 
@@ -58,7 +62,8 @@ def falling_back(
     """Give the fallback, and what `task_of` does for these users. Errors within will name it."""
     source, rows = plan.settings.fallback, RowUsers("fallback", plan.row_cases)
     context = ReadContext("rankings", rows=rows, workers=workers)
-    if (model := as_model(opened(source, context))) is None:
+    is_word = isinstance(source, str) and not os.path.exists(os.path.expanduser(source))
+    if is_word or (model := as_model(opened(source, context))) is None:
         raise ConfigError(
             f"fallback is {context.file or quoted(source)}, and must be a model, such as "
             "rankgauge.Popular() (--fallback baseline:popular), Factors or Scores."

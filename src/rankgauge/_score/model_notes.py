@@ -1,4 +1,4 @@
-"""The notes on a fallback and on negatives."""
+"""The notes on baselines, a fallback, negatives and top_k."""
 
 from collections.abc import Callable, Iterator
 
@@ -10,8 +10,14 @@ MODEL_PLAIN = {
     "no_list": (
         True,
         "user",
-        "has/have no list, and no row in the table",
-        "Check user_ids, or pass fallback=rankgauge.Popular() (--fallback baseline:popular).",
+        "has/have no list: the model lacks them, or has nothing left to rank for them",
+        "fallback=rankgauge.Popular() (--fallback baseline:popular) serves those whom it lacks.",
+    ),
+    "all_cold": (
+        True,
+        "user",
+        "in the truth, which is everyone, is/are not in train, so nothing was left out as seen",
+        "Unless all are meant to be new, check that both write users the same way.",
     ),
     "unknown_negatives": (
         True,

@@ -50,6 +50,13 @@ class Baseline(Model):
     def _learns(self, plan: Plan) -> bool:
         return True
 
+    def _rankable(self, task: RankingTask) -> RankableItems:
+        """Users who are all new are an error for other systems, and here a warning."""
+        train, users = task.plan.train, task.plan.truth.owners.ids
+        if train is not None and not (train.owners.find(users) >= 0).any():
+            task.tallies.per_user("all_cold", users, np.ones(len(users), bool))
+        return task.rankable(self._shape[1])
+
 
 class Popular(Baseline):
     """The items that the most users have in `train`, in one order for everyone.
@@ -74,7 +81,7 @@ class Popular(Baseline):
         return "Popular()" if self._window is None else f"Popular(window={self._window.text!r})"
 
     def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
-        rankable = task.rankable(self._shape[1])
+        rankable = self._rankable(task)
         return rankable, Shared(self._counted(task.plan).count(rankable.ids).astype(np.float64))
 
     def _counted(self, plan: Plan) -> Popularity:
@@ -121,7 +128,7 @@ class Random(Baseline):
         return plan.candidates is None and plan.item_facts.catalog is None
 
     def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
-        rankable = task.rankable(self._shape[1])
+        rankable = self._rankable(task)
         return rankable, Shuffled(seeded(owners(task.users), self._seed, "order"), len(rankable))
 
 

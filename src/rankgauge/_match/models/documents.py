@@ -9,7 +9,7 @@ from rankgauge._core.errors import ConfigError
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels import kernels
 from rankgauge._core.threads import Limited
-from rankgauge._core.types import Ints
+from rankgauge._core.types import Floats, Ints
 from rankgauge._match.backends.collapsed import Collapsed
 from rankgauge._match.backends.scorer import Scorer
 from rankgauge._match.models.baselines import Baseline
@@ -53,6 +53,9 @@ class Documents(Model):
 
     def _threading(self) -> AbstractContextManager[Limited]:
         return self._chunks._threading()
+
+    def _reported(self, rows: Ints, scores: Floats) -> Floats:
+        return self._chunks._reported(rows, scores)
 
     def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
         own = _ChunkTask(task, self)

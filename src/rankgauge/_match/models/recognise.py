@@ -15,6 +15,10 @@ from rankgauge._read.arrays import SavedModel
 def as_model(source: Any) -> Model | None:
     if isinstance(source, Model):
         return source
+    if isinstance(source, type) and issubclass(source, Model):
+        raise InputError(
+            f"{source.__name__} is a class. Call it: rankgauge.{source.__name__}(...)."
+        )
     if isinstance(source, SavedModel):
         return _saved(source)
     base = getattr(sys.modules.get("implicit.recommender_base"), "RecommenderBase", ())

@@ -47,6 +47,7 @@ def _best(
         lists = lists.where(Lookup(lists.users).find(lists.items) != lists.rows)
         lists = lists.where(kernels.earlier(lists.rows) < task.plan.largest_cutoff)
     assert lists.values is not None
+    assert isinstance(task.model, Model)
     scores = task.model._reported(rows[lists.rows], lists.values)
     return replace(lists, values=scores), users.tallies
 
