@@ -44,8 +44,13 @@ ODD = ["007", "7", " 7", "a,b", 'say "x"', "[1]", "# 1", "1e+05", "two\nlines", 
         {"timestamp": pd.to_datetime(LOG.timestamp, unit="s").dt.strftime("%d/%m/%Y %H:%M")},
         {"timestamp": pd.to_datetime(LOG.timestamp, unit="s", utc=True).dt.tz_convert("CET")},
         {"tags": [{"a": [n]} for n in LOG.row], "band": pd.cut(LOG.row, 9), "z": LOG.row * 1j},
+        {
+            "rating": (LOG.rating / 3).astype("float32"),
+            "item": [f"{n % 7}{'x' * (n % 2)}" for n in LOG.row],
+        },
+        {"rating": LOG.rating > 2, "": LOG.row, 'a "b",\nc': 1, "big": np.uint64(2**63)},
     ],
-    ids=["odd ids", "floats", "day first", "zoned", "odd columns"],
+    ids=["odd ids", "floats", "day first", "zoned", "odd columns", "float32", "odd names"],
 )
 def test_a_saved_split_is_the_same_truth(changes, tmp_path):
     split = rg.split(LOG.assign(**changes), by="last")

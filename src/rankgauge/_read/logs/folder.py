@@ -1,14 +1,16 @@
 """A split on disk: two CSV files, the order of its ids, and a manifest that names the columns."""
 
+import csv
 import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rankgauge._core.errors import ConfigError, InputError, printable, quoted
+from rankgauge._core.errors import ConfigError, InputError, counted, printable, quoted
 from rankgauge._core.ids import Ids
 from rankgauge._read.logs import series
 from rankgauge._read.logs.sides import MANIFEST, Side
@@ -51,7 +53,12 @@ def write(
     path, pl = check_free(folder), require_polars("Saving a split")
     tables = {name: _flat_table(pl, side) for name, side in sides.items()}
     tables |= {f"{field}s": series.of_ids(pl, ids[field]).to_frame(field) for field in ids}
-    manifest = {"rankgauge_split": FORMAT, "columns": dict(sides["train"].columns), **about}
+    manifest = {
+        "rankgauge_split": FORMAT,
+        "columns": dict(sides["train"].columns),
+        "types": {name: _types(pl, tables[name]) for name in sides},
+        **about,
+    }
     with _blamed_on(folder), _drafted(path) as draft:
         for name, table in tables.items():
             with _synced(draft / f"{name}.csv") as stream:
@@ -63,46 +70,61 @@ def write(
 def read(folder: str, told: Mapping[str, str]) -> tuple[Side, Side]:
     """Return train and test. Nothing is guessed here, so any id comes back as it was saved."""
     place = printable(os.path.join(folder, MANIFEST))
+    pl = require_polars(place)
     try:
         manifest = json.loads(Path(os.path.expanduser(folder), MANIFEST).read_bytes())
         version = int(manifest["rankgauge_split"])
         if version > FORMAT:
             raise InputError(f"{place} is of a later rankgauge, with format {version}. Upgrade.")
         columns = {field: str(manifest["columns"][field]) for field in _FIELDS}
+        known = {"integer": pl.Int64, "float": pl.Float64, "boolean": pl.Boolean, "text": pl.String}
+        sides = [
+            (
+                os.path.join(folder, f"{side}.csv"),
+                {name: known[kind] for name, kind in dict(manifest["types"][side]).items()},
+                int(manifest["rows"][side]),
+            )
+            for side in ("train", "test")
+        ]
     except InputError:
         raise
     except (OSError, ValueError, TypeError, KeyError, OverflowError, RecursionError):
         raise InputError(f"{place} is damaged, or is not rankgauge's. {_BY_FILE}") from None
-    rows = manifest.get("rows")
-    rows = rows if isinstance(rows, dict) else {}
-    return (
-        _side(os.path.join(folder, "train.csv"), columns, rows.get("train"), {}),
-        _side(os.path.join(folder, "test.csv"), columns, rows.get("test"), told),
+    train, test = (
+        Side(_table(pl, path, types, n_rows), columns, printable(path), form="CSV")
+        for path, types, n_rows in sides
     )
+    return train, replace(test, told=told)
 
 
-def _side(path: str, columns: Mapping[str, str], n_rows: Any, told: Mapping[str, str]) -> Side:
+def _table(pl: Any, path: str, types: Mapping[str, Any], n_rows: int) -> Any:
     place = printable(path)
-    pl = require_polars(place)
     try:
+        with open(os.path.expanduser(path), encoding="utf-8-sig", newline="") as text:
+            header = next(csv.reader(text), [])  # Polars does not undo the quotes in a name
         with open(os.path.expanduser(path), "rb") as stream:
-            table = pl.read_csv(stream, infer_schema=False)
+            table = pl.read_csv(stream, infer_schema=False, schema_overrides=[*types.values()])
     except OSError as error:
         raise InputError(f"Cannot read {place}: {error.strerror}. Split the log again.") from None
-    except pl.exceptions.PolarsError:
-        table = pl.DataFrame()
-    if not set(columns.values()) - {""} <= set(table.columns):
+    except (pl.exceptions.PolarsError, ValueError, csv.Error):
+        header = []
+    if not header or header != list(types):
         raise InputError(f"{place} no longer has the columns that it was saved with. {_BY_FILE}")
     if len(table) != n_rows:
         raise InputError(
-            f"{place} has {len(table):,} rows, and was saved with {quoted(n_rows)}. {_BY_FILE}"
+            f"{place} has {counted(len(table), 'row')}, and was saved with {n_rows:,}. {_BY_FILE}"
         )
-    ids = columns["user"], columns["item"]
-    table = table.with_columns(
-        series.as_integers(pl, cells) if cells.name in ids else series.typed(pl, cells, "")
-        for cells in table
-    )
-    return Side(table, columns, place, told=told, form="CSV")
+    table.columns = header
+    return table
+
+
+def _types(pl: Any, table: Any) -> dict[str, str]:
+    def kind(cells: Any) -> str:
+        if cells.dtype.is_integer() and (cells.max() or 0) < 2**63:
+            return "integer"
+        return {pl.Float64: "float", pl.Boolean: "boolean"}.get(cells.dtype.base_type(), "text")
+
+    return {cells.name: kind(cells) for cells in table}
 
 
 def _flat_table(pl: Any, side: Side) -> Any:

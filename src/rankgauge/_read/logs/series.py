@@ -9,6 +9,7 @@ import numpy as np
 
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import kernels
+from rankgauge._core.kernels.layout import MAX_ID_BYTES
 from rankgauge._read.logs.clock import Times
 from rankgauge._read.tables.cells import library, word
 from rankgauge._read.tables.column_names import names_a_number
@@ -24,6 +25,15 @@ _WITH_COMMA = "^-?[0-9]+(?:,(?:[0-9]{1,2}|[0-9]{4,}))?$"  # "1,234" may be a tho
 def of_ids(pl: Any, ids: Ids, as_text: bool = False) -> Any:
     if ids.spans is None:
         return pl.Series(ids.keys).cast(pl.String if as_text else pl.Int64)
+    spans, data = kernels.compact([ids])
+    if len(ids) and data.min(initial=1) > 0 and data.max(initial=0) < 128:
+        # One string that Polars cuts at each NUL, so that no Python object is made for a cell.
+        ends = np.cumsum(np.where(spans < 0, 0, spans & MAX_ID_BYTES))
+        whole = pl.Series([np.insert(data[: ends[-1]], ends[:-1], 0).tobytes().decode()])
+        texts = whole.str.split("\0")[0]
+        if (spans >= 0).all():
+            return texts
+        return texts.zip_with(pl.Series(spans >= 0), pl.Series(ids.keys).cast(pl.String))
     numbers, firsts = kernels.factorize(ids)
     return _of_texts(pl, [*map(str, ids[firsts].values())]).gather(numbers)
 
@@ -74,24 +84,19 @@ def typed(pl: Any, cells: Any, name: str) -> Any:
         return cells
     cells = cells.replace("", None)
     if _all_match(cells, _INTEGER):
-        return as_integers(pl, cells)
+        numbers = cells.cast(pl.Int64, strict=False)
+        return numbers if numbers.null_count() == cells.null_count() else cells
     if names_a_number(name) and _all_match(cells, _WITH_COMMA):
         cells = cells.str.replace(",", ".", literal=True)
     return cells.cast(pl.Float64) if _all_match(cells, _DECIMAL) else cells
-
-
-def as_integers(pl: Any, cells: Any) -> Any:
-    """Read a column of text as integers, if each of them would be written as its cell is."""
-    if cells.dtype != pl.String or not _all_match(cells, _INTEGER):
-        return cells
-    numbers = cells.cast(pl.Int64, strict=False)
-    return numbers if numbers.null_count() == cells.null_count() else cells
 
 
 def flat(pl: Any, cells: Any) -> Any:
     """Write out the cells that a CSV file cannot hold: lists and records as JSON."""
     if cells.dtype == pl.Duration:
         return cells.dt.total_microseconds() / 1e6
+    if cells.dtype.is_float():  # so that a float32 is read back as the number that it is
+        return cells.cast(pl.Float64)
     worded = cells.dtype in (pl.String, pl.Boolean, pl.Categorical, pl.Enum, pl.Null)
     if worded or cells.dtype.is_numeric() or cells.dtype.is_temporal():
         return cells

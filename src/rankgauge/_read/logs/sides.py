@@ -68,6 +68,6 @@ def refuse_split(source: Any, context: ReadContext) -> None:
     else:
         return
     raise InputError(
-        f"{context.name} is {what}, and must be one table. Pass {sides}. Only truth= (--truth) "
-        "takes a whole split."
+        f"{context.name} is {what}, and must be one table here. Pass {sides}. A whole split is the "
+        "truth of evaluate, compare, explain or top_k."
     )
