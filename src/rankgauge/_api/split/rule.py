@@ -186,5 +186,5 @@ def _ticks(at: Times, times: Times, place: str) -> int:
         wall = dt.datetime(1970, 1, 1) + dt.timedelta(seconds=math.floor(seconds))
         zone: Any = times.tzinfo()  # pytz's, in pandas 2, must be asked to localize
         moment = zone.localize(wall) if hasattr(zone, "localize") else wall.replace(tzinfo=zone)
-        seconds -= int(moment.utcoffset().total_seconds())
+        seconds -= int((moment.utcoffset() or dt.timedelta()).total_seconds())
     return math.ceil(seconds * times.per_second)
