@@ -4,7 +4,7 @@ import pytest
 
 from rankgauge._core.errors import InputError
 from rankgauge._read.context import ReadContext
-from rankgauge._read.tables.columns import pick_columns
+from rankgauge._read.tables.picking.pick import pick_columns
 
 
 def pick(names, role="rankings", grades=None, **columns):

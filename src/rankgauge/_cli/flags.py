@@ -54,7 +54,8 @@ _SHARED: list[Callable[[Any], Any]] = [
         "columns",
         multiple=True,
         metavar="FIELD=NAME",
-        help="Name the column of user, item, score, rank or grade.",
+        help="Name the column or dotted path of user, item, score, rank or grade; "
+        "item= alone if each row is an item.",
     ),
     *map(_column, _OWN_COLUMNS),
     click.option(

@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol
 
 from rankgauge._core.errors import ConfigError, InputError, counted, quoted, suggestion
 from rankgauge._core.ids import Ids, Lookup
-from rankgauge._core.kernels.objects import INDICATOR, Fraction, Unreadable
+from rankgauge._core.kernels.objects import INDICATOR, Boolean, Fraction, Unreadable
 from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Reading
 from rankgauge._core.tallies import Tallies
@@ -235,6 +235,8 @@ class ReadContext:
         if in_list and isinstance(error, Fraction):
             hint = " These look like scores: wrap them in rankgauge.Scores(matrix)."
             hint = (hint if self.ordered else f" {INDICATOR}") + f" {BY_ROWS}"
+        if in_list and isinstance(error, Boolean) and self.role == "truth":
+            hint = f" {BY_ROWS} {BY_GROUPS}"
         return InputError(f"{place}: {error}{hint}")
 
 

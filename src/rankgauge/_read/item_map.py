@@ -146,7 +146,7 @@ def _of_file(file: File, place: str) -> ItemMap:
         header, *rows = rows
     elif header is not None and header[0].isdigit():
         header, rows = None, [header, *rows]
-    if len(rows[0]) == 1:
+    if len(rows[0]) == 1 and not (header and re.fullmatch(_CHUNKS[0], plain(header[0]))):
         return _of_pairs(None, [row[0] or None for row in rows], place, "a document to a line")
     names = header or [str(at + 1) for at in range(len(rows[0]))]
     chunk, document = _columns(names, place)

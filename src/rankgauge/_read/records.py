@@ -12,8 +12,9 @@ from rankgauge._read.context import ReadContext
 from rankgauge._read.paths import flat_records, named, within_records
 from rankgauge._read.tables.cells import library, word
 from rankgauge._read.tables.column_names import Kind, fit, may_be_items, names_a_number
-from rankgauge._read.tables.columns import STAND_IN, matching, pick_columns, prefer_ids, seek
+from rankgauge._read.tables.columns import STAND_IN, matching, prefer_ids, seek
 from rankgauge._read.tables.grades import grade_of
+from rankgauge._read.tables.picking.pick import pick_columns
 
 _IDS: tuple[Kind, ...] = ("user", "item")
 BY_PATH = 'A field inside another is named by its path, as in "metadata.doc_id".'

@@ -42,7 +42,7 @@ _PLAIN = {
         True,
         "listed item",
         "repeat(s) an item of the same list. A repeat keeps its slot and earns nothing",
-        "Remove repeats where the lists are made.",
+        'Remove repeats where the lists are made, or pass repeats="collapse".',
     ),
     "repeated_truth": (
         False,
@@ -159,7 +159,7 @@ def write_notes(
             n,
             f"Not one listed item is relevant, for {counted(n, unit)}"
             f"{_example(tallies, 'searched')}. Check that rankings and truth belong together and "
-            "use the same ids.",
+            "use the same ids. If chunks are listed and documents judged, pass item_map.",
             True,
         )
     if (n := tallies["unjudged"]) and tallies["not_relevant"]:

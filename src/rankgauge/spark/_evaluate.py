@@ -164,7 +164,9 @@ def prepare(
 
 
 def _check_measures(resolved_metrics: Sequence[ResolvedMetric], rankings: Input) -> None:
-    check_lists_suffice(resolved_metrics, "It needs a model: pass one to rankgauge.evaluate.")
+    check_lists_suffice(
+        resolved_metrics, "It needs a model or whole lists: use rankgauge.evaluate."
+    )
     for resolved in resolved_metrics:
         if resolved.rules.ties == "input" and not rankings.has_lists:
             raise ConfigError(

@@ -11,7 +11,8 @@ from rankgauge._match.models.model import Model
 from rankgauge._read.account import Shape
 from rankgauge._read.context import ReadContext, Role
 from rankgauge._read.logs.sides import Parted
-from rankgauge._read.tables.columns import STAND_IN, Picked, pick_columns
+from rankgauge._read.tables.columns import STAND_IN
+from rankgauge._read.tables.picking.pick import Picked, pick_columns
 from rankgauge._read.tables.unused import EXTRA, watched
 
 Frame = Any  # a DataFrame of either kind: classic, or of Spark Connect

@@ -69,7 +69,7 @@ def _open(source: Source, context: ReadContext, told: str | None) -> Opened:
 
         return open_letor(source, context)
     if context.grouping:
-        from rankgauge._read.files.number_lines import open_numbers
+        from rankgauge._read.files.number_columns import open_numbers
 
         if (numbers := open_numbers(source, context, format)) is not None:
             return numbers  # type: ignore[no-any-return]

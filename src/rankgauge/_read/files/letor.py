@@ -32,7 +32,7 @@ def open_letor(source: Source, context: ReadContext) -> RowNumbers:
     def where(at: int) -> str:
         return f"{source.name}, line {lines[at]}"
 
-    values = numbers_in(labels, "label", where, context)
+    values = numbers_in(labels, where, context)
     if not any(queries):
         _find_sizes(source, context)
         return RowNumbers(values, Shape("SVMlight"), where)

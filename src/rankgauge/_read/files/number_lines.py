@@ -1,9 +1,8 @@
-"""Files of scores, labels or sizes: one to a line, a query to a line, or a table's column."""
+"""Text files of scores, labels or sizes: one to a line, or a query to a line."""
 
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
@@ -14,38 +13,24 @@ from rankgauge._core.types import Floats
 from rankgauge._read.account import Shape
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files import stream
-from rankgauge._read.files.file import File
 from rankgauge._read.files.source import Source
 from rankgauge._read.files.text.numbers import YES_NO, decimal_mark, is_number, number
 from rankgauge._read.scored.numbers import RowNumbers, noun
-from rankgauge._read.tables.column_names import Kind, fit, is_index
-from rankgauge._read.tables.columns import flag, matching, named_columns
 from rankgauge._read.tables.grades import grade_of
 
 _NOT_PLAIN = re.compile(rb"[^-+.0-9eE\n]|\n\n").search
+_IS_REMARK = re.compile(r"```|#(?![A-Z/0]+[!?]?(?:$|[,;\t]))").match  # "#DIV/0!" is a cell
+_HAS_NUMBER = re.compile(r"(?<![^\W\d])(?<!\d)\d|^#").search  # as "about 5" has, and "bm25" has not
 _NULLS = ("", "na", "n/a", "#n/a", "null", "none")
 
 
-def open_numbers(source: Source, context: ReadContext, format: str | None) -> Any:
-    """Return the file's numbers, or None if it is a table of users that the usual reader takes."""
-    if format in ("json", "jsonl"):
-        from rankgauge._read.files.json import as_records, read_document
-
-        document = read_document(source)
-        if as_records(document, context) is None:
-            context.account.shape = Shape("JSON")
-            return document
-    elif format not in ("parquet", "arrow", "xlsx"):
-        if context.grouping.by_rows:
-            return _query_lines(source, context)
-        if (numbers := _plain(source, context) or _one_to_a_line(source, context)) is not None:
-            return numbers
-    return _column(source, context, format)
+def one_to_a_line(source: Source, context: ReadContext) -> RowNumbers | None:
+    """Return the numbers of a text file, or None if it has several columns."""
+    return _plain(source, context) or _as_typed(source, context)
 
 
 def numbers_in(
     cells: Sequence[str],
-    what: str,
     where: Callable[[int], str],
     context: ReadContext,
     mark: str | None = ".",
@@ -54,7 +39,7 @@ def numbers_in(
     if mark != "," and not context.words and "_" not in "".join(cells):
         with suppress(ValueError):
             return np.fromiter(map(float, cells), np.float64, len(cells))
-    values = np.empty(len(cells))
+    values, what = np.empty(len(cells)), noun(context)
     for at, cell in enumerate(cells):
         try:
             if what == "label" and (context.words or not is_number(cell)):
@@ -69,10 +54,6 @@ def numbers_in(
                 "1234.5."
             ) from None
     return values
-
-
-def _what(context: ReadContext) -> str:
-    return "size" if context.grouping.of_sizes else noun(context)
 
 
 def _plain(source: Source, context: ReadContext) -> RowNumbers | None:
@@ -95,24 +76,36 @@ def _plain(source: Source, context: ReadContext) -> RowNumbers | None:
 def _filled_lines(source: Source) -> tuple[list[int], list[str]]:
     text = b"".join(stream.blocks(source, stream.BLOCK_BYTES)).decode()
     lines = [(at, line.strip()) for at, line in enumerate(text.split("\n"), 1)]
-    lines = [(at, x) for at, x in lines if x.strip(",;") and (x[0] != "#" or x == "#N/A")]
+    lines = [(at, x) for at, x in lines if x.strip(",;") and not _IS_REMARK(x)]
     if not lines:
         raise stream.empty(source.name, " but for blank lines and comments")
     return [at for at, _ in lines], [line for _, line in lines]
 
 
-def _one_to_a_line(source: Source, context: ReadContext) -> RowNumbers | None:
+def _as_typed(source: Source, context: ReadContext) -> RowNumbers | None:
     """As `_plain`, with a header, quotes, comments, blank lines or decimal commas."""
     head, _ = stream.head(source)
     top = [_bare(line) for line in head.split("\n") if line.strip()[:1] not in "#"]
     if 2 * sum(_is_value(cell, context) for cell in top[1:]) < len(top) - 1:
         return None
+    if len(top) == 1 and not _is_value(top[0], context) and re.search(r"[\s,;]", top[0]):
+        return None
     lines, cells = _filled_lines(source)
     cells = [*map(_bare, cells)]
-    first = next((at for at, cell in enumerate(cells) if _is_value(cell, context)), None)
-    if first is None or (first and re.search("[,;\t]", cells[first - 1])):
+    values = (at for at, x in enumerate(cells) if _is_value(x, context) and x.lower() not in _NULLS)
+    above = cells[: next(values, len(cells))]
+    first = max(
+        (at + 1 for at, cell in enumerate(above) if not _is_value(cell, context)), default=0
+    )
+    if first and re.search("[,;\t]", cells[first - 1]):
         return None
-    header = cells[first - 1] if first else None
+    if first and _HAS_NUMBER(cells[first - 1]):  # a faulty value, and no header
+        first -= 1
+        header = None
+    else:
+        header = cells[first - 1] if first else None
+    if first == len(cells):
+        raise stream.empty(source.name, " but for its header")
     kept = [at for at in range(first, len(cells)) if cells[at] != header]
     cells = [cells[at] for at in kept]
     if not context.ordered and any("," in cell for cell in cells):
@@ -121,8 +114,8 @@ def _one_to_a_line(source: Source, context: ReadContext) -> RowNumbers | None:
     def where(at: int) -> str:
         return f"{source.name}, line {lines[kept[at]]}"
 
-    values = numbers_in(cells, _what(context), where, context, decimal_mark(cells[:1000], ";"))
-    return RowNumbers(values, Shape("text"), where)
+    mark = decimal_mark(cells[:1000], ";")
+    return RowNumbers(numbers_in(cells, where, context, mark), Shape("text"), where)
 
 
 def _bare(line: str) -> str:
@@ -135,7 +128,7 @@ def _is_value(cell: str, context: ReadContext) -> bool:
     return cell.lower() in (*YES_NO, *_NULLS) or cell in (context.words or ())
 
 
-def _query_lines(source: Source, context: ReadContext) -> RowNumbers:
+def query_lines(source: Source, context: ReadContext) -> RowNumbers:
     lines, texts = _filled_lines(source)
     # Where semicolons or tabs part the cells, a comma is a decimal mark.
     joint = r"\s*;\s*" if ";" in texts[0] else r"\s*\t\s*" if "\t" in texts[0] else r"\s*,\s*|\s+"
@@ -159,53 +152,5 @@ def _query_lines(source: Source, context: ReadContext) -> RowNumbers:
         return f"{source.name}, line {lines[row]}, position {at - offsets[row]}"
 
     cells = [cell for row in rows for cell in row]
-    values = numbers_in(cells, noun(context), where, context, decimal_mark(cells[:1000], ";"))
+    values = numbers_in(cells, where, context, decimal_mark(cells[:1000], ";"))
     return RowNumbers(values, Shape("text"), where, offsets)
-
-
-def _column(source: Source, context: ReadContext, format: str | None) -> Any:
-    from rankgauge._read.side_tables import cells_in, whole_frame
-
-    frame = rows = None
-    if format in ("parquet", "arrow"):
-        file, frame = whole_frame(source, format)
-        header: list[str] | None = list(file.schema)
-    else:
-        header, rows = cells_in(source, File(source.name, format=format))
-    names = header or [str(at + 1) for at in range(max(map(len, rows or [])))]
-    has_users = "user" in context.columns or any(fit(n, "user") or fit(n, "query") for n in names)
-    if context.grouping.optional and len(names) > 1 and (header is None or has_users):
-        return None
-    name = _chosen(names, source, context)
-    field = "score" if context.ordered else "grade"
-    shape = Shape("table", {field: name}, tuple(other for other in names if other != name))
-    if frame is not None:
-        context.account.shape = shape
-        return frame[name]
-    at = names.index(name)
-    cells = [row[at] if at < len(row) else "" for row in rows or []]
-
-    def where(row: int) -> str:
-        return f"{source.name}, row {row + 1}"
-
-    values = numbers_in(cells, _what(context), where, context, decimal_mark(cells[:1000], ";"))
-    return RowNumbers(values, shape, where)
-
-
-def _chosen(names: list[str], source: Source, context: ReadContext) -> str:
-    field: Kind = "score" if context.ordered else "grade"
-    if told := named_columns(context).get(field):
-        found = matching(names, told)
-        context.sought[told] = ""
-    else:
-        found = [name for name in names if not is_index(name)]
-        best = max((fit(name, field) for name in found), default=0)
-        if len(found) > 1:
-            found = [name for name in found if fit(name, field) == best > 0]
-    if len(found) == 1:
-        return found[0]
-    way = "" if context.grouping.of_sizes else f", or add {flag(field)}"
-    raise InputError(
-        f"{source.name}: cannot tell which column holds the {_what(context)}s. Its columns are "
-        f"{', '.join(map(quoted, names[:30]))}. Write one to a line{way}."
-    )

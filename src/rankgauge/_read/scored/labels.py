@@ -26,6 +26,8 @@ def read_labels(source: Any, context: ReadContext) -> tuple[Lists, bool]:
     """Return the truth, and whether its queries are known by position alone."""
     read = numbers_by_query if context.grouping.by_rows else flat_numbers
     labels = read(source, context)
+    if labels.offsets is not None and getattr(labels.index, "name", None) is not None:
+        labels = replace(labels, users=_ids(labels.index, context)[1])  # as groupby leaves it
     groups, named, how = _groups(labels, context)
     if not named and context.grouping.users is not None:
         groups, named = _named(groups, context), True
@@ -201,10 +203,12 @@ def _as_file(source: Any, context: ReadContext) -> File | None:
 
 def _ids(source: Any, context: ReadContext) -> tuple[str, Ids]:
     name = "groups"
-    if isinstance(source, str) and source.isidentifier() and not os.path.exists(source):
+    word = source.path if isinstance(source, File) else source
+    if isinstance(word, str) and word.isidentifier() and not os.path.exists(word):
         raise ConfigError(
-            f'groups is {quoted(source)}, and must be the query of each row, "rows", or a file. For '
-            f'a table, pass columns={{"user": {quoted(source)}, "item": ""}} in its place.'
+            f'groups is {quoted(word)}, and must be the query of each row, "rows", or a file. For a '
+            f'table, pass columns={{"user": {quoted(word)}, "item": ""}} in its place (--column '
+            f"user={word} --column item=)."
         )
     if (file := _as_file(source, context)) is not None:
         from rankgauge._read.side_tables import read_id_list

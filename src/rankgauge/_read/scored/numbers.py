@@ -39,7 +39,7 @@ class RowNumbers:
 
 
 def noun(context: ReadContext) -> str:
-    return "score" if context.ordered else "label"
+    return "size" if context.grouping.of_sizes else "score" if context.ordered else "label"
 
 
 def flat_numbers(source: Any, context: ReadContext) -> RowNumbers:

@@ -1,26 +1,28 @@
 """Rankings of one score to a row, dealt into queries as the truth's labels were."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._core.errors import InputError, counted
+from rankgauge._core.errors import InputError, counted, quoted
 from rankgauge._core.groups import Groups, positions
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels.layout import EMPTY
 from rankgauge._core.lists import Lists, offsets_of
 from rankgauge._core.types import Ints
 from rankgauge._read.account import FEW, Account
+from rankgauge._read.arrays import is_array
 from rankgauge._read.context import BATCH_ITEMS, Feed, NotGrouped, ReadContext
 from rankgauge._read.scored.labels import and_more, check_index
 from rankgauge._read.scored.numbers import RowNumbers, flat_numbers, numbers_by_query
-from rankgauge._read.tables.chunks import ChunkedTable
-from rankgauge._read.tables.columns import SWAPPED
+from rankgauge._read.tables.column_names import names_a_number
+from rankgauge._read.tables.columns import SWAPPED, flag
 from rankgauge._read.tables.frames import is_frame
 
 
@@ -30,7 +32,9 @@ def holds_scores(source: Any, groups: Groups) -> bool:
         return True
     if is_frame(source):
         return bool(source.shape[1] == 1)
-    return not (isinstance(source, ChunkedTable | Mapping) or hasattr(source, "collect_batches"))
+    if isinstance(source, list | tuple):
+        return not source or isinstance(source[0], Real) or is_array(source[0])
+    return isinstance(source, RowNumbers) or is_array(source)
 
 
 def read_scores(source: Any, context: ReadContext, truth: Account, users: Lookup) -> Feed:
@@ -94,6 +98,11 @@ def by_position(context: ReadContext, groups: Groups | None, users: Lookup, list
 
 def as_positions(context: ReadContext, groups: Groups, users: Lookup, lists: Lists) -> Lists:
     """Check that rankings which name their items name positions, as the truth has no others."""
+    if names_a_number(name := context.account.shape.fields.get("item", "")):
+        raise InputError(
+            f"{context.place} has no item column, unless it is {quoted(name)}. If its rows are the "
+            f"truth's, in their order, add {flag('item', '')}."
+        )
     rows, keys = users.find(lists.users), lists.items.keys
     sizes = (groups.offsets[rows + 1] - groups.offsets[rows])[lists.rows]
     outside = (keys < EMPTY) | (keys >= sizes)
@@ -175,6 +184,8 @@ def _check_lengths(scores: RowNumbers, starts: Ints, users: Ids, context: ReadCo
         if own > theirs:
             place = scores.where(theirs) if what == "score" else f"row {theirs:,}"
             odd = f"The first without a label is at {place}."
+        if own == theirs + 1 and context.file and scores.offsets is None and scores.values[0] == 0:
+            odd += ' If its first line is the header "0" that pandas writes, remove that.'
         raise InputError(
             f"{context.place} has {counted(own, what)} and the truth has {theirs:,}. They pair by "
             f"position, so they must be equally many. {odd}"

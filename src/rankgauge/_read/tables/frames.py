@@ -16,7 +16,7 @@ from rankgauge._read.context import BATCH_ITEMS, BY_GROUPS, WHOLE, ReadContext
 from rankgauge._read.paths import opened_up, parts_of_column, paths_of
 from rankgauge._read.tables.cells import Nested, library, word
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable
-from rankgauge._read.tables.columns import Picked, pick_columns
+from rankgauge._read.tables.picking.pick import Picked, pick_columns
 from rankgauge._read.tables.polars_guard import require_polars
 from rankgauge._read.tables.row_objects import RowTable
 from rankgauge._read.tables.unused import EXTRA, watched

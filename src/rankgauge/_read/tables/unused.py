@@ -18,7 +18,7 @@ from rankgauge._core.types import Floats, Ints
 from rankgauge._read.account import FEW, Seen
 from rankgauge._read.context import Role
 from rankgauge._read.tables.cells import Nested, Numbers, Text, ids_of, library, plain, word
-from rankgauge._read.tables.column_names import describes, fit, names_a_system
+from rankgauge._read.tables.column_names import describes, fit, names_a_judgment, names_a_system
 
 EXTRA = "+"
 HASHED = 2.0**52  # marks from here up are hashes
@@ -41,6 +41,8 @@ def watched(
         return []
     if fields["item"] in lists:  # any other cell is then an attribute of the row's user
         return [name for name in unused if role == "truth" and name in lists]
+    if fields["item"] == fields.get("user"):  # rows without ids come with features of every look
+        unused = [name for name in unused if _may_be_no_feature(name)]
     kept, users = [], None
     for name in (name for name in unused if name not in lists):
         users = users or [*map(word, sample(fields["user"]))]
@@ -48,6 +50,11 @@ def watched(
         if not cells or _may_matter(name, cells, users, role, {"score", "rank"} & fields.keys()):
             kept.append(name)
     return kept
+
+
+def _may_be_no_feature(name: str) -> bool:
+    is_key = fit(name, "user") or fit(name, "query") or names_a_system(name)
+    return bool(is_key or names_a_judgment(name) or fit(name, "rating"))
 
 
 def _may_matter(name: str, cells: list[str], users: list[str], role: Role, ordered: Any) -> bool:

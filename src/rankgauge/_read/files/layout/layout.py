@@ -70,7 +70,7 @@ class FileLayout:
         if context.keeper:
             kept = context.keeper.choose(every, unused, cells, context)
             raw |= {key: every.index(name) for key, name in kept.items()}
-        own = dict(self.fields)
+        own = {f: at for f, at in self.fields.items() if f != "item" or not context.lacks_items}
         if context.reads_words and "grade" in own and "grade" not in self.lists:
             raw["grade"] = own.pop("grade")
         if self.spread:

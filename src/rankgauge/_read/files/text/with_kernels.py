@@ -29,7 +29,8 @@ def read_regular(block: bytes, reader: RowReader) -> dict[str, Any] | None:
     if width < 2:  # one id to a line, where no separator shows a blank or stray line
         return None
     has_numbers = layout.fields.keys() & set(NUMBERS)  # in which a second header would be noticed
-    if reader.header and not has_numbers and reader.header[layout.fields["item"]].encode() in block:
+    item = layout.fields.get("item", 0)
+    if reader.header and not has_numbers and reader.header[item].encode() in block:
         return None
     data = np.frombuffer(block, np.uint8)
     edges = kernels.split(data, ord(reader.separator), width)

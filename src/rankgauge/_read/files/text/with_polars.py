@@ -206,7 +206,7 @@ def _has_other_lines(frame: Any, block: bytes, reader: RowReader) -> bool:
     """Whether a comment or a second header has passed for a row."""
     first = frame["c0"]
     if reader.header and not reader.layout.fields.keys() & set(NUMBERS):
-        place = reader.layout.fields["item"]
+        place = reader.layout.fields.get("item", 0)
         if (frame[f"c{place}"].str.strip_chars(PADDING) == reader.header[place]).any():
             return True
     if (b"#" in block or b"`" in block) and not first.dtype.is_numeric():

@@ -1,0 +1,96 @@
+"""A table's columns while they are being picked, and the errors that list them."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from rankgauge._core.errors import InputError, quoted
+from rankgauge._read.context import ReadContext
+from rankgauge._read.tables.column_names import (
+    fit,
+)
+from rankgauge._read.tables.columns import SWAPPED, flag, keyword, listed, named_columns
+
+
+class Table:
+    def __init__(
+        self,
+        names: Sequence[str],
+        context: ReadContext,
+        place: str,
+        lists: Sequence[str],
+        text: Sequence[str],
+        in_file: bool,
+    ) -> None:
+        self.names, self.context, self.place = list(names), context, place
+        self.lists, self.text, self.in_file = lists, text, in_file
+        self.flag = flag if in_file else keyword
+        self.fields: dict[str, str] = {}
+        self.unused: str | None = None
+        self.guesses: list[str] = []
+        self.given = named_columns(context)
+
+    def take(self, field: str, fits: Sequence[str]) -> None:
+        if len(fits) > 1 and field in ("user", "item"):  # the name that the other input has too
+            fits = [name for name in fits if name in self.context.others] or fits
+        if len(fits) > 1:
+            raise self.cannot_tell(field, fits)
+        if fits:
+            self.fields[field] = fits[0]
+
+    def free(self) -> list[str]:
+        return [name for name in self.names if name not in self.fields.values()]
+
+    def alike(self) -> list[str]:
+        """The free columns that have a value for every item."""
+        return [name for name in self.free() if (name in self.lists) == self.has_lists()]
+
+    def has_lists(self) -> bool:
+        return self.fields.get("item") in self.lists
+
+    def guess(self, what: str) -> None:
+        self.guesses.append(f"{self.place} {what}.")
+
+    def listing(self) -> str:
+        return f"Its columns are {listed(self.names)}." if self.names else "It has no columns."
+
+    def swapped(self, sign: str, way: str) -> InputError:
+        role = self.context.role
+        who = f"{self.place} was given as {role}, but"
+        who = f"The table given as {role}" if self.place == role else who
+        return InputError(f"{who} has {sign}. {SWAPPED} If not, add {way}.")
+
+    def missing(self, field: str) -> InputError:
+        way = (
+            f"give it for one file alone: --{self.context.role}-column, or File(path, columns=...)"
+        )
+        way = way if self.in_file and field != "case" else "rename the column"
+        way = f"Correct the name, or {way}."
+        return InputError(
+            f"{self.place} has no column {quoted(self.given[field])}, which was named as the "
+            f"{field}. {self.listing()} {way}"
+        )
+
+    def cannot_tell(self, field: str, fits: Sequence[str] = ()) -> InputError:
+        if len(set(fits)) < len(fits):
+            return InputError(
+                f"{self.place} has two columns named {quoted(fits[0])}. Rename or remove one."
+            )
+        for name in fits:
+            if name in self.lists and (fit(name, "user") or fit(name, "query")):
+                return InputError(
+                    f"{self.place}: {quoted(name)} holds an object or a list, where one id is "
+                    f"expected. Name the path to the id, as in {self.flag('user', name + '.FIELD')}."
+                )
+        why = f" ({' and '.join(map(quoted, fits[:5]))} fit alike)" if fits else ""
+        none = field == "item" and not fits and self.context.role in ("rankings", "truth")
+        return InputError(
+            f"{self.place}: cannot tell which column holds the {field}{why}. {self.listing()} "
+            f"Add {self.flag(field)}."
+            + f" If each row is an item, add {self.flag('item', '')}."
+            * none
+        )
+
+
+def best_of(names: Iterable[str], strength: Callable[[str], int]) -> list[str]:
+    rated = [(name, strength(name)) for name in names]
+    top = max((value for _, value in rated), default=0)
+    return [name for name, value in rated if value == top > 0]
