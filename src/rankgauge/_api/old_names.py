@@ -45,7 +45,7 @@ def _todays(name: str) -> Any:
 def _become(stand_in: object, kind: Any, state: dict[str, Any]) -> None:
     """Construct today's type in place, so that a field which it has gained gets its default."""
     object.__setattr__(stand_in, "__class__", kind)
-    from rankgauge._score.saving import is_custom
+    from rankgauge._score.saved_body import is_custom
 
     if "definition" in state:
         state["custom"] = is_custom(state["definition"])

@@ -1,48 +1,28 @@
-"""The file that a result is saved in. docs/saving.md describes it, and it is promised for good.
-
-Every field is named here, so that no change to a class can change what is written.
-"""
+"""The file that a result is saved in. docs/saving.md describes it, and it is promised for good."""
 
 import hashlib
 import io
-import json
 import os
 import struct
 import sys
 import zlib
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, get_args
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import IO, Any
 
 from rankgauge._core.atomic import write_whole
 from rankgauge._core.errors import ConfigError, InputError, printable, quoted
-from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.objects import Unreadable
-from rankgauge._core.rules import ANY, POSITIVE, NoRelevant, Rules, grade_text
-from rankgauge._core.tallies import Tallies
-from rankgauge._metrics.builtin import BUILTIN
-from rankgauge._metrics.exposure import Exposure
-from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._read.files.file import STDIN, File
-from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.notes import Note
 from rankgauge._score.per_user import PerUser
-from rankgauge._score.saved_hits import read_hits, write_hits
-
-Saved = tuple[PerUser, Fingerprint, dict[str, Note]]
+from rankgauge._score.saved_body import BodyReader, BodyWriter, Saved, require
 
 MAGIC, VERSION = b"\x89rankgauge\x00", 2
 _FRAME = struct.Struct(f"<{len(MAGIC)}sHQ")  # the magic, the version, and the body's expanded size
 _DIGEST = hashlib.sha256().digest_size
 _MAX_EXPANSION, _ALWAYS_FINE = 100, 1 << 26
-_FLAGS = ("float32", "by_score", "binary", "matrix_grades", "drops_own_id", "positive_scores")
-_POLICIES = ("no_ranking", "no_relevant", "no_truth")
-_FACTS = ("served", "n_relevant", "hit_bits", "history")
 
 
 def is_saved(source: Any, pipes: bool = False) -> bool:
@@ -66,7 +46,7 @@ def is_saved(source: Any, pipes: bool = False) -> bool:
 
 
 def as_bytes(per_user: PerUser, truth: int, notes: Mapping[str, Note]) -> bytes:
-    body = _Writer().body(per_user, truth, notes)
+    body = BodyWriter().body(per_user, truth, notes)
     packed = zlib.compress(body, 1)
     if len(body) > _largest(len(packed)):  # whatever is saved must load
         packed = zlib.compress(body, 0)
@@ -101,7 +81,7 @@ def load(source: Any) -> Saved:
 
 def from_bytes(content: bytes, name: str) -> Saved:
     try:
-        return _Reader(_body(content, name)).result()
+        return BodyReader(_body(content, name)).result()
     except InputError:
         raise
     except (
@@ -118,11 +98,6 @@ def from_bytes(content: bytes, name: str) -> Saved:
             f"{name} is a saved result, but it is damaged or cut short. Copy it again as a binary "
             "file, or evaluate and save it again."
         ) from None
-
-
-def is_custom(definition: str) -> bool:
-    """What is saved has no field for this but the definition's last parameter."""
-    return definition.endswith("custom=true")
 
 
 def _path(source: str | os.PathLike[str] | File) -> str:
@@ -144,7 +119,7 @@ def _largest(packed_size: int) -> int:
 
 
 def _body(content: bytes, name: str) -> bytes:
-    _require(len(content) >= _FRAME.size + _DIGEST)
+    require(len(content) >= _FRAME.size + _DIGEST)
     magic, version, size = _FRAME.unpack_from(content)
     packed = memoryview(content)[_FRAME.size : -_DIGEST]
     intact = hashlib.sha256(memoryview(content)[:-_DIGEST]).digest() == content[-_DIGEST:]
@@ -153,7 +128,7 @@ def _body(content: bytes, name: str) -> bytes:
             f"{name} has format version {version}, and this rankgauge reads up to {VERSION}. "
             + ("Upgrade rankgauge." if intact else "It is damaged, or needs a newer rankgauge.")
         )
-    _require(intact and magic == MAGIC and version >= 1 and size > 0)
+    require(intact and magic == MAGIC and version >= 1 and size > 0)
     if size > _largest(len(packed)):
         raise InputError(
             f"{name} would expand to {size:,} bytes, over {_MAX_EXPANSION} times its size. "
@@ -161,200 +136,5 @@ def _body(content: bytes, name: str) -> bytes:
         )
     stream = zlib.decompressobj()
     body = stream.decompress(packed, size + 1)
-    _require(len(body) == size and stream.eof and not stream.unused_data)
+    require(len(body) == size and stream.eof and not stream.unused_data)
     return body
-
-
-class _Writer:
-    """Makes the body: a line of JSON, and then the arrays that it points to."""
-
-    def __init__(self) -> None:
-        self.arrays: list[bytes] = []
-        self.size = 0
-
-    def body(self, per_user: PerUser, truth: int, notes: Mapping[str, Note]) -> bytes:
-        tallies = per_user.tallies
-        header = {
-            "truth": f"{truth:016x}",
-            "rules": self.rules(per_user.rules),
-            "users": self.ids(per_user.users),
-            "cases": None if per_user.cases is None else self.ids(per_user.cases),
-            "protocol": dict(per_user.protocol),
-            "metrics": [self.metric(column, per_user) for column in per_user.columns],
-            "facts": {
-                name: self.array(per_user.facts[name]) for name in _FACTS if name in per_user.facts
-            },
-            "exposures": [self.exposure(k, one) for k, one in per_user.exposures.items()],
-            "inputs": dict(per_user.inputs),
-            "notes": {
-                code: {"count": note.count, "message": note.message, "warns": bool(note.warns)}
-                for code, note in notes.items()
-            },
-            "tallies": {
-                "counts": {code: float(count) for code, count in sorted(tallies.counts.items())},
-                "examples": dict(sorted(tallies.examples.items())),
-                "remarks": dict(sorted(tallies.remarks.items())),
-            },
-            **write_hits(per_user, self),
-        }
-        return b"".join([json.dumps(header, allow_nan=False).encode(), b"\n", *self.arrays])
-
-    def array(self, array: NDArray[Any], dtype: str = "<i8") -> list[int]:
-        self.arrays.append(array.astype(dtype).tobytes())
-        self.size += len(array)
-        return [self.size - len(array), len(array)]
-
-    def ids(self, ids: Ids) -> dict[str, Any]:
-        if ids.spans is None:
-            return {"integers": self.array(ids.keys), "as_text": bool(ids.textual)}
-        return {"written": list(map(str, ids.values())), "as_text": bool(ids.textual)}
-
-    def rules(self, rules: Rules) -> dict[str, Any]:
-        named = {name: getattr(rules, name) for name in ("ties", *_FLAGS, *_POLICIES)}
-        return named | {"min_grade": grade_text(rules.min_grade)}
-
-    def metric(self, column: MetricDefinition, per_user: PerUser) -> dict[str, Any]:
-        values, weights = per_user.values.get(column.key), per_user.weights.get(column.key)
-        return {
-            "key": column.key,
-            "name": column.name,
-            "k": column.k,
-            "definition": column.definition,
-            "rules": self.rules(column.rules),
-            "higher_is_better": column.higher_is_better,
-            "values": None if values is None else self.array(values, "<f8"),
-            "weights": None if weights is None else self.array(weights, "<f8"),
-        }
-
-    def exposure(self, k: int | None, exposure: Exposure) -> dict[str, Any]:
-        return {
-            "k": k,
-            "items": self.ids(exposure.items),
-            "counts": self.array(exposure.counts),
-            "in_catalog": self.array(exposure.in_catalog),
-            "users": exposure.n_users,
-            "catalog_size": exposure.catalog_size,
-        }
-
-
-class _Reader:
-    """Reads a body. A checksum is no proof that we wrote it, so every field is checked."""
-
-    def __init__(self, body: bytes) -> None:
-        end = body.index(b"\n")
-        self.header, self.data, self.at = json.loads(body[:end]), memoryview(body)[end + 1 :], 0
-
-    def result(self) -> Saved:
-        header = self.header
-        users = self.ids(header["users"], distinct=False)
-        cases = None if header.get("cases") is None else self.ids(header["cases"], distinct=False)
-        _require(cases is None or len(cases) == len(users))
-        columns, values, weights = [], {}, {}
-        for one in header["metrics"]:
-            columns.append(column := self.column(one))
-            if column.per_user:
-                values[column.key] = self.array(one["values"], len(users), "<f8")
-                _require(not np.isinf(values[column.key]).any())
-            if one["weights"] is not None:
-                weights[column.key] = self.array(one["weights"], len(users), "<f8")
-                _require(np.isfinite(weights[column.key]).all())
-        facts = {
-            name: self.array(header["facts"][name], len(users))
-            for name in _FACTS
-            if name != "history" or name in header["facts"]
-        }
-        _require(all(column.min(initial=0) >= 0 for column in facts.values()))
-        facts["served"] = facts["served"] != 0
-        exposures = {_cutoff(one["k"]): self.exposure(one) for one in header["exposures"]}
-        rules = self.rules(header["rules"])
-        inputs = {role: _a(str, line) for role, line in header.get("inputs", {}).items()}  # since 2
-        per_user = PerUser(
-            tuple(columns), rules, users, values, weights, facts, exposures, self.tallies(), inputs
-        )
-        protocol = {key: _a(str, text) for key, text in header.get("protocol", {}).items()}
-        per_user = replace(
-            per_user, cases=cases, protocol=protocol, **read_hits(header, len(users), self)
-        )
-        _require(per_user.keys.first_repeat() is None)
-        _require(len(per_user.totals.means) == len(columns))
-        notes = {
-            code: Note(_a(int, one["count"]), _a(str, one["message"]), _a(bool, one["warns"]))
-            for code, one in header["notes"].items()
-        }
-        return per_user, Fingerprint(int(header["truth"], 16)), notes
-
-    def array(self, place: Any, length: int | None = None, dtype: str = "<i8") -> NDArray[Any]:
-        start, count = (_a(int, number) for number in place)
-        self.at += count  # arrays that overlap could expand without limit
-        _require(start >= 0 and count >= 0 and length in (None, count))
-        _require(self.at * 8 <= len(self.data))
-        return np.frombuffer(self.data, dtype, count, start * 8).astype(dtype[1:])
-
-    def ids(self, one: Any, distinct: bool = True) -> Ids:
-        if "integers" in one:
-            ids = Ids.of_array(self.array(one["integers"]))
-        else:
-            ids = Ids.of_objects([_a(str, text) for text in one["written"]])
-        ids = replace(ids, textual=_a(bool, one["as_text"]))
-        _require(not distinct or ids.first_repeat() is None)
-        return ids
-
-    def rules(self, one: Any) -> Rules:
-        _require(all(one[name] in get_args(NoRelevant) for name in _POLICIES))
-        grade = _a(str, one["min_grade"])
-        return Rules(
-            ties=_a(str, one["ties"]),
-            min_grade={"positive": POSITIVE, "any": ANY}.get(grade) or float(grade),
-            **{name: _a(bool, one.get(name, False)) for name in _FLAGS},
-            **{name: one[name] for name in _POLICIES},
-        )
-
-    def column(self, one: Any) -> MetricDefinition:
-        per_user = one["values"] is not None
-        _require(per_user or not BUILTIN[one["name"]].needs.per_user)
-        return MetricDefinition(
-            key=_a(str, one["key"]),
-            name=_a(str, one["name"]),
-            k=_cutoff(one["k"]),
-            definition=_a(str, one["definition"]),
-            rules=self.rules(one["rules"]),
-            higher_is_better=_a(bool, one["higher_is_better"]),
-            per_user=per_user,
-            custom=is_custom(one["definition"]),
-        )
-
-    def exposure(self, one: Any) -> Exposure:
-        items = self.ids(one["items"])
-        counts, known = (
-            self.array(one["counts"], len(items)),
-            self.array(one["in_catalog"], len(items)) != 0,
-        )
-        size = _a(int, one["catalog_size"])
-        _require(counts.min(initial=1) > 0 and known.sum() <= size < 2**31)
-        return Exposure(items, counts, known, _a(int, one["users"]), size)
-
-    def tallies(self) -> Tallies:
-        saved = self.header["tallies"]
-        return Tallies(
-            {code: _a(float, count) for code, count in saved["counts"].items()},
-            {
-                code: tuple(x if isinstance(x, int) else _a(str, x) for x in ids)
-                for code, ids in saved["examples"].items()
-            },
-            {code: tuple(_a(str, x) for x in texts) for code, texts in saved["remarks"].items()},
-        )
-
-
-def _a(kind: type, value: Any) -> Any:
-    _require(type(value) is kind)
-    return value
-
-
-def _cutoff(k: Any) -> int | None:
-    _require(k is None or _a(int, k) > 0)
-    return None if k is None else int(k)
-
-
-def _require(holds: Any) -> None:
-    if not holds:
-        raise ValueError

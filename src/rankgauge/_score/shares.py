@@ -117,8 +117,8 @@ def shares_of(per_user: PerUser, column: MetricDefinition, name: str) -> Shares:
         raise no_sum(column)
     if (replay := Replay.of(per_user, column, placed_of(per_user, name))) is None:
         raise InputError(
-            f"In {name}, {quoted(column.key)} is not the sum of any hits: it is a mean over draws of "
-            "negatives, or the truth's arrays have changed since. It still divides among users."
+            f"In {name}, {quoted(column.key)} is no longer the sum of its hits. If the truth's arrays "
+            "were changed after it was scored, evaluate it again."
         )
     return replay.shares()
 
@@ -186,7 +186,7 @@ def _up_to_multiple(hits: View, k: int | None, batch: Batch, given: Parameters) 
 
 
 def _first(hits: View, k: int | None, batch: Batch, given: Parameters) -> Floats:
-    return (_company(hits)[0] == 0).astype(np.float64)
+    return np.where(_company(hits)[0] == 0, 1.0, 0.0)
 
 
 def _precision_there(hits: View, k: int | None, batch: Batch, given: Parameters) -> Floats:
