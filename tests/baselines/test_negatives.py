@@ -98,6 +98,14 @@ def test_given_negatives_in_every_form():
         assert "outside_candidates" not in result.notes
 
 
+def test_a_baseline_does_not_take_miswritten_negatives_for_unpopular_items():
+    options = {"truth": {"ann": ["a"]}, "train": {"ann": [], "bob": [*"abcdefghij", "007"]}}
+    with pytest.warns(rg.DataWarning, match="leading zeros"):
+        rg.evaluate(rg.Popular(), candidates=rg.Negatives({"ann": ["b", 7]}), **options)
+    with pytest.raises(rg.InputError, match="no item in common"):
+        rg.evaluate(rg.Popular(), candidates=rg.Negatives({"ann": ["x", "y"]}), **options)
+
+
 def test_a_user_without_negatives_does_not_get_a_perfect_score():
     given = rg.Negatives({0: [0], 1: [9]})
     with pytest.warns(rg.DataWarning, match="2 users have no negative"):

@@ -1,15 +1,13 @@
 """The figures that others have published for popularity, on their own splits."""
 
-from collections import Counter
-
-import numpy as np
 import pytest
 from support import real
 
 import rankgauge as rg
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_bars_on_gowalla():
     published = {"recall@20": 0.041631, "ndcg@20": 0.031690, "hit_rate@20": 0.203831}
     truth, train = (real("gowalla", f"{name}.txt.gz") for name in ("test", "train"))
@@ -17,7 +15,6 @@ def test_bars_on_gowalla():
     assert dict(result) == pytest.approx(published, abs=5e-7)
 
 
-@pytest.mark.slow
 def test_dacrema_on_citeulike():
     """They publish 0.2774 for one order of the ties, and do not say which."""
     truth, train, given = (real("citeulike", f"{x}.txt.gz") for x in ("test", "train", "negatives"))
@@ -38,30 +35,26 @@ def beauty():
     sequences = {user: items for user, *items in (list(map(int, x.split())) for x in lines)}
     truth = {user: items[-1:] for user, items in sequences.items()}
     train = {user: items[:-1] for user, items in sequences.items()}
-    return sequences, {"truth": truth, "train": train, "metrics": "hit_rate@10"}
+    return {"truth": truth, "train": train, "metrics": "hit_rate@10"}
 
 
-@pytest.mark.slow
 def test_s3_rec_on_beauty(beauty):
     """Its figures are reached only if the test rows count toward popularity."""
-    sequences, options = beauty
-    counts = Counter(item for items in sequences.values() for item in items)
-    scores = np.array([*counts.values()], np.float32)[:, None]
-    ones = np.ones((len(sequences), 1), np.float32)
-    leaky = rg.Factors(ones, scores, user_ids=list(sequences), item_ids=list(counts))
-    assert rg.evaluate(leaky, **options)["hit_rate@10"] == pytest.approx(0.0152, abs=5e-5)
+    # Each test row goes into train under a user of its own, so that it counts and hides nothing.
+    leaked = {-user - 1: items for user, items in beauty["truth"].items()}
+    options = beauty | {"train": beauty["train"] | leaked}
+    assert rg.evaluate(rg.Popular(), **options)["hit_rate@10"] == pytest.approx(0.0152, abs=5e-5)
     # Theirs is one draw, with a standard deviation of about 0.0013.
     for negatives in rg.Negatives(99, expected=True), rg.Negatives(99):
-        sampled = rg.evaluate(leaky, candidates=negatives, **options)["hit_rate@10"]
+        sampled = rg.evaluate(rg.Popular(), candidates=negatives, **options)["hit_rate@10"]
         assert sampled == pytest.approx(0.3386, abs=0.004)
 
 
 def test_beauty_from_train_alone(beauty):
-    ends = [rg.evaluate(rg.Popular(), ties=ties, **beauty[1]) for ties in ("worst", "best")]
+    ends = [rg.evaluate(rg.Popular(), ties=ties, **beauty) for ties in ("worst", "best")]
     assert [end["hit_rate@10"] for end in ends] == pytest.approx([0.0130, 0.0141], abs=5e-5)
 
 
-@pytest.mark.slow
 def test_last_weeks_films_win_against_all_items_and_lose_against_negatives():
     truth, train = (real("movietweetings", f"{name}.csv") for name in ("test", "train"))
     evaluator = rg.Evaluator(truth=truth, train=train, metrics="ndcg@10")

@@ -10,18 +10,22 @@ import numpy as np
 from rankgauge._core.cases import are_cases, owners
 from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._core.hashing import seeded
-from rankgauge._core.ids import Ids
+from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.items import Popularity
-from rankgauge._core.kernels.layout import EMPTY
+from rankgauge._core.kernels.layout import ALMOST, EMPTY
 from rankgauge._core.lists import Lists
 from rankgauge._match.backends.orders import Shared, Shuffled
 from rankgauge._match.backends.scorer import Scorer
+from rankgauge._match.lists import tally_items
 from rankgauge._match.models.candidates import RankableItems, RankingTask, by_value
 from rankgauge._match.models.model import Model
+from rankgauge._match.models.names import check_overlap
 from rankgauge._match.negatives import whole_number
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import UserItems
 from rankgauge._read.tables.columns import flag
+
+_SOME_ITEMS = 10  # a train with fewer may share none with the candidates by chance
 
 
 class Baseline(Model):
@@ -55,7 +59,20 @@ class Baseline(Model):
         train, users = task.plan.train, task.plan.truth.owners.ids
         if train is not None and not (train.owners.find(users) >= 0).any():
             task.tallies.per_user("all_cold", users, np.ones(len(users), bool))
+        if task.plan.item_facts.popularity is not None:
+            self._check_candidates(task, task.plan.item_facts.popularity.items)
         return task.rankable(self._shape[1])
+
+    def _check_candidates(self, task: RankingTask, in_train: Lookup) -> None:
+        """Any candidate is one of its items, so one that is miswritten would just rank last."""
+        candidates = task.plan.candidates
+        if isinstance(candidates, UserItems):
+            if len(in_train) >= _SOME_ITEMS:
+                check_overlap(in_train, candidates.lists.items, candidates.name, self)
+            almost = in_train.find(candidates.lists.items) == ALMOST
+            tally_items(task.tallies, "ids_almost_match", candidates.lists, almost)
+        elif candidates is not None:
+            task.tallies.add("ids_almost_match", int((in_train.find(candidates) == ALMOST).sum()))
 
 
 class Popular(Baseline):
