@@ -8,6 +8,7 @@ import random
 import warnings
 from statistics import fmean
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -47,6 +48,11 @@ OFFERED = {
     "recometrics": "precision recall hit_rate map mrr ndcg auc",
     "irspack": "precision recall hit_rate map ndcg",
     "kaggle": "map",
+    "lightgbm": "map ndcg",
+    "xgboost": "precision map ndcg",
+    "beir": "precision recall hit_rate map mrr ndcg",
+    "sentence_transformers": "precision recall hit_rate map mrr ndcg",
+    "torchmetrics": "precision recall hit_rate map mrr r_precision ndcg",
 }
 
 
@@ -220,3 +226,52 @@ def test_tools_that_know_no_ranks_go_by_score():
             assert rg.evaluate(run, metrics="mrr", like=tool, **given)["mrr"] == expected
             assert explained[tool] == expected
     assert "orders by score, not by the rank column (-0.5000)" in repr(explained)
+
+
+@pytest.mark.parametrize("k", [1, 2, 9])
+@pytest.mark.parametrize("like", ["beir", "sentence_transformers", "torchmetrics", "lightgbm"])
+def test_rules_that_move_items_hold_for_a_model_as_for_its_lists(like, k):
+    random = np.random.default_rng(k)
+    scores = random.integers(-2, 2, (14, 14)) + 3.0 * np.eye(14)
+    labels = random.integers(0, 2, (14, 14))
+    truth = {user: np.flatnonzero(row).tolist() for user, row in enumerate(labels)}
+    run = {user: dict(enumerate(row)) for user, row in enumerate(scores.tolist())}
+    given = {"truth": truth, "metrics": [f"map@{k}", f"ndcg@{k}"], "like": like}
+    of_lists = pytest.approx(dict(rg.evaluate(run, **given)), abs=1e-12)
+    for model in rg.Scores(scores), rg.Factors(scores, np.eye(14)):
+        assert dict(rg.evaluate(model, exclude_seen=False, **given)) == of_lists
+    meter = rg.accumulator(metrics=given["metrics"], like=like, exclude_seen=False)
+    meter.update(rg.Scores(scores), truth=list(truth.values()))
+    assert dict(meter.result()) == of_lists
+    if like != "sentence_transformers":  # for which a label of 0 is relevant too
+        assert dict(rg.evaluate(scores, groups="rows", **given | {"truth": labels})) == of_lists
+
+
+@pytest.mark.parametrize(
+    ("like", "run", "value", "reason"),
+    [
+        ("beir", {"q": 3, "a": 2}, 1, "drops an item that has the id of its user (+0.5000)"),
+        ("torchmetrics", {"a": 0, "x": -1}, 0, "with a score of 0 or less for a hit (-1.0000)"),
+        ("sentence_transformers", {"x": 1, "a": 1}, 1, "by ascending id, as text (+0.5000)"),
+    ],
+)
+def test_explain_names_a_tools_own_rule(like, run, value, reason, tmp_path):
+    explained = rg.explain({"q": run}, truth={"q": ["a"]}, metric="mrr")
+    result = rg.evaluate({"q": run}, truth={"q": ["a"]}, metrics="mrr", like=like)
+    assert explained[like] == result["mrr"] == value
+    assert reason in repr(explained)
+    result.save(tmp_path / "saved")
+    change = rg.compare(
+        {"saved": tmp_path / "saved", "again": {"q": run}}, truth={"q": ["a"]}, like=like
+    )
+    assert change.between("saved", "again", "mrr").difference == 0
+
+
+def test_explain_names_the_boosters_rule():
+    explained = rg.explain([0.9, 0.1, 0.5], truth=[0, 1, 0], group_sizes=[2, 1], metric="map")
+    assert (explained["rankgauge"], explained["lightgbm"], explained["xgboost"]) == (
+        0.5,
+        0.75,
+        0.75,
+    )
+    assert "counts the 1 user with nothing relevant as 1 (+0.2500)" in repr(explained)

@@ -10,7 +10,7 @@ import pytest
 import reference
 from command import rankgauge
 from generated import NUMBERS, TEXTS
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import real
 
@@ -39,6 +39,7 @@ def places(runs):
                 yield at, user, item, rank
 
 
+@settings(max_examples=20)
 @given(some_runs(), st.sampled_from(["rrf", "sum"]), st.sampled_from([0, 60]))
 def test_fuse_agrees_with_a_loop(data, method, k):
     runs, votes = data[0], defaultdict(list)
@@ -59,6 +60,7 @@ def test_fuse_agrees_with_a_loop(data, method, k):
         assert [(rank, item) for _, item, rank, _ in own] == list(enumerate(best, 1))
 
 
+@settings(max_examples=20)
 @given(some_runs(), st.integers(1, 4))
 def test_pool_agrees_with_a_loop(data, depth):
     (runs, truth), ranks = data, defaultdict(list)

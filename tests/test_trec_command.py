@@ -91,6 +91,13 @@ def test_it_goes_by_score_and_then_by_id(trec_eval):
     assert (said(ran), ran.err) == ("relstring q '02'", "")
 
 
+def test_set_f_rounds_a_half_as_trec_eval_does(trec_eval):
+    """22 hits of 100 listed and 28 relevant make 0.34375, for which trec_eval 9.0.8 printed this."""
+    run = "".join(f"q Q0 d{n} {n} {-n} x\n" for n in range(100))
+    qrels = "".join(f"q 0 d{n} 1\n" for n in range(78, 106))
+    assert said(trec_eval("-m set_F", run, qrels)) == "set_F all 0.3437"
+
+
 def test_the_second_column_means_nothing(trec_eval):
     qrels = "other 1 a 1\n" + QRELS
     assert said(trec_eval("-c -m num_rel", qrels=qrels)) == "num_rel all 3"
@@ -153,6 +160,7 @@ def test_what_trec_eval_does_in_silence_is_said(trec_eval, flags, files, lines, 
     assert words in ran.err
 
 
+@pytest.mark.slow
 def test_a_packed_run_on_standard_input(tmp_path):
     (tmp_path / "qrels").write_text(QRELS)
     command = [

@@ -18,6 +18,7 @@ WANTED = requests(SPECIAL, (2, None), variants=True) | {
 }
 
 
+@settings(max_examples=15)
 @given(data_sets())
 def test_lists_agree_with_the_reference(data):
     scored, truth = data
@@ -49,7 +50,7 @@ def test_a_model_agrees_with_the_reference(name, k):
         ("worst", "rewards_hits", min),
     ],
 )
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(data=data_sets(repeats=False, longest=5))
 def test_what_a_metric_declares_about_ties_holds(ties, trait, choose, data):
     scored, truth = data

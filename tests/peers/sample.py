@@ -97,13 +97,13 @@ def factors_and_train(seed, truth):
     return users, items, csr_matrix(seen, dtype=float)
 
 
-def assert_agrees(theirs, rankings, truth, *, like, **options):
+def assert_agrees(theirs, rankings, truth, *, like, tolerance=1e-9, **options):
     """`theirs` holds the tool's means under our names for the metrics."""
     assert any(value > 0 for value in theirs.values()), "agreement on zeros would prove nothing"
     ours = rg.evaluate(rankings, truth=truth, metrics=list(theirs), like=like, **options)
     differences = [
         f"{name}: ours {ours[name]}, theirs {value}"
         for name, value in theirs.items()
-        if not abs(ours[name] - value) <= 1e-9
+        if not abs(ours[name] - value) <= tolerance
     ]
     assert not differences, "\n".join(differences)

@@ -23,6 +23,12 @@ MEASURES = {ours.format(k): f"{name}.{k}" for ours, name in CUT.items() for k in
     "r_precision": "Rprec",
     "ndcg": "ndcg",
     "bpref": "bpref",
+    **{name: name for name in ("infAP", "binG", "G", "ndcg_rel", "11pt_avg", "utility", "set_map")},
+    **{name: name for name in ("num_ret", "num_rel", "num_nonrel_judged_ret", "set_relative_P")},
+    **{f"{name}:log=true": name for name in ("gm_map", "gm_bpref")},
+    **{f"iprec:recall={x}": f"iprec_at_recall.{x}" for x in ("0.00", "0.30", "0.70", "1.00")},
+    **{f"rprec_mult:times={x}": f"Rprec_mult.{x}" for x in ("0.20", "1.40")},
+    "rndcg": "Rndcg",
 }
 
 
@@ -30,7 +36,7 @@ def means(run, qrels, measures=MEASURES, **settings):
     evaluator = tool("pytrec_eval").RelevanceEvaluator(qrels, set(measures.values()), **settings)
     users = evaluator.evaluate(run).values()
     return {
-        ours: fmean(user[name.replace(".", "_")] for user in users)
+        ours: fmean(user[name.replace(".", "_", 1)] for user in users)
         for ours, name in measures.items()
     }
 
@@ -48,6 +54,7 @@ def test_every_measure(seed, grades):
 def test_relevance_level_changes_all_but_ndcg(seed):
     run, qrels = sample(seed).as_text()
     theirs = means(run, qrels, relevance_level=2)
+    del theirs["rndcg"]  # there, it is 0 for a user who has no grade that high
     assert_agrees(theirs, run, qrels, like="pytrec_eval", min_grade=2)
 
 

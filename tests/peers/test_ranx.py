@@ -1,7 +1,10 @@
 """ranx, with `make_comparable`."""
 
+import numpy as np
 import pytest
 from peers.sample import CUTOFFS, assert_agrees, every_seed, sample, tool
+
+import rankgauge as rg
 
 pytestmark = pytest.mark.filterwarnings("ignore:unsafe cast")
 
@@ -48,3 +51,16 @@ def test_bpref(seed):
     run, qrels = sample(seed, longest=15).as_text()
     qrels = {user: row for user, row in qrels.items() if 0 in row.values() and any(row.values())}
     assert_agrees(means(run, qrels, {"bpref": "bpref"}), run, qrels, like="ranx")
+
+
+@pytest.mark.parametrize("method", ["rrf", "sum"])
+def test_fuse(method):
+    ranx, random = tool("ranx"), np.random.default_rng(0)
+    runs = [
+        {f"q{q}": {f"d{d}": random.random() for d in random.permutation(20)[:9]} for q in range(20)}
+        for _ in range(3)
+    ]
+    theirs = ranx.fuse([*map(ranx.Run, runs)], norm="min-max", method=method).to_dict()
+    ours = rg.fuse(runs, method=method)
+    scores = dict(zip(zip(ours["user"], ours["item"], strict=True), ours["score"], strict=True))
+    assert scores == pytest.approx({(q, d): x for q, row in theirs.items() for d, x in row.items()})

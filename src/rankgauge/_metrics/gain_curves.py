@@ -75,7 +75,11 @@ def binary_gain(batch: Batch, k: int | None) -> Share:
     Source: trec_eval's binG.
     """
     hits = batch.hits.top(k)
-    return Share(hits.sum(1 / np.log2(1 + hits.rank - earlier(hits.user))), batch.n_relevant)
+    return Share(hits.sum(binary_gain_terms(hits)), batch.n_relevant)
+
+
+def binary_gain_terms(hits: View) -> Floats:
+    return 1 / np.log2(1 + hits.rank - earlier(hits.user))
 
 
 def _discounted(view: View) -> Floats:

@@ -103,7 +103,7 @@ def geometric_bpref(batch: Batch, k: int | None, *, log: bool = False) -> Floats
 
 @builtin("auc", averages_ties=True, needs=Needs(depth="every score"))
 def auc(batch: Batch, k: None) -> Floats:
-    """The chance that a relevant item outranks another item, over all that a model may rank.
+    """The chance that a relevant item outranks another item, over a whole ranking.
 
     The share of (relevant, non-relevant) pairs in the right order. Seen items and items outside the
     candidates are in no pair. Ties follow the tie rule, so ties="average" gives them half, as the

@@ -12,7 +12,7 @@ NEEDS = {
     "catalog": "catalog (--catalog FILE), or train for its items",
     "features": "a Catalog with vectors or categories (--catalog FILE)",
     "categories": "a Catalog with categories (--catalog FILE)",
-    "every score": "a model (Factors or Scores), not lists",
+    "every score": "a model, or lists that hold all of their users' judged items",
 }
 
 

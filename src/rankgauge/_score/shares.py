@@ -11,7 +11,7 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.types import Floats, Ints
 from rankgauge._metrics import parts
 from rankgauge._metrics.batch import Batch
-from rankgauge._metrics.gain_curves import normalized_gain_terms
+from rankgauge._metrics.gain_curves import binary_gain_terms, normalized_gain_terms
 from rankgauge._metrics.gains import err_terms
 from rankgauge._metrics.grammar import parse
 from rankgauge._metrics.judgments import infap_terms
@@ -218,5 +218,6 @@ _WEIGHTS: dict[str, Callable[[View, int | None, Batch, Parameters], Floats]] = {
     "bpref": lambda hits, k, batch, given: bpref_terms(batch, k),
     "infap": lambda hits, k, batch, given: infap_terms(batch, k),
     "normalized_gain": lambda hits, k, batch, given: normalized_gain_terms(batch, k, given["gain"]),
+    "binary_gain": lambda hits, k, batch, given: binary_gain_terms(hits),
     "auc": _outranking,
 }

@@ -5,7 +5,8 @@ import click
 from rankgauge._cli.output import emit
 from rankgauge._cli.process import without_panic_text
 
-_WHOLE = click.IntRange(0, 2**62)
+_WHOLE = click.IntRange(0)
+_MOST = 2**62  # more means the same, and would not fit a float
 
 
 @click.command("trec-eval")
@@ -90,9 +91,10 @@ def trec_eval(
     from rankgauge._cli.trec_eval.measures import lines_for
     from rankgauge._cli.trec_eval.scoring import Flags, scored, text_of
 
-    lines, ignored = lines_for(measures or ["official"], n_documents)
+    lines, ignored = lines_for(measures or ["official"], min(n_documents, _MOST))
+    flags = Flags(complete, min(level, _MOST), longest and min(longest, _MOST), judged_only)
     with without_panic_text():
-        outcome = scored(qrels, run, lines, Flags(complete, level, longest, judged_only))
+        outcome = scored(qrels, run, lines, flags)
     if text := text_of(outcome, each, not no_summary):
         emit(text, None)
     for warning in [*ignored, *outcome.warnings]:

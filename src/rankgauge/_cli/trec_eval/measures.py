@@ -7,16 +7,22 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from rankgauge._core.errors import ConfigError, quoted, suggestion
+from rankgauge._core.types import Floats
+from rankgauge._metrics.metric import ratio
 
 # How the queries' values make the line for all. The last three have no metric behind them.
 Kind = Literal["mean", "sum", "geometric", "relstring", "runid", "num_q"]
 
 
+def _mean(first: Floats, *rest: Floats) -> Floats:
+    return sum(rest, first) / (1 + len(rest))
+
+
 class Line(NamedTuple):
     name: str
-    metrics: tuple[str, ...] = ()  # a query's value is their mean, plus the offset
+    metrics: tuple[str, ...] = ()
     kind: Kind = "mean"
-    offset: float = 0
+    join: Callable[..., Floats] = _mean  # the metrics' values into the line's
     gains: Mapping[int, float] = {}  # by grade, where that is not the grade itself
     depth: int = 0  # of a relstring
 
@@ -109,7 +115,7 @@ def _utility(asked: _Asked) -> list[Line]:
         raise asked.refusal(takes)
     # Every document earns the fourth, and those of the other three kinds earn the difference too.
     metric = "utility:hit={},other={},missed={}".format(*(worth - rest for worth in worths))
-    return [Line(asked.label, (metric,), offset=rest * asked.n_documents)]
+    return [Line(asked.label, (metric,), join=lambda values: values + rest * asked.n_documents)]
 
 
 def _f_measure(asked: _Asked) -> list[Line]:
@@ -117,7 +123,12 @@ def _f_measure(asked: _Asked) -> list[Line]:
     weight, *more = asked.numbers("1", takes, lambda weight: 0 <= weight < 10**9)
     if more:
         raise asked.refusal(takes)
-    return [Line(asked.label, (f"f_measure:weight={weight}",))]
+
+    def harmonic(precision: Floats, recall: Floats) -> Floats:
+        """f_measure goes by counts, and so may round an exact 0.34375 the other way."""
+        return ratio((1 + weight) * precision * recall, weight * precision + recall)
+
+    return [Line(asked.label, ("precision", "set_recall"), join=harmonic)]
 
 
 def _graded(metric: str, asked: _Asked) -> list[Line]:

@@ -107,15 +107,16 @@ class _Scoring:
         self.tallies = self._matched.users.tallies
 
     def values(self, line: Line) -> Floats:
-        total = np.zeros(len(self._truth))
-        for metric in line.metrics:
-            one = resolve(parse(metric), self._options)
-            batch = self._batch(one.min_grade, *line.gains.items())
-            value = one.metric.formula(batch, one.k, **one.parameters)
-            total += ratio(*value) if isinstance(value, Share) else value
-            if one.metric.name == "rndcg":  # alone among the graded ones, it heeds -l this far
-                total *= self._batch(self._flags.level).n_relevant > 0
-        return total / len(line.metrics) + line.offset
+        return line.join(*(self._values(metric, line) for metric in line.metrics))
+
+    def _values(self, metric: str, line: Line) -> Floats:
+        one = resolve(parse(metric), self._options)
+        batch = self._batch(one.min_grade, *line.gains.items())
+        value = one.metric.formula(batch, one.k, **one.parameters)
+        values: Floats = ratio(*value) if isinstance(value, Share) else value
+        if one.metric.name == "rndcg":  # alone among the graded ones, it heeds -l this far
+            values = values * (self._batch(self._flags.level).n_relevant > 0)
+        return values
 
     def relstrings(self, depth: int) -> list[str]:
         batch = self._batch(self._flags.level)
