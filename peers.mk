@@ -20,7 +20,7 @@ test-peers: $(PEERS_READY)
 	$(PEERS)/bin/python -m pytest --confcutdir=tests/peers tests/peers/test_*.py
 	$(PEERS_NUMPY1)/bin/python -m pytest --confcutdir=tests/peers tests/peers/numpy1/test_*.py
 
-bench: $(PEERS_READY)
+bench: $(PEERS_READY) $(VENV)/.large
 	$(PEERS)/bin/python -m benchmarks --scale $(SCALE) $(CASES)
 
 $(PEERS)/.tools $(PEERS_NUMPY1)/.tools: .venv-%/.tools: requirements/%.txt

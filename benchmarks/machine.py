@@ -21,6 +21,7 @@ THREAD_SETTINGS = (
 PACKAGES = (
     *("rankgauge", "numpy", "scipy", "polars", "pandas", "pyarrow"),
     *("implicit", "pytrec-eval-terrier", "ranx", "rectools", "pyspark"),
+    *("torch", "torchmetrics", "triton"),
 )
 
 

@@ -5,10 +5,11 @@ import re
 import runpy
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from support import ROOT
+from support import ROOT, require
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(python|bash)\n(.*?)^```\n(?:\n```console\n(.*?)^```\n)?", re.M | re.S)
@@ -18,14 +19,23 @@ def name(page):
     return page.relative_to(ROOT).as_posix()
 
 
+def needs_torch(page):
+    return "import torch" in page.read_text()
+
+
 @pytest.mark.filterwarnings("ignore:.*BLAS:RuntimeWarning")
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if BLOCK.search(page.read_text()) and name(page) != "docs/spark.md"],
+    [
+        pytest.param(page, marks=[pytest.mark.torch] * needs_torch(page))
+        for page in PAGES
+        if BLOCK.search(page.read_text()) and name(page) != "docs/spark.md"
+    ],
     ids=name,
 )
 def test_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch, capsys):
     """A ```console block right after an example is its output. The Spark tests run spark.md."""
+    require(not needs_torch(page) or find_spec("lightning"), "needs PyTorch: run `make test-all`")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     names = {"__name__": "__main__"}

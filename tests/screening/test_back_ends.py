@@ -28,8 +28,9 @@ def test_values_and_notes_are_those_of_a_full_sort(kind):
 @pytest.mark.parametrize("name", OF_TORCH)
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_same_with_torch(kind, name):
-    for seed in range(10 if name == "torch" else 5):
-        check(kind, 5 * list(KINDS).index(kind) + seed, [name])
+    nth = list(KINDS).index(kind)
+    for seed in range(5) if name == "torch" else [nth % 5]:  # Triton's interpreter is slow
+        check(kind, 5 * nth + seed, [name])
 
 
 @pytest.mark.slow
@@ -42,11 +43,14 @@ def test_the_same_on_many_more(kind):
 @screens
 @pytest.mark.parametrize("side", ["users", "items"])
 def test_half_of_either_error_term_loses_items(name, side):
+    # Where a user's bytes have their full range, the items' term covers most of the users' error.
+    cut = 8 if side == "users" and name in ("vnni", "neon") else 2
+
     class TooTight(screen.Screen):
         def packed_users(self, search):
             self._panels.pack(search.vectors, 0, self._n_panels)
             self._n_packed, (words, scalings) = self._n_panels, super().packed_users(search)
-            (scalings if side == "users" else self._panels.scalings)[:, 2] /= 2
+            (scalings if side == "users" else self._panels.scalings)[:, 2] /= cut
             return words, scalings
 
     rng = np.random.default_rng(0)

@@ -131,6 +131,32 @@ def test_dicts_and_tables_name_their_own_users():
     assert whole_of(meter.result()) == whole_of(rg.evaluate(lists, truth=truth, metrics=METRICS))
 
 
+def test_a_function_is_asked_for_the_batchs_rows():
+    result = fed(lambda rows: rg.Scores(V.logits[rows].__getitem__), V.targets, V.seen)
+    assert whole_of(result) == whole_of(fed(scores, V.targets, V.seen))
+
+
+def test_a_fallback_serves_each_batchs_users_without_a_list():
+    lists = [row * (at % 3 > 0) for at, row in enumerate(LISTS.tolist())]
+    options = {"train": V.seen, "fallback": rg.Popular(), "metrics": METRICS}
+    meter = rg.accumulator(**options)
+    for rows in parts(N):
+        meter.update(lists[rows], truth=V.targets[rows])
+    assert whole_of(meter.result()) == whole_of(rg.evaluate(lists, truth=V.targets, **options))
+
+
+def test_one_batch_may_hold_only_items_that_the_model_lacks():
+    meter, model = (
+        rg.accumulator("mrr", exclude_seen=False),
+        rg.Scores([[2, 1]], item_ids=["a", "b"]),
+    )
+    meter.update(model, truth=[["new"]])
+    with pytest.raises(rg.InputError, match=r'no item in common.*"new"'):
+        meter.result()
+    meter.update(model, truth=[["b"]])
+    assert (meter.result()["mrr"], meter.result().notes["unknown_items"].count) == (0.25, 1)
+
+
 def test_scores_and_labels_come_by_groups():
     labels, wanted = GRADED.toarray(), ["ndcg@10", "auc"]
     single = whole_of(rg.evaluate(V.logits, truth=labels, groups="rows", metrics=wanted))
@@ -208,7 +234,10 @@ def with_nan(row, column):
         ({"users": ["a", "b", "a"]}, 'user "a" is given twice'),
         ({"users": [7, 8, 1]}, "user 1 is given twice.*reset"),
         ({"truth": csr_matrix(np.ones((3, 41)))}, "40 columns and truth has 41"),
-        ({"truth": np.eye(3, 39, dtype=int)}, "indicator matrix"),
+        ({"truth": np.eye(3, 9, dtype=int)}, "indicator matrix"),
+        ({"train": np.eye(3, 39, dtype=int)}, r"train has the shape \(3, 39\), .* have \(3, 40\)"),
+        ({"train": np.arange(3)}, r"pass train\[:, None\]"),
+        ({"rankings": rg.Popular()}, "Pass it to evaluate"),
         ({"truth": np.eye(3, 40, dtype=int) * 3}, "pass them as floats"),
         ({"truth": np.full((3, 40), np.nan)}, "truth, row 0: .*NaN"),
         ({"train": None}, "pass train= to update"),
@@ -241,6 +270,7 @@ def test_a_failed_update_names_the_row_and_changes_nothing(change, message):
         ({"case": True}, "pass users= to update"),
         ({"metrics": "novelty@3"}, "Pass that to accumulator as train="),
         ({"metrics": "coverage@3"}, r"catalog=range\(n_items\)"),
+        ({"fallback": rg.Popular()}, "The fallback goes by all of train"),
         ({"k": 10}, "A cutoff is part of a metric"),
     ],
 )

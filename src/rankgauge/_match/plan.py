@@ -76,6 +76,7 @@ class Plan:
     row_cases: Ids | None = None  # the case of each row of the rankings, under case=True
     legend: Legend = field(default_factory=Legend)
     split: SplitIds | None = None  # which a model without id maps takes
+    is_batch: bool = False  # the truth is one batch's, which may hold only items that a model lacks
     negatives: Sampling | None = None
     train_times: TrainTimes | None = None  # None where train can have no time column
 

@@ -55,8 +55,10 @@ def beside_scores(
     is_dense = isinstance(source, np.ndarray) or (
         of_torch(source) and "sparse" not in str(source.layout) and not source.is_nested
     )
-    if not is_dense or tuple(source.shape) != shape or getattr(source, "is_meta", False):
+    if not is_dense or getattr(source, "is_meta", False):
         return on_host(source, name)
+    if tuple(source.shape) != shape:
+        return _checked_ids(on_host(source, name), name, shape)
     kind = str(source.dtype)
     if not any(word in kind for word in ("int", "float", "bool")) or not all(shape):
         return on_host(source, name)
@@ -91,6 +93,21 @@ def item_rows(source: Any, name: str, is_truth: bool) -> ItemRows | None:
     rows = [np.asarray(row, np.int64) for row in source]
     lengths = np.array([*map(len, rows)], np.int64)
     return ItemRows("lists", offsets_of(lengths), np.concatenate([lengths[:0], *rows]))
+
+
+def _checked_ids(array: Any, name: str, shape: tuple[Any, ...]) -> Any:
+    """Refuse what is no rows of ids, such as marks that miss the scores' width by a special token."""
+    if array.ndim == 1:
+        return array
+    width = shape[1] or 0
+    is_near = array.ndim == 2 and array.size and array.shape[1] > max(width - 4, 4)
+    are_marks = is_near and array.dtype.kind in "iuf" and array.min() >= 0 and array.max() == 1
+    if array.ndim != 2 or array.dtype == bool or are_marks:
+        raise InputError(
+            f"{name} has the shape {array.shape}, and the scores have {shape}. It must have a row of "
+            "ids for each of their rows, or else mark items in a matrix of their very shape."
+        )
+    return array
 
 
 def _are_ids(array: Any) -> bool:

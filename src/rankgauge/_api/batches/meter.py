@@ -4,6 +4,8 @@ import threading
 from collections.abc import Mapping
 from typing import Any, Unpack
 
+import numpy as np
+
 from rankgauge._api.batches.parts import Part, scored
 from rankgauge._api.batches.ranked import Ranker
 from rankgauge._api.batches.request import Given, Request, Words
@@ -49,28 +51,38 @@ class Intake:
     ) -> Batch | None:
         """Return None for a batch without rows."""
         request, words, plan = self.request, self.request.words, self.request.plan
+        if isinstance(rankings, Model) and rankings._serves_all:
+            raise ConfigError(
+                f"{rankings!r} goes by all of train and serves every user at once, so it has no "
+                "batches. Pass it to evaluate."
+            )
         if train is not None and plan.train is not None:
             raise ConfigError(
                 f"{words.verb} was given all of train, so a batch takes no {words.train}. Pass one "
                 "of the two."
             )
-        if "candidates" in own and not (plan.candidates is plan.negatives is None):
+        if "candidates" in own and (plan.candidates is not None or plan.negatives is not None):
             raise ConfigError(f"candidates were given to {words.verb} and to update. Pass one.")
         if users is not None:
             users = read_ids(on_host(users, "users"), "users")
         elif request.has_cases:
             raise ConfigError("case=True needs the user of each row: pass users= to update.")
+        if _has_no_rows(rankings) and _has_no_rows(truth):
+            return None
         if type(rankings) is Scores and plan.settings.device is None:
             _check_devices(rankings._scores, words, truth=truth, train=train)
         if isinstance(rankings, Model) and rankings._item_ids is None:
             shape, padded = rankings._shape, plan.settings.padding is not None
             truth = beside_scores(truth, words.truth, shape, self._graded, padded)
             train = beside_scores(train, words.train, shape, False, padded)
+            if isinstance(train, np.ndarray) and train.ndim == 1 and train.dtype.kind in "biuf":
+                raise InputError(
+                    f"{words.train} has the shape {train.shape}, and must have a row of items for each "
+                    f"user. For one item each, pass {words.train}[:, None]."
+                )
         else:
             rankings = on_host(rankings, words.rankings)
             truth, train = on_host(truth, words.truth), on_host(train, words.train)
-        if _has_no_rows(rankings) and _has_no_rows(truth):
-            return None
         own = {name: on_host(value, name) for name, value in own.items()}
         given = Given(rankings, truth, train, users, first, own)
         ranked = self._ranker.ranked(given)

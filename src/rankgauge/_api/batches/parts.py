@@ -1,5 +1,6 @@
 """Some users, scored against their own truth. Any batch that `evaluate` could take becomes one."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +15,8 @@ from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Ints
 from rankgauge._match.models.model import Model
+from rankgauge._match.models.scores import Scores
+from rankgauge._match.negatives import Sampling
 from rankgauge._match.plan import Plan, make_plan
 from rankgauge._match.truth import UserItems, no_cases
 from rankgauge._read.account import Read
@@ -36,7 +39,7 @@ class Part:
     from_model: bool
     first: int = 0
     n_numbered: int = 0  # rows from `first` on, whose user or case is their number
-    given_negatives: Any = None
+    given_negatives: Sampling | None = None
 
     @classmethod
     def of(cls, accumulation: Accumulation, shared: Plan) -> "Part":
@@ -132,17 +135,21 @@ def scored(request: Request, given: Given) -> Part:
         settings=shared.settings._replace(padding=own.settings.padding, exclude_seen=hides),
         sought=(*own.sought, *shared.sought),
         remarks=Tallies.merge([shared.remarks, own.remarks]),
+        is_batch=True,
         row_cases=ids if request.has_cases else None,
         train_times=own.train_times or shared.train_times,
     )
+    if type(model) is Scores and model._shape[0] is None and ids is not None:
+        model = copy(model)  # a function, which is asked for the batch's rows
+        model._user_ids = ids
     accumulation = Accumulation(plan, ids)
     accumulation.n_rows = given.first if ids is None else 0
     users = None if own.truth.positional else given.users
     run(accumulation, model, users, Argument(words.rankings), whole=ids is not None)
     if ids is None:
         n = accumulation.n_rows - given.first
-    sides = {"train": train and train.lists, "repeats": train and train.repeats}
-    sides["pools"] = pools and pools.lists
+    sides = {} if train is None else {"train": train.lists, "repeats": train.repeats}
+    sides |= {} if pools is None else {"pools": pools.lists}
     return replace(
         Part.of(accumulation, shared),
         sides={name: one for name, one in sides.items() if one is not None},

@@ -13,6 +13,7 @@ from rankgauge._core.errors import ConfigError, InputError, counted, quoted
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.layout import EMPTY
 from rankgauge._core.types import Ints
+from rankgauge._match.backends.devices import device_for
 from rankgauge._match.models.candidates import RankableItems, RankingTask
 from rankgauge._match.models.names import Named
 from rankgauge._match.plan import Plan, make_plan
@@ -66,6 +67,10 @@ class Request:
         patient = [_less_needs(one, _OF_ALL_TRAIN) for one in resolved]
         # The plan before any batch.
         self.plan = replace(make_plan({}, patient, shared), metrics=resolved)
+        if getattr(given.get("fallback"), "_serves_all", False) and self.plan.train is None:
+            raise ConfigError(f"The fallback goes by all of train. Pass that to {words.verb} too.")
+        if "device" in given:  # so that a wrong one shows before an epoch of training
+            device_for(given["device"], {})
         self.has_cases = given.get("case") is True
         self._rankable: dict[int, Columns] = {}
 

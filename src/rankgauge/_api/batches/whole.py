@@ -11,7 +11,7 @@ from rankgauge._api.batches.ranked import Ranked, as_lists
 from rankgauge._api.batches.request import Request
 from rankgauge._api.batches.settle import settled
 from rankgauge._api.result import Result
-from rankgauge._core.errors import InputError
+from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.items import CatalogData, ItemFacts, Popularity
 from rankgauge._core.kernels import kernels
@@ -43,6 +43,11 @@ def result_of(request: Request, batches: Sequence[Batch], may_be_empty: bool = F
     checks.check_users(plan, request.words.rankings)
     per_user = PerUser.concat([part.per_user for part in parts])
     tallies = _tallies(plan, parts, plan.train is not request.plan.train)
+    if tallies["unknown_items"] >= max(sum(len(part.truth.items) for part in parts), 1):
+        raise InputError(
+            f"There is no item in common: the model has none of those in {request.words.truth}, such "
+            f"as {quoted(tallies.examples['unknown_items'][-1])}. Check item_ids."
+        )
     read = sum((one.read for one in plan.held), Read()) + plan.read
     for part in parts:
         read.update(part.read)

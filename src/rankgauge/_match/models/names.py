@@ -92,7 +92,8 @@ def model_items(model: Named, n: int, plan: Plan) -> Lookup:
             )
         if model._item_ids is not None and one.n_columns == n:
             _check_columns_are_ids(items, one, own)
-        check_overlap(items, one.lists.items, one.name, model)
+        if not plan.is_batch or model._item_ids is None:
+            check_overlap(items, one.lists.items, one.name, model)
     return items
 
 

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from importlib import import_module
+from importlib.util import find_spec
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -41,10 +43,6 @@ def checked_device(name: str) -> str:
     return str(probe.device)
 
 
-def wants_triton() -> bool:
-    return os.environ.get("RANKGAUGE_TRITON") == "1"
-
-
 class Device:
     """One scorer's use of a device. Its calls run one at a time, so threads add no memory there."""
 
@@ -69,6 +67,18 @@ class Device:
             f"The device {quoted(str(self.place))} is out of memory, even for the smallest batch. "
             'Free some there, or pass device="cpu".'
         )
+
+    def fused(self, module: str) -> Any:
+        """Return a module of Triton kernels if they are asked for and can run here, or else None."""
+        runs = self.place.type == "cuda" or os.environ.get("TRITON_INTERPRET") == "1"
+        if os.environ.get("RANKGAUGE_TRITON") != "1" or not runs:
+            return None
+        if find_spec("triton") is None:
+            raise ConfigError(
+                "RANKGAUGE_TRITON is 1, but Triton is not installed. Install it, or unset the "
+                "variable: plain PyTorch gives the same numbers."
+            )
+        return import_module(f"{__package__}.{module}")
 
     def put(self, array: Any) -> Tensor:
         """Return an array or a tensor on this device."""

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rankgauge._core.errors import ConfigError
 from rankgauge._core.threads import in_parts
 from rankgauge._core.types import Bools, Floats, Ints
 from rankgauge._match.backends.blank import blank_ranks, blank_top
@@ -20,7 +19,6 @@ from rankgauge._match.backends.torch.device import (
     count,
     on_host,
     slices,
-    wants_triton,
 )
 from rankgauge._match.backends.torch.vectors import Product, Users, Vectors
 
@@ -260,13 +258,5 @@ def _ranks(batch: _Batch, targets: Cells, stopped: Event) -> Ints:
 
 
 def _screen_for(vectors: Vectors) -> Product:
-    if not wants_triton() or vectors.device.place.type not in ("cuda", "cpu") or not vectors.width:
-        return Product(vectors)
-    try:
-        from rankgauge._match.backends.torch.fused import Fused
-    except ImportError:
-        raise ConfigError(
-            "RANKGAUGE_TRITON is 1, but Triton is not installed. Install it, or unset the variable: "
-            "plain PyTorch gives the same numbers."
-        ) from None
-    return Fused(vectors)
+    fused = vectors.device.fused("fused") if vectors.width else None
+    return Product(vectors) if fused is None else fused.Fused(vectors)

@@ -1,5 +1,6 @@
 """A matrix of scores on a device. It is only compared: what is hidden is struck from the outcome."""
 
+import weakref
 from functools import partial
 from typing import Any
 
@@ -19,6 +20,10 @@ from rankgauge._match.backends.torch.device import (
     slices,
 )
 
+_NARROW = (torch.float16, torch.bfloat16)
+# Every batch of a loop has the same order of ties, so it crosses to the device once.
+_PRIORITIES: dict[tuple[int, torch.device], Tensor] = {}
+
 
 class TorchMatrix(Scorer):
     """`scores` may be elsewhere, and then comes over a few rows at a time. `rows` is as for `Matrix`."""
@@ -29,6 +34,9 @@ class TorchMatrix(Scorer):
         self._scores, self._columns, self._rows = scores, columns, rows
         self._device, self._width = Device(device), scores.shape[1]
         self._dtype, self.most_rows = precision(scores), 1024
+        fused = self._device.fused("counting")
+        self._is_fused = fused is not None
+        self._standings = _usual_standings if fused is None else fused.standings
 
     def fetched(self, rows: Ints) -> Scorer:
         return self
@@ -63,21 +71,51 @@ class TorchMatrix(Scorer):
         """Each target is given a row of its own, which is no copy if each row has one."""
         device, priority, owners = self._device, self._priority(ties), targets.rows
         counts, size = np.empty((3, len(owners)), np.int64), device.cells // self._width
-        for part in slices(len(owners), size):
-            at, columns = owners[part], device.put(self._columns[targets.columns[part]])[:, None]
-            block, ranked = self._block(rows[at], ties), self._ranked(hidden, at, priority)
-            own = block.gather(1, columns)
-            above = count((block > own) & ranked)
-            level = ~((block > own) | (block < own)) & ranked  # equal, or else NaN
-            tied, ahead = count(level), torch.zeros_like(above)
-            if ((tied != 1) | own[:, 0].isnan()).any():
-                self._check(block, ranked, at)
-                ahead = count(level & (priority < priority[columns]))
-            counts[:, part] = on_host(torch.stack((above + ahead + 1, above, tied)))
-        bare = np.flatnonzero(np.diff(targets.offsets) == 0)
-        for at in (bare[part] for part in slices(len(bare), size)):
-            self._check(self._block(rows[at], ties), self._ranked(hidden, at, priority), at)
+        skipped = (priority < 0).nonzero()[:, 0] if len(self._columns) < self._width else None
+        n_gone = len(hidden.columns) + len(rows) * (self._width - len(self._columns))
+        in_place = self._is_fused and self._is_viewed(rows[owners], ties)
+        for part in slices(
+            len(owners), len(rows) if in_place and 8 * n_gone < device.cells else size
+        ):
+            at, columns = owners[part], device.put(self._columns[targets.columns[part]])
+            block = self._block(rows[at], ties)
+            own, mine = block.gather(1, columns[:, None])[:, 0], priority[columns]
+            total = self._standings(block, own, priority, mine)
+            if skipped is not None:
+                total -= standings(block[:, skipped], own, priority[skipped], mine)
+            gone = hidden.take(at)[0]
+            for some in slices(len(gone.columns), device.cells // 8):
+                row, column = (
+                    device.put(gone.rows[some]),
+                    device.put(self._columns[gone.columns[some]]),
+                )
+                scores = block[row, column]
+                equal = scores == own[row]
+                marks = (
+                    scores > own[row],
+                    equal,
+                    equal & (priority[column] < mine[row]),
+                    scores.isnan(),
+                )
+                total.index_add_(1, row, torch.stack(marks).long(), alpha=-1)
+            above, tied, ahead, n_nan = on_host(total)
+            self._check_rows(rows, at[n_nan > 0][:1], hidden, ties)
+            counts[:, part] = above + ahead + 1, above, tied
+        self._check_rows(rows, np.flatnonzero(np.diff(targets.offsets) == 0), hidden, ties)
         return counts
+
+    def _check_rows(self, rows: Ints, some: Ints, hidden: Cells, ties: Ties) -> None:
+        for at in (some[part] for part in slices(len(some), self._device.cells // self._width)):
+            ranked = self._ranked(hidden, at, self._priority(ties))
+            self._check(self._block(rows[at], ties), ranked, at)
+
+    def _is_viewed(self, rows: Ints, ties: Ties) -> bool:
+        """Whether `_block` makes no copy of these rows."""
+        scores = self._scores
+        if not (len(rows) and isinstance(scores, Tensor) and scores.device == self._device.place):
+            return False
+        kept = (*_NARROW, torch.float32 if ties.float32 else self._dtype)
+        return scores.dtype in kept and isinstance(as_slice(self._own(rows)), slice)
 
     def _pairs(self, rows: Ints, cells: Cells) -> Floats:
         at, scores = self._own(rows)[cells.rows], np.empty(len(cells.columns), np.float64)
@@ -93,7 +131,7 @@ class TorchMatrix(Scorer):
     def _block(self, rows: Ints, ties: Ties) -> Tensor:
         """Return rows in a type that compares as float32 or float64 would."""
         block = self._device.take(self._scores, as_slice(self._own(rows)))
-        if block.dtype not in (torch.float16, torch.bfloat16):
+        if block.dtype not in _NARROW:
             block = block.to(self._dtype)
         return block.float() if ties.float32 and block.dtype == torch.float64 else block
 
@@ -110,9 +148,30 @@ class TorchMatrix(Scorer):
 
     def _priority(self, ties: Ties) -> Tensor:
         """Return each column's priority, or -1 where it may not be ranked."""
-        priority = np.full(self._width, -1, np.int64)
-        priority[self._columns] = ties.priority
-        return self._device.put(priority)
+        key = id(ties.priority), self._device.place
+        if (placed := _PRIORITIES.get(key)) is None:
+            priority = np.full(self._width, -1, np.int64)
+            priority[self._columns] = ties.priority
+            placed = _PRIORITIES[key] = self._device.put(priority)
+            weakref.finalize(ties.priority, _PRIORITIES.pop, key, None)
+        return placed
 
     def _own(self, rows: Ints) -> Ints:
         return rows if self._rows is None else np.searchsorted(self._rows, rows).astype(np.int64)
+
+
+def standings(block: Tensor, own: Tensor, priority: Tensor, own_priority: Tensor) -> Tensor:
+    """Count each row's scores above its own, equal to it, equal and ahead of it, and NaN."""
+    equal = block == own[:, None]
+    ahead = count(equal & (priority < own_priority[:, None]))
+    return torch.stack((count(block > own[:, None]), count(equal), ahead, count(block.isnan())))
+
+
+def _usual_standings(block: Tensor, own: Tensor, priority: Tensor, own_priority: Tensor) -> Tensor:
+    """Like `standings`, for rows that hold their own. Without a tie or a NaN, two passes settle it."""
+    above = count(block > own[:, None])
+    is_alone = above + count(block < own[:, None]) == block.shape[1] - 1
+    if not (is_alone & ~own.isnan()).all():
+        return standings(block, own, priority, own_priority)
+    none = torch.zeros_like(above)
+    return torch.stack((above, none + 1, none, none))
