@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
     [
         {"metrics": ["first_hit@2", "gm_map", "infap", "ndcg"], "no_relevant": "one"},
         {"metrics": ["map@3"], "like": "beir"},
-        {"metrics": ["map@3"], "like": "torchmetrics"},
+        {"metrics": ["map@3"], "like": "torchmetrics", "ties": "id"},
     ],
 )
 def test_spark_agrees_with_one_machine(spark, rs, options):
