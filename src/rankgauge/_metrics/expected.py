@@ -154,6 +154,11 @@ def _counted(hits: View, given: Given) -> Terms:
     return np.ones(len(hits.user)), np.ones_like
 
 
+def _is_first(hits: View) -> Floats:
+    first: Floats = (earlier(hits.user) == 0).astype(np.float64)
+    return first
+
+
 def _gain(hits: View, given: Given) -> Floats:
     """Where ties are averaged, each place in a tie has the mean gain of its hits."""
     gain = parts.gain_of(hits.grade, given["gain"])
@@ -161,7 +166,8 @@ def _gain(hits: View, given: Given) -> Floats:
         return gain
     place, company = stretches(hits.user, hits.column("above"))
     starts = np.flatnonzero(place == 0)
-    return np.repeat(np.add.reduceat(gain, starts), company[starts]) / company
+    mean: Floats = np.repeat(np.add.reduceat(gain, starts), company[starts]) / company
+    return mean
 
 
 def _discounted(hits: View, given: Given) -> Terms:
@@ -176,9 +182,9 @@ def _satisfying(hits: View, given: Given) -> Terms:
 
 _TERMS: dict[str, Callable[[View, Given], Terms]] = {
     **dict.fromkeys(("precision", "recall", "f1", "hits", "r_precision"), _counted),
-    "hit_rate": lambda hits, _: ((earlier(hits.user) == 0) * 1.0, np.ones_like),
-    "mrr": lambda hits, _: ((earlier(hits.user) == 0) * 1.0, parts.reciprocal),
-    "map": lambda hits, _: (earlier(hits.user) + 1.0, parts.reciprocal),
+    "hit_rate": lambda hits, _: (_is_first(hits), np.ones_like),
+    "mrr": lambda hits, _: (_is_first(hits), parts.reciprocal),
+    "map": lambda hits, _: ((earlier(hits.user) + 1).astype(np.float64), parts.reciprocal),
     "dcg": _discounted,
     "ndcg": _discounted,
     "rbp": lambda hits, given: (_gain(hits, given), parts.Geometric(given["p"])),

@@ -36,7 +36,7 @@ class Urn:
         # A longer stretch of the same stream begins with the same items.
         if len(short := np.flatnonzero(drawn[:, -1] == EMPTY)):
             drawn[short] = self._first_new(keys[short], n, barred.take(short), 8 * n + 64)
-        for row in np.flatnonzero(drawn[:, -1] == EMPTY):
+        for row in np.flatnonzero(drawn[:, -1] == EMPTY).tolist():
             self._fill(drawn[row], keys[row : row + 1], barred.cut(row, row + 1).items.keys)
         return _as_lists(barred.users, drawn)
 
