@@ -79,6 +79,31 @@ def test_a_path_into_each_kind_of_hit(make, path):
     assert rg.evaluate(table, truth=TRUTH, **options)["mrr"] == MRR
 
 
+@dataclass
+class Response:
+    query: str
+    source_nodes: list
+
+
+def test_a_path_into_a_whole_response():
+    def mrr(rankings, truth=TRUTH, **columns):
+        return rg.evaluate(rankings, truth=truth, metrics="mrr", columns=columns)["mrr"]
+
+    nodes = {q: [NodeWithScore(Node(doc), 0.5) for doc in docs] for q, docs in RETRIEVED.items()}
+    answers, path = (
+        {q: Response(q, own) for q, own in nodes.items()},
+        "source_nodes.node.ref_doc_id",
+    )
+    assert mrr(answers, item=path) == MRR
+    assert mrr([*answers.values()], user="query", item=path) == MRR
+    assert mrr([Response(q, docs) for q, docs in RETRIEVED.items()], item="source_nodes") == MRR
+    found = {q: {"hits": {"hits": [{"_id": d} for d in docs]}} for q, docs in RETRIEVED.items()}
+    assert mrr(found, item="hits.hits._id") == MRR
+    assert mrr([*found.values()], [["a"], ["a"]], item="hits.hits._id") == MRR
+    with pytest.raises(rg.InputError, match=r'user "q1": there is no list .* "hits.hits"'):
+        mrr(found, item="hits.all._id")
+
+
 def saved(write):
     def make(rows, folder):
         write(rows, path := folder / "log")

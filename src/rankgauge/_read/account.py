@@ -7,7 +7,7 @@ Readers gather evidence here, in tallies that merge over batches and shards.
 import threading
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from rankgauge._core.cases import Kinds
@@ -120,6 +120,11 @@ class Account:
             unused = dict.fromkeys([*shape.unused, *(n for n in names if n not in own.values())])
             inside = {f"{field} in a record": name for field, name in own.items()}
             self.shape = Shape(shape.form, {**shape.fields, **inside}, tuple(unused))
+
+    def with_list(self, name: str) -> None:
+        """Add the field of each user's response that holds the list."""
+        with _LOCK:
+            self.shape = replace(self.shape, fields={"item": name, **self.shape.fields})
 
     @property
     def used(self) -> list[str]:

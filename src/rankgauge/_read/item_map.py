@@ -145,7 +145,8 @@ def _of_file(file: File, place: str) -> ItemMap:
     if header is None and len(rows) > 1 and any(map(_is_name, rows[0])):
         header, *rows = rows
     elif header is not None and header[0].isdigit():
-        header, rows = None, [header, *rows]
+        rows = [header, *rows]
+        header = None
     if len(rows[0]) == 1 and not (header and re.fullmatch(_CHUNKS[0], plain(header[0]))):
         return _of_pairs(None, [row[0] or None for row in rows], place, "a document to a line")
     names = header or [str(at + 1) for at in range(len(rows[0]))]

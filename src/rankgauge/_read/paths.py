@@ -5,6 +5,7 @@ From there on they are columns or fields like any other, so those that are unuse
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from numbers import Number
 from typing import Any, TypeVar
 from uuid import UUID
@@ -93,6 +94,31 @@ def parts_of(value: Any, step: str = "") -> Mapping[Any, Any] | None:
     return parts  # type: ignore[no-any-return]
 
 
+def fields_of(record: Any, asked: Sequence[str]) -> dict[Any, Any]:
+    """As `parts_of`, with all the properties that are asked for."""
+    return {k: v for step in asked or [""] for k, v in (parts_of(record, step) or {}).items()}
+
+
+def steps(context: ReadContext) -> list[str]:
+    """Return the first step of each name that was given."""
+    return [name.partition(".")[0] for name in named(context).values() if name]
+
+
+def list_within(row: Any, context: ReadContext) -> Any:
+    """Return the list that the item's path leads through, if a user has a whole response."""
+    path = named(context).get("item", "")
+    if not (is_object(row) or (isinstance(row, Mapping) and stem_of(path, islice(row, 50)))):
+        return row
+    flat = opened_up(fields_of(row, steps(context)), [path], parts_of)
+    stem = path if path in flat else stem_of(path, flat)
+    if stem is not None and isinstance(flat[stem], list | tuple):
+        context.account.with_list(stem)
+        return flat[stem]
+    if "." in path and (isinstance(row, Mapping) or not isinstance(row, Iterable)):
+        raise NoPath(f"there is no list on the way of {quoted(path)}", f"It has {_paths_in(row)}.")
+    return row
+
+
 def parts_of_column(column: Any, step: str) -> Mapping[str, Any] | None:
     """Return the fields of a column of structs, dicts or objects."""
     kind = str(column.type if library(column) == "pyarrow" else getattr(column, "dtype", "object"))
@@ -158,9 +184,7 @@ def _flat_record(
     beside = {}
     if type(one) in (tuple, list) and len(one) == 2:
         one, beside = one[0], {"score": one[1]}
-    whole: dict[Any, Any] = {}
-    for path in given.values() or [""]:
-        whole |= parts_of(one, path.partition(".")[0]) or {}
+    whole = fields_of(one, [path.partition(".")[0] for path in given.values()])
     flat = opened_up(whole, given.values(), parts_of) | beside
     item = given.get("item")
     if item is None and is_object(one):
@@ -184,7 +208,7 @@ def _paths_in(record: Any) -> str:
         parts = parts_of(value) if depth else None
         for name, part in (parts or {}).items():
             yield from leaves(part, f"{path}.{name}", depth - 1)
-        if isinstance(value, str | int | float):
+        if isinstance(value, str | int | float | list):
             yield path[1:]
 
     paths = [path for path in leaves(record, "", 3) if path]

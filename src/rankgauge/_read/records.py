@@ -9,7 +9,7 @@ import numpy as np
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.kernels.objects import Split, Unreadable, plain_row
 from rankgauge._read.context import ReadContext
-from rankgauge._read.paths import flat_records, named, within_records
+from rankgauge._read.paths import flat_records, list_within, named, within_records
 from rankgauge._read.tables.cells import library, word
 from rankgauge._read.tables.column_names import Kind, fit, may_be_items, names_a_number
 from rankgauge._read.tables.columns import STAND_IN, matching, prefer_ids, seek
@@ -76,8 +76,11 @@ def splitter(context: ReadContext) -> Split:
     """Return a reader of one row that takes dicts as records too."""
     known: dict[tuple[Any, ...], dict[str, str]] = {}
 
+    has_path = "item" in named(context)
+
     def split(row: Any, ordered: bool) -> tuple[list[Any], list[Any] | None]:
         row = row.row if isinstance(row, Worded) else row
+        row = list_within(row, context) if has_path else row
         if library(row) == "pandas" and _is_by_item(row):
             raise Unreadable(
                 "this Series has a value for each item of its index. Pass its .to_dict(), or its "

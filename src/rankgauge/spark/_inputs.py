@@ -11,7 +11,7 @@ from rankgauge._match.models.model import Model
 from rankgauge._read.account import Shape
 from rankgauge._read.context import ReadContext, Role
 from rankgauge._read.logs.sides import Parted
-from rankgauge._read.tables.columns import STAND_IN
+from rankgauge._read.tables.columns import STAND_IN, named_columns
 from rankgauge._read.tables.picking.pick import Picked, pick_columns
 from rankgauge._read.tables.unused import EXTRA, watched
 
@@ -58,7 +58,7 @@ def table(
     """Describe rankings, truth or train."""
     schema = _schema(frame, name)
     context = ReadContext.of(role, name, options, others=others)
-    _check_columns(context, schema.names)
+    _check_columns(context, schema)
     lists = [column.name for column in schema if _is_list(column.dataType)]
     text = [column.name for column in schema if is_text(column.dataType)]
     picked = pick_columns(schema.names, context, name, lists, text)
@@ -82,13 +82,15 @@ def table(
     return replace(one, shape=Shape("Spark table", fields, unused))
 
 
-def _check_columns(context: ReadContext, names: list[str]) -> None:
+def _check_columns(context: ReadContext, schema: Any) -> None:
     if context.lacks_items:
         raise ConfigError(
             'columns={"item": ""} is not for Spark: rows have no positions there. Give the DataFrame '
             "an item column, as with monotonically_increasing_id()."
         )
-    for path in context.columns.values():
+    records = [getattr(column.dataType, "elementType", None) for column in schema]
+    names = [*schema.names, *(name for one in records for name in getattr(one, "names", ()))]
+    for path in named_columns(context).values():
         if path not in names and path.partition(".")[0] in names:
             raise ConfigError(
                 f"The path {quoted(path)} in columns is not for Spark. Make a column of it with "

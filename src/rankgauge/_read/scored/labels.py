@@ -43,7 +43,7 @@ def read_labels(source: Any, context: ReadContext) -> tuple[Lists, bool]:
     account.index, first = labels.index, np.unique(values[:1000])
     account.whole_grades = labels.values.dtype.kind != "f"
     fractions = np.count_nonzero(first > np.floor(first))
-    account.many_grades = context.grades is None and 2 * fractions > len(first) > 3
+    account.many_grades = context.grades is None and bool(2 * fractions > len(first) > 3)
     account.said = f"labels of {counted(len(groups.lists), 'user')}, {how}"
     if groups.kept is not None:
         account.said += (

@@ -1,4 +1,4 @@
-"""A list of rows, each a dict or a named tuple, as a table."""
+"""A list of rows, each a dict, a named tuple or an object, as a table."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._read.context import ReadContext
-from rankgauge._read.paths import stem_of
+from rankgauge._read.paths import fields_of, is_object, stem_of, steps
 from rankgauge._read.tables.column_names import fit, is_usual
 
 _ROWS_AT_ONCE = 1 << 16
@@ -32,12 +32,14 @@ class RowTable:
 
 def is_table_row(row: Any, context: ReadContext) -> bool:
     """Tell a row such as {"user": 1, "item": 7} from one user's {item: score}, or list of ids."""
-    if (cells := _as_mapping(row)) is None:
+    if (cells := _as_mapping(row, steps(context))) is None:
         return False
     names = [key for key in islice(cells, 50) if isinstance(key, str)]
     given = [context.columns.get(field, "") for field in ("user", "item")]
     named = [bool(name) and (name in names or bool(stem_of(name, names))) for name in given]
     named[1] |= context.lacks_items
+    if is_object(row):
+        return any(named[: 2 - context.lacks_items])
     if any(isinstance(cells[name], str | list | tuple | dict | np.ndarray) for name in names):
         return named[0] or (named[1] and not context.lacks_items) or any(map(is_usual, names))
     fits = [max((fit(name, kind) for name in names), default=0) for kind in ("user", "item")]
@@ -86,11 +88,11 @@ def check_not_rows(rows: Any, context: ReadContext) -> None:
 
 def _tables(rows: Iterator[Any], size: int, context: ReadContext) -> Iterator[RowTable]:
     names: dict[Any, None] = {}
-    start = 0
+    start, asked = 0, steps(context)
     while batch := list(islice(rows, size)):
-        mappings = [cells for row in batch if (cells := _as_mapping(row)) is not None]
+        mappings = [cells for row in batch if (cells := _as_mapping(row, asked)) is not None]
         if len(mappings) < len(batch):
-            at = next(at for at, row in enumerate(batch) if _as_mapping(row) is None)
+            at = next(at for at, row in enumerate(batch) if _as_mapping(row, asked) is None)
             raise InputError(
                 f"{context.name}, row {start + at}: {quoted(batch[at])} has no keys, as the rows "
                 "before it do. Give every row the same shape."
@@ -102,9 +104,11 @@ def _tables(rows: Iterator[Any], size: int, context: ReadContext) -> Iterator[Ro
         start += len(batch)
 
 
-def _as_mapping(row: Any) -> Mapping[Any, Any] | None:
+def _as_mapping(row: Any, asked: list[str]) -> Mapping[Any, Any] | None:
     if isinstance(row, Mapping):
         return row
+    if asked and is_object(row):
+        return fields_of(row, asked)
     # Spark's Row has the second.
     named = getattr(row, "_asdict", None) or getattr(row, "asDict", None)
     return named() if isinstance(row, tuple) and named else None

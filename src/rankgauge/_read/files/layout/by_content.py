@@ -290,7 +290,3 @@ class _Table(Sample):
         delimiter, guesses = find_delimiter(users, cells, "", self.name)
         self.guesses += guesses
         return delimiter
-
-    def _owner(self, cells: list[str], user: int) -> tuple[str, ...]:
-        """Whose list a row is in: its user's, or its case's."""
-        return tuple(cells[i] for i in (user, self.named.get("case", user)) if i < len(cells))

@@ -59,6 +59,10 @@ class Sample:
             self.parsed[place] = values if 2 * len(values) >= len(cells) else []
         return self.parsed[place]
 
+    def _owner(self, cells: list[str], user: int) -> tuple[str, ...]:
+        """Whose list a row is in: its user's, or its case's."""
+        return tuple(cells[i] for i in (user, self.named.get("case", user)) if i < len(cells))
+
     def _per_user(self, user: int, place: int) -> list[list[float]]:
         lists = defaultdict(list)
         for cells in self.sample:
