@@ -149,7 +149,7 @@ ERRORS = [
     case("mrr", [[1]], [[1]], ConfigError, "from 1 up", threads=0),
     case("mrr", [[1]], [[1]], ConfigError, "lists are never altered", candidates=[1]),
     case("ndgc@10", [[1]], [[1]], ConfigError, "Did you mean ndcg"),
-    case("auc", [[1]], [[1]], ConfigError, "cut-off list"),
+    case("auc", [[1]], [[1, 2]], ConfigError, "cut-off list"),
     case("auc@5", THREE, [[1]], ConfigError, "cut-off list", **ALL),
     case("err", [[1]], [[1]], ConfigError, "no closed form", ties="average"),
     case("err", [[1]], [{1: 5}], InputError, "above err's max_grade"),
