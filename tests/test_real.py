@@ -104,5 +104,6 @@ def test_explain_names_the_users_that_a_tool_drops():
         truth=real("movietweetings", "test.csv"),
         metric="ndcg@10",
     )
-    line = "pytrec_eval, beir 0.0510: leaves out the 2,376 users without a list (+0.0194)"
+    line = "pytrec_eval, beir, sentence_transformers 0.0510: "
+    line += "leaves out the 2,376 users without a list (+0.0194)"
     assert line in repr(explained).splitlines()

@@ -178,7 +178,7 @@ def _rough_rows(shard: Shard, hidden: Cells, ties: Ties) -> Iterator[tuple[int, 
 
 
 def _lengths(vectors: Reals) -> Floats:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64) + 1e-300)
+    return np.sqrt(kernels.squares(vectors) + 1e-300)
 
 
 def _rounded(scores: Any, ties: Ties) -> Any:

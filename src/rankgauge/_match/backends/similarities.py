@@ -86,7 +86,8 @@ class L2(Dot):
 
     def reported(self, queries: Any, rows: Any, scores: Floats) -> Floats:
         squares = _on_host(_squares(self._moved(queries)))[rows] + self._usual - 2 * scores
-        return 0.0 - np.sqrt(np.maximum(squares, 0))
+        distances: Floats = np.sqrt(np.maximum(squares, 0))
+        return 0.0 - distances
 
     def _moved(self, vectors: Any) -> Any:
         """Return the vectors less the centre, with one more coordinate, which is 0."""
@@ -114,7 +115,8 @@ class Hamming(Dot):
         return 2 * self._floats(bits.reshape(len(vectors), self.width)) - 1
 
     def reported(self, queries: Any, rows: Any, scores: Floats) -> Floats:
-        return (scores - self.width) / 2
+        negated: Floats = (scores - self.width) / 2
+        return negated
 
 
 SIMILARITIES = {"cosine": Cosine, "dot": Dot, "l2": L2, "hamming": Hamming}
