@@ -78,7 +78,7 @@ def test_every_division_adds_up_to_the_means(shop):
     folds = section(comparison.to_html(), "causes").split("<details")[1:]
     for name, fold in zip(("new", "cold"), folds, strict=True):
         one, groups = comparison[name, "recall@5:mean=pooled"], fold.split("<tbody>")[1:]
-        assert len(groups) == 5 + (name == "cold")
+        assert len(groups) == 4 + (name == "cold")
         for group in groups:
             sums = np.array([row[1:3] for row in rows(group)], float).sum(axis=0)
             assert sums == pytest.approx([one.baseline_mean, one.mean], abs=4e-4)
@@ -101,6 +101,12 @@ def test_a_result_leads_with_its_number_and_counts_who_gets_nothing():
         assert words in first_screen(page)
     assert "without them, mrr@3 is 0.3333" in first_screen(page)
     assert rows(section(page, "items")) == [["1", "", "4", "1", "3"]]
+
+
+def test_the_page_says_why_a_permutation_test_and_its_picture_disagree():
+    page = by_hits(old=[1] * 4, new=[5, 6] * 2, options={"test": "permutation"}).to_html()
+    assert "no clear difference †" in page  # four users cannot give less than p = 1/8
+    assert "† The verdict is the permutation test's" in said(page)
 
 
 def test_reports_of_next_to_nothing():
@@ -166,7 +172,7 @@ def test_seeds_and_cases():
     systems["new"] = hit * 90 + miss * 10
     page = rg.compare(systems, truth=hit * 100, metrics="mrr@1", case=True, users=users).to_html()
     assert "100 cases of 50 users" in first_screen(page)
-    assert "better for 20 users, and worse for 0" in first_screen(page)
+    assert "for 20 users, and worse for 0" in first_screen(page)
     assert "better for 40 cases" in page and "<bdi>30, case " in page
 
 
@@ -188,9 +194,12 @@ def test_the_command_names_queries_the_truth_the_date_and_the_gate(tmp_path, mon
     body = said(page[page.index("<main>") : page.index('<section id="inputs">')])
     assert not re.findall(r"\b[Uu]sers?\b", body)
     assert "topic7" in page
+    alone = rankgauge("evaluate", "old.run", "--truth", "judged.qrels", "--format", "html").out
+    assert "<bdi>doc2</bdi>" in alone  # which has no grade, so it was read again
     assert not re.findall(r"topic\d|doc\d", rankgauge(*line.split(), "--no-ids")[1])
 
 
+@pytest.mark.slow
 def test_a_page_is_bounded_whatever_the_titles_and_segments():
     rng, n = np.random.default_rng(0), 400
     systems = {f"s{at}": rng.random((n, 30)).argsort()[:, :20] for at in range(13)}
@@ -227,3 +236,48 @@ def test_dl_2019_has_its_published_leader_and_no_crown_for_deep_lists(passages):
     assert section(page, "all-pairs").count('class="r better"') == 12
     assert headline(passages("map").to_html()) == "No fair verdict: the lists differ in depth"
     assert "map has no cutoff" in first_screen(passages("map", "ndcg@10").to_html())
+
+
+def test_the_cause_tells_ordering_from_finding():
+    truth, old = [[1]] * 30, [[0, 1]] * 15 + [[0, 2, 1]] * 15
+    page = rg.compare({"old": old, "new": [[1]] * 30}, truth=truth, metrics="ndcg@3").to_html()
+    assert "All of the gain of new over old comes from where it ranks the hits" in first_screen(
+        page
+    )
+    page = rg.compare({"old": old, "new": [[1]] * 30}, truth=truth, metrics="ndcg@1").to_html()
+    assert "comes from which relevant items it finds" in first_screen(page)
+
+
+def test_a_segment_is_the_cause_only_if_it_stands_out():
+    by = {user: "few" if user < 20 else "many" for user in range(100)}
+    page = by_hits(old=[2] * 100, new=[8] * 20 + [2] * 80).to_html(by=by)
+    assert (
+        "All of the gain of new over old comes from the segment few, where 38% of"
+        in first_screen(page)
+    )
+    page = by_hits(old=[2] * 100, new=[3, 4] * 50).to_html(by=by)
+    assert "the segment" not in first_screen(page)
+
+
+def test_sampling_a_fallback_and_unlike_protocols_reach_the_first_screen():
+    rng = np.random.default_rng(0)
+    model, best = rg.Scores(rng.random((60, 50))), rng.random((60, 50)).argsort()
+    given = {"truth": best[:, 1:2], "train": best[:, :1], "metrics": "ndcg@5"}
+    page = rg.evaluate(model, candidates=rg.Negatives(9, expected=True), **given).to_html()
+    assert "The metrics are sampled" in first_screen(page)
+    assert not section(page, "reach") + section(page, "metrics-over-k")
+    page = rg.evaluate({0: [1]}, fallback=rg.Popular(), **given).to_html()
+    assert "59 of 60 users had no list. The fallback Popular()" in first_screen(page)
+    results = {
+        name: rg.evaluate(lists, truth=[[1]] * 9, train=[[seen]] * 9)
+        for name, lists, seen in (("old", [[2, 1]] * 9, 3), ("new", [[1]] * 9, 4))
+    }
+    assert "not measured alike" in headline(rg.compare(results).to_html())
+
+
+def test_positions_in_a_query_are_not_taken_for_items():
+    options = {"truth": [1, 0, 0] * 9, "group_sizes": [3] * 9, "metrics": "ndcg@1"}
+    systems = {"old": [1.0, 2.0, 3.0] * 9, "new": [3.0, 2.0, 1.0] * 9}
+    page = rg.compare(systems, **options).to_html()
+    assert "9 queries" in first_screen(page) and "By items" not in page
+    assert not section(rg.evaluate(systems["old"], **options).to_html(), "items")

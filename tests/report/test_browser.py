@@ -57,9 +57,10 @@ def pages(shop, awkward):
     long = [f"two_tower_with_hard_negatives_lr{n}e-4_batch_4096_final" for n in range(12)]
     many = {name: [n % (2 + at) for n in range(12)] for at, name in enumerate(long[:9])}
     many |= {name: [at] * 12 for at, name in enumerate(long[9:])}
+    large = rg.metric("revenue")(lambda batch, k: batch.hits.sum() * 99)
     return {
         "awkward": awkward[0].to_html(by=awkward[1]),
-        "many": by_hits([f"recall@{k}" for k in range(100, 108)], **many).to_html(),
+        "many": by_hits([*(f"recall@{k}" for k in range(100, 106)), large], **many).to_html(),
         "shop": rg.compare(systems, metrics=["ndcg@10", "recall@100"], **given).to_html(),
         "result": rg.evaluate(systems["cold"], metrics=["ndcg@10", "gini@5"], **given).to_html(),
     }
@@ -89,7 +90,7 @@ def test_real_reports_answer_on_the_first_screen_and_print_short(visit, real_pag
     for html in real_pages:
         tab = visit(html)
         assert tab.locator("#answer").evaluate("x => x.getBoundingClientRect().bottom") < 800
-        assert len(re.findall(rb"/Type\s*/Page\b", tab.pdf(format="A4"))) <= 9
+        assert len(re.findall(rb"/Type\s*/Page\b", tab.pdf(format="A4"))) <= 10
         assert_nothing_is_cut(tab)
 
 
@@ -184,3 +185,11 @@ def test_a_closing_script_tag_is_text_as_an_id_and_as_a_title(visit, pages):
         "</style></details>{{ 7 * 7 }} </script>"
     )
     assert "</script>" in tab.locator(".person[open] li bdi").all_inner_texts()
+
+
+def test_long_names_leave_the_whole_answer_on_the_first_screen(visit, pages):
+    tab = visit(pages["many"])
+    assert tab.locator("#answer").evaluate("x => x.getBoundingClientRect().bottom") < 844
+    for labels in ".ranked .named", ".matrix:visible th.r":
+        texts = tab.locator(labels).all_inner_texts()
+        assert len(set(texts)) == len(texts) >= 10

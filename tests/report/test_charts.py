@@ -52,6 +52,7 @@ def test_a_curve_of_seeds_is_their_mean():
     }
 
 
+@pytest.mark.slow
 def test_a_result_of_format_1_has_only_curves_that_pass_through_its_values():
     result = rg.Result.load(ROOT / "tests" / "release" / "0.1.0" / "saved.result")
     drawn = curves(result)

@@ -16,6 +16,7 @@ from rankgauge._metrics.builtin import BUILTIN
 from rankgauge._metrics.metric import Share, ratio
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.per_user import HIT_BITS, PerUser
+from rankgauge._score.protocol import is_over_draws
 from rankgauge._score.shares import Replay
 
 _FROM_BITS = ("precision", "recall", "hit_rate", "mrr", "map", "ndcg")
@@ -39,7 +40,7 @@ def curve(
         or "hit_bits" not in per_user.facts
     ):
         return None
-    if column.k is None or column.k > HIT_BITS:
+    if column.k is None or column.k > HIT_BITS or is_over_draws(per_user.protocol):
         return None
     hit_bits, n_relevant = (per_user.facts[name][among] for name in ("hit_bits", "n_relevant"))
     depth = min(HIT_BITS, max(one.k or 0 for one in per_user.columns))

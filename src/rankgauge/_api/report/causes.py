@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from rankgauge._api.compare.comparison import Comparison
 
 _SYSTEMS, _ROWS = 8, 6
+_BY_RANK = ("map", "dcg", "ndcg", "rbp", "err")  # every hit counts, and by its rank
 
 
 def causes_of(
@@ -64,7 +65,7 @@ def _cause(comparison: "Comparison", values: Values, system: str, by: Any, words
 def _by_finder(values: Values, pair: tuple[str, str]) -> Iterator[Division]:
     """Tell ordering from finding: the hits that both systems have, and those of each alone."""
     column = values.columns[0]
-    if not is_sum_over_hits(column) or column.name in ("mrr", "hit_rate"):  # one hit carries all
+    if not is_sum_over_hits(column) or column.name not in _BY_RANK:
         return
     sides = []
     for name in pair:
@@ -94,7 +95,7 @@ def _ways(
         yield "history" if is_history(by) else "segment", None, by
     if is_sum_over_hits(values.columns[0]):
         yield from ((x, x, None) for x in ("popularity", "category") if x in comparison._legend)
-        if words.ids:
+        if words.ids and not words.positions:
             yield "each", "each", None
 
 

@@ -11,6 +11,7 @@ from rankgauge._metrics.exposure import Exposure
 from rankgauge._metrics.resolve import DEFAULT_METRICS, MetricDefinition
 from rankgauge._score.curves import curve
 from rankgauge._score.per_user import PerUser
+from rankgauge._score.protocol import is_over_draws
 from rankgauge._show.report.charts import Lines, spread_chart
 from rankgauge._show.report.material import Reach
 from rankgauge._show.report.words import Words
@@ -76,7 +77,8 @@ class Values:
     def reach(self) -> tuple[dict[str, Reach], int | None]:
         """Each system's reach, and the cutoff that it was counted at."""
         column = next((c for c in self.columns if c.builtin and c.name in _SHOW_A_HIT), None)
-        if column is None or not self.by_system:
+        lists = [not is_over_draws(runs[0].protocol) for runs in self.runs.values()]
+        if column is None or not any(lists):
             return {}, None
         at = self.valued(column)
         return {

@@ -73,7 +73,7 @@ class _Gathered:
             sections.facts(size, findings.inputs),
             words,
             answer(findings, columns, found, self.segments, words),
-            sections.warnings(findings.notes, words),
+            sections.warnings(findings.notes, [*self.comparison._summary.notes.values()], words),
             [
                 verdicts.overview(findings),
                 verdicts.pairs(findings, columns),

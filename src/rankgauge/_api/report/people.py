@@ -12,9 +12,11 @@ from rankgauge._api.report.common import Values
 from rankgauge._api.why.inspect import Inspected, looked_at
 from rankgauge._api.why.sources import Sources
 from rankgauge._core.errors import printable
+from rankgauge._core.ids import Id
 from rankgauge._core.labels import Legend
 from rankgauge._core.lists import Lists
 from rankgauge._core.types import Bools, Floats, Ints
+from rankgauge._score.per_user import PerUser
 from rankgauge._score.totals import changes
 from rankgauge._show.report.material import Entries, Entry, Person
 from rankgauge._show.report.parts import People
@@ -34,14 +36,14 @@ def movers(comparison: "Comparison", values: Values, others: Sequence[str]) -> P
     """Return those who gained and lost most against the baseline, with any of the others."""
     key, systems = values.columns[0].key, [comparison.baseline, *others[:_SYSTEMS]]
     old, *new = (values.by_system[name].values[key] for name in systems)
-    at = _chosen([changes(old, one) for one in new], moved=True)
+    at = _chosen([changes(old, one) for one in new], values.by_system[others[0]], moved=True)
     return _table(values, systems, at, comparison._sources, comparison._legend)
 
 
 def extremes(values: Values, sources: Sources) -> People:
     """Return those with one system's highest and lowest values."""
     ((name, per_user),) = values.by_system.items()
-    at = _chosen([per_user.values[values.columns[0].key]], moved=False)
+    at = _chosen([per_user.values[values.columns[0].key]], per_user, moved=False)
     return _table(values, [name], at, sources, per_user.legend)
 
 
@@ -63,14 +65,17 @@ def _table(
     return People(sorted(people, key=order), systems, column.higher_is_better, column.key, seeds)
 
 
-def _chosen(each: Sequence[Floats], moved: bool) -> Ints:
-    """Return the rows at both ends of each array, the most extreme first."""
+def _chosen(each: Sequence[Floats], per_user: PerUser, moved: bool) -> Ints:
+    """Return the rows at both ends of each array, the most extreme first.
+
+    Among equals, those with a list and with more relevant items have more to show.
+    """
     rows = np.flatnonzero(~np.isnan(each[0]))
     n = len(rows) if len(rows) <= _EVERYONE else max(_AT_EACH_END // len(each), _FEWEST)
-    ends = []
+    interest, ends = (per_user.facts["n_relevant"] * per_user.facts["served"])[rows], []
     for signed in (sign * own[rows] for own in each for sign in (1, -1)):
         near = np.flatnonzero(signed <= np.partition(signed, n - 1)[n - 1])
-        near = near[np.argsort(signed[near], kind="stable")[:n]]
+        near = near[np.lexsort((-interest[near], signed[near]))[:n]]
         ends.append(rows[near[signed[near] < 0] if moved and n < len(rows) else near].tolist())
     in_turn = (row for rank in zip_longest(*ends) for row in rank if row is not None)
     return np.array([*dict.fromkeys(in_turn)], np.int64)
@@ -104,7 +109,7 @@ def _people(
 
 
 def _entries(
-    lists: Lists, legend: Legend, depth: int, relevant: Sequence[set[object]] | None
+    lists: Lists, legend: Legend, depth: int, relevant: Sequence[set[Id]] | None
 ) -> list[Entries]:
     """Return each user's first items. Without `relevant`, the values are no grades."""
     top = lists.where(np.arange(len(lists.items)) - lists.offsets[lists.rows] < depth)

@@ -86,7 +86,7 @@ class _Gathered:
                 self.segments,
                 words,
             ),
-            sections.warnings(notes, words),
+            sections.warnings(notes, [result.notes], words),
             [
                 sections.reach(reach, k, words),
                 single.segments(self.segments, values.columns, text, words),
@@ -128,7 +128,7 @@ class _Gathered:
         return Moments.of(per_user.of_metric(column.key, at)).means[0]
 
     def _missed(self) -> list[Missed]:
-        if self.result._per_user.hits is None:
+        if self.result._per_user.hits is None or self.words.positions:
             return []
         table = self.result.per_item()
         missed = table["relevant"] - table["hits"]

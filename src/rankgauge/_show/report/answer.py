@@ -9,13 +9,14 @@ from rankgauge._show.comparison import metric_title
 from rankgauge._show.document import Findings
 from rankgauge._show.gate import gate_lines
 from rankgauge._show.report.causes import main_cause
+from rankgauge._show.report.labels import short_labels
 from rankgauge._show.report.material import Cause, Tested
-from rankgauge._show.report.parts import Answer, Axis, Cell, Listing, Rows
+from rankgauge._show.report.parts import Answer, Axis, Cell, Listing, Row, Rows
 from rankgauge._show.report.verdicts import ranking
 from rankgauge._show.report.words import Words, bold, listed, share
 from rankgauge._show.text import number
 
-_RANKED = 10  # systems beside the sentences
+_RANKED, _LABEL = 10, 22  # beside the sentences: systems, and the letters of each one's name
 
 
 def answer(
@@ -101,7 +102,8 @@ def _level(findings: Findings, lead: MetricDefinition, words: Words) -> Iterator
         return
     if several:
         verb = "is" if len(level) == 1 else "are"
-        yield f"{listed(map(bold, level))} {verb} not clearly worse."
+        most = 6 if max(map(len, level)) <= _LABEL else 3
+        yield f"{listed(map(bold, level), most)} {verb} level with the best."
     second = findings.between(level[0], best, lead.key)
     if math.isinf(second.detectable):
         yield f"One {words.user} cannot show a difference."
@@ -171,15 +173,16 @@ def _ranked(findings: Findings, lead: MetricDefinition) -> Listing:
     means, baseline = ranking(findings, lead), findings.systems[0]
     leaders, axis = findings.leaders[lead.key], Axis.over([0, *means.values()])
     shown = [name for at, name in enumerate(means) if at < _RANKED or name == baseline]
-    rows = []
-    for name in shown:
+    rows: list[Row] = []
+    for name, label in zip(shown, short_labels(shown, _LABEL), strict=True):
         standing = "best" if name == leaders[0] else "level" if name in leaders else "behind"
         if name == leaders[0] and means[name] == means[[*means][1]]:
             standing = "level"
         if lead.key in findings.uneven:
             standing = ""
         bar = Cell(kind=standing or "behind", strokes=[axis.stroke("bar", 0, means[name])])
-        rows.append([Cell(name, system=name), bar, number(means[name]), Cell(standing, standing)])
+        who = Cell(label, tip=name * (label != name), system=name)
+        rows.append([who, bar, number(means[name]), Cell(standing, standing)])
     legend = f"The baseline is {baseline}."
     if len(shown) < len(means):
         legend += f" The overview has all {len(means):,} systems."

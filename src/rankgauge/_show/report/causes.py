@@ -35,7 +35,7 @@ def why(
     findings: Findings, causes: Sequence[Cause], column: MetricDefinition, words: Words
 ) -> Section:
     baseline, level = findings.systems[0], percent(findings.method.confidence)
-    folds = []
+    folds: list[Fold] = []
     for cause in causes:
         one = findings.scopes[0].differences[cause.system, column.key]
         parts = [part for division in cause.divisions for part in division.parts]
@@ -49,7 +49,7 @@ def why(
             for division in sorted(cause.divisions, key=lambda one: [*_TITLES].index(one.kind))
         ]
         header = ["", baseline, cause.system, "", f"difference [{level} interval]", "share"]
-        blocks = [
+        blocks: list[Remark | Listing] = [
             Remark(main_cause(cause, one, baseline, words)),
             Listing(header, "lrrpws", groups),
         ]
@@ -81,14 +81,15 @@ def main_cause(cause: Cause | None, one: Difference, baseline: str, words: Words
             who = f"the {words.count_units(n)} ({share(n, cause.n_lists)})"
             return f"{_most(part, one, change)} {who} that {bold(name)} has no list for."
     found = [
-        (_excess(part, one), _named(division, part, words), part.difference)
+        (_excess(part, one), _named(division, part, words), part.difference, _weight(part, one))
         for division in cause.divisions
         if division.kind not in ("served", "outcome", "found")
         for part in division.parts
         if not part.is_rest and part.difference / one.difference >= 0.5
     ]
-    excess, source, part = max(found, default=(0.0, "", 0.0))
+    excess, source, part, weight = max(found, default=(0.0, "", 0.0, 0.0))
     if excess >= _STANDS_OUT:
+        source += f", where {share(weight, 1)} of the two systems' scores lie"
         return f"{_most(part, one, change)} {source}. It is better {counts}"
     for division in (division for division in cause.divisions if division.kind == "found"):
         part, source = division.parts[0].difference, "where it ranks the hits that both have"
@@ -96,6 +97,8 @@ def main_cause(cause: Cause | None, one: Difference, baseline: str, words: Words
             part = one.difference - part
             source = "which relevant items it finds, not from the order of the hits that both have"
         return f"{_most(part, one, change)} {source}. It is better {counts}"
+    if all(division.kind in ("served", "outcome") for division in cause.divisions):
+        return f"{new} is better than {old} {counts}"
     return f"No one group stands out in {change}. It is better {counts}"
 
 
@@ -105,10 +108,20 @@ def _most(part: float, one: Difference, change: str) -> str:
     return f"Most of {change}, {share(part, one.difference)}, comes from"
 
 
+def _weight(part: Part, one: Difference) -> float:
+    both = one.baseline_mean + one.mean
+    return (part.baseline + part.system) / both if both else 0.0
+
+
 def _excess(part: Part, one: Difference) -> float:
     """A group that holds most of both means will hold most of any difference, which says nothing."""
-    both = one.baseline_mean + one.mean
-    return part.difference / one.difference - ((part.baseline + part.system) / both if both else 0)
+    due = _weight(part, one)
+    if (
+        part.interval is not None
+        and part.interval.low <= due * one.difference <= part.interval.high
+    ):
+        return 0.0
+    return part.difference / one.difference - due
 
 
 def _named(division: Division, part: Part, words: Words) -> str:

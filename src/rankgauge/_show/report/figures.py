@@ -125,7 +125,8 @@ def _intervals(axes: Axes, chart: Intervals, styles: list[dict[str, Any]]) -> No
             bounded = [(y, *x) for y, x in zip(ys, spans, strict=False) if math.isfinite(x[0])]
             if bounded:
                 axes.hlines(*zip(*bounded, strict=True), color=style["color"], linewidth=width)
-        axes.plot([cell[0] for cell in cells], ys, clip_on=False, **style | {"linestyle": "none"})
+        dots: dict[str, Any] = style | {"linestyle": "none"}
+        axes.plot([cell[0] for cell in cells], ys, clip_on=False, **dots)
     if chart.differences:
         axes.axvline(0, color=_INK, linewidth=0.9, zorder=1)
         axes.update_datalim([(0, 0)])

@@ -51,8 +51,18 @@ def facts(size: str, inputs: Mapping[str, str]) -> list[str]:
     return [size, *[f"truth: {name}"] * (name != "truth"), date.today().isoformat()]
 
 
-def warnings(notes: Sequence[Note], words: Words) -> list[str]:
-    return [words.gist(note.message) for note in notes if note.warns]
+def warnings(notes: Sequence[Note], coded: Sequence[Mapping[str, Note]], words: Words) -> list[str]:
+    """Return the gist of what could overturn the answer. `coded` has each system's own notes.
+
+    Sampling and a fallback do not warn whoever chose them, but the page's reader did not.
+    """
+    fallbacks = tuple(own["fallback"].message for own in coded if "fallback" in own)
+    lines = [words.gist(note.message) for note in notes if note.warns]
+    if any("sampled" in own for own in coded):
+        lines.insert(
+            0, "The metrics are sampled, so they run high and can reverse an order of systems."
+        )
+    return lines + [words.gist(x.message, 2) for x in notes if x.message.endswith(fallbacks)]
 
 
 def reach(by_system: Mapping[str, Reach], k: int | None, words: Words) -> Section:
@@ -69,7 +79,7 @@ def reach(by_system: Mapping[str, Reach], k: int | None, words: Words) -> Sectio
         ]
         rows.append([_name(name, by_system), Cell(strokes=strokes), *counts])
     table = Listing(["", "", *names[:n]], "lp" + "r" * n, [Rows("", rows)])
-    text = f"{words.units.capitalize()}, by how far a system gets with them."
+    text = f"The {words.units} in the means, by how far a system gets with them."
     return Section("Reach", f"How many {words.units} get nothing?", text, [table] * bool(rows))
 
 

@@ -28,15 +28,13 @@ def answer(
         headline = f"{bold(means.name)} scores {value} in {metric_title(lead)}"
     if lead.key in means.intervals and means.n_users > 1:
         low, high = map(number, means.intervals[lead.key])
-        first = (
-            f"With other such {words.users} it would lie between {low} and {high} (95% interval)."
-        )
+        first = f"Its 95% interval, for other such {words.users}, runs from {low} to {high}."
     sentences = [
         first,
         " ".join(_of_reach(*reach, lead, if_served, words)) if reach else "",
         _extremes(segments, lead),
     ]
-    rows = [
+    rows: list[Row] = [
         [metric_title(c), number(means.values[c.key]), Cell(means.interval_text(c.key), "quiet")]
         for c in columns
         if c.key in means.values

@@ -1,20 +1,22 @@
 """The sections that hold a comparison's tests: overview, differences, all pairs and segments."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from rankgauge._metrics.resolve import MetricDefinition
-from rankgauge._score.significance import Difference, Interval
+from rankgauge._score.significance import Difference, Interval, Verdict
 from rankgauge._show import comparison
 from rankgauge._show.comparison import metric_title, p_text, signed, with_interval
 from rankgauge._show.document import MARKS, Findings
+from rankgauge._show.report.labels import short_labels
 from rankgauge._show.report.material import Tested
 from rankgauge._show.report.parts import Axis, Block, Cell, Fold, Listing, Row, Rows, Section
 from rankgauge._show.report.words import Words, listed
 from rankgauge._show.text import number, percent
 
-MOST_COLUMNS = 6  # of numbers in one table; more go on in another
+_COLUMNS, _LETTERS = 6, 84  # of numbers, in a table and in a row of a matrix; more go on in another
 _MATRIX = 12  # systems
-_UNCLEAR = "no clear difference"
+_UNCLEAR: Verdict = "no clear difference"
 
 
 def overview(findings: Findings) -> Section:
@@ -34,16 +36,21 @@ def overview(findings: Findings) -> Section:
     return Section("Overview", "How does each system score?", "", blocks)
 
 
-def in_pieces(header: Sequence[str], rows: Sequence[Row], legend: str = "") -> list[Listing]:
+def in_pieces(
+    header: Sequence[str], rows: Sequence[Row], legend: str = "", kind: str = ""
+) -> list[Listing]:
     """Cut a table of a name and any number of numbers into tables that fit a sheet of paper."""
     n = len(header) - 1
-    size = -(-n // -(-n // MOST_COLUMNS)) if n else 1
+    texts = (x if isinstance(x, str) else x.text for row in rows for x in row[1:])
+    # A matrix lets the mark of a verdict wrap, and so only its numbers need room.
+    most = max(_LETTERS // max(len(x.partition(" ")[0]) for x in texts), 1) if kind else _COLUMNS
+    size = math.ceil(n / math.ceil(n / most)) if n else 1
     pieces = []
     for start in range(1, n + 1, size):
         at = [0, *range(start, min(start + size, n + 1))]
         own = [Rows("", [[row[x] for x in at] for row in rows])]
         last = legend if at[-1] == n else ""
-        pieces.append(Listing([header[x] for x in at], "l".ljust(len(at), "r"), own, last))
+        pieces.append(Listing([header[x] for x in at], "l".ljust(len(at), "r"), own, last, kind))
     return pieces
 
 
@@ -84,20 +91,22 @@ def segments(
 
 
 def pairs(findings: Findings, columns: Sequence[MetricDefinition]) -> Section:
-    folds = []
+    folds: list[Fold] = []
     for column in columns if len(findings.systems) > 2 else ():
         order = [*ranking(findings, column)][:_MATRIX]
+        labels = short_labels(order, 24)
         rows = [
-            [Cell(b, system=b), *(_pair(findings, a, b, column.key) for a in order)] for b in order
+            [Cell(label, tip=b, system=b), *(_pair(findings, a, b, column.key) for a in order)]
+            for b, label in zip(order, labels, strict=True)
         ]
         verdicts = [x.verdict for x in findings.pairs.values() if x.metric == column.key]
         n = len(verdicts) - verdicts.count(_UNCLEAR)
         legend = f"The row's system is clearly better{MARKS['better']} or worse{MARKS['worse']}."
         if len(order) < len(findings.systems):
             legend += f' These are the best {_MATRIX}; pairs="all" gives every pair as a table.'
-        table = Listing(["", *order], "l" + "r" * len(order), [Rows("", rows)], legend, "matrix")
+        tables = in_pieces(["", *labels], rows, legend, "matrix")
         aside = f"{n:,} of {len(verdicts):,} pairs differ{'s' * (n == 1)}"
-        folds.append(Fold(_title(findings, column), [table], not folds, aside))
+        folds.append(Fold(_title(findings, column), tables, not folds, aside))
     text = "Each row's system minus each column's, the best first."
     if findings.method.correction == "holm":
         text += (
@@ -157,7 +166,7 @@ def _by_metric(
 def _tally(groups: Sequence[Tested], key: str) -> str:
     counted = groups if groups[0].scope.name else groups[:1]
     verdicts = [x.verdict for g in counted for x in g.scope.differences.values() if x.metric == key]
-    kinds = {"better": "better", "worse": "worse", _UNCLEAR: "not clear"}
+    kinds: dict[Verdict, str] = {"better": "better", "worse": "worse", _UNCLEAR: "not clear"}
     return listed(f"{verdicts.count(x):,} {word}" for x, word in kinds.items() if x in verdicts)
 
 
@@ -166,7 +175,8 @@ def _rows(findings: Findings, groups: Sequence[Tested], key: str, words: Words) 
     groups = [group for group in groups if (others[0], key) in group.scope.differences]
     ends = [x for group in groups for name in others for x in group.widened[name, key]]
     centres = [g.scope.differences[name, key].difference for g in groups for name in others]
-    axis, rows = Axis.over([0, *ends, *centres]), []
+    axis = Axis.over([0, *ends, *centres])
+    rows: list[Row] = []
     for group in groups:
         for name in others:
             one, scope = group.scope.differences[name, key], group.scope
@@ -181,7 +191,7 @@ def _rows(findings: Findings, groups: Sequence[Tested], key: str, words: Words) 
                     *_drawn(one, group.widened[name, key], axis),
                 ]
             )
-    return [*rows]
+    return rows
 
 
 def _drawn(one: Difference, wide: Interval, axis: Axis) -> list[Cell]:
@@ -216,6 +226,6 @@ def _table(
     ends = (row[-1] for group in rows for row in group.rows)
     if any(isinstance(cell, Cell) and cell.text.endswith("†") for cell in ends):
         legend += " † The verdict is the permutation test's, and the interval is Student's t."
-    names = ["system", baseline, "mean"] if len(others) > 1 else [baseline, others[0]]
+    names = ["system", "baseline", "mean"] if len(others) > 1 else [baseline, others[0]]
     header = ["", *names, "", f"difference [{level} interval]", ""]
     return Listing(header, "l" * (len(names) - 1) + "rrpwv", rows, legend)

@@ -10,7 +10,9 @@ MARK = "\x02"  # no name can hold it, once its control codes are written out
 _QUOTED = r'"[^"]*"'
 # Not as part of an option, a flag or a file's name.
 _USER = r"(?<![\w=/.-])(?P<noun>[Uu]sers?)(?P<who> whom?\b)?(?![\w=/-]|\.\w)"
-_OF_SEARCH = re.compile(r"TREC|LETOR|\buser=_?(q_?id|q\b|query|question|topic)", re.IGNORECASE)
+# In how an input was read.
+_BY_POSITION = re.compile(r"LETOR|; labels of [\d,]+ user")
+_OF_SEARCH = re.compile(r"TREC|^Embeddings\(|\buser=_?(?i:q_?id|q\b|query|question|topic)")
 _ANY_ID = r'(?:".*?"|-?\d+)'
 _EXAMPLE = re.compile(rf" \(such as (?:user|item) {_ANY_ID}(?:, (?:item|case) {_ANY_ID})*\)")
 # An option's value and a column's name are no ids. An id may hold quotes itself, so what is quoted
@@ -27,13 +29,16 @@ class Words:
     queries: bool = False
     ids: bool = True
     cases: bool = False
+    positions: bool = False  # an item's id is its place in its query, and means nothing in another
     names: Sequence[str] = ()  # of systems and metrics, which stay as they are in any sentence
 
     @classmethod
     def of(cls, inputs: Mapping[str, str], ids: bool, cases: bool, names: Sequence[str]) -> "Words":
         """Speak of queries where the form or the columns of an input are those of search."""
-        read = (line.partition(": ")[2] for line in inputs.values())
-        return cls(not cases and any(map(_OF_SEARCH.search, read)), ids, cases, names)
+        read = [line.partition(": ")[2] for line in inputs.values()]
+        positions = any(map(_BY_POSITION.search, read))
+        queries = not cases and (positions or any(map(_OF_SEARCH.search, read)))
+        return cls(queries, ids, cases, positions, names)
 
     @property
     def user(self) -> str:
@@ -81,10 +86,10 @@ class Words:
             message = _ID.sub(lambda found: found["kept"] or "…", _EXAMPLE.sub("", message))
         return self.say(message)
 
-    def gist(self, message: str) -> str:
-        """Return a note's first sentence, without its example."""
-        first, *rest = _SENTENCE_END.split(self.note(_EXAMPLE.sub("", message)), maxsplit=1)
-        return first + "." * bool(rest)
+    def gist(self, message: str, n: int = 1) -> str:
+        """Return a note's first `n` sentences, without its example."""
+        sentences = _SENTENCE_END.split(self.note(_EXAMPLE.sub("", message)), maxsplit=n)
+        return ". ".join(sentences[:n]) + "." * (len(sentences) > n)
 
 
 def bold(name: str) -> str:
