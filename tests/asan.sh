@@ -17,5 +17,6 @@ export LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=lib
 export PYTHONPATH=$work/src PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 RANKGAUGE_BACKEND=compiled
 "$python" -c "import rankgauge; assert rankgauge.__file__.startswith('$work')"
 "$python" -m pytest --quiet --capture=sys -k "not memory and not ctrl_c" -m "not torch" \
-    tests/test_{kernels,cases,classic,metrics,models}.py tests/files/test_{mutations,routes_agree}.py \
+    tests/core/test_kernels.py tests/metrics/test_{cases,classic,metrics}.py tests/models/test_models.py \
+    tests/files/test_{mutations,routes_agree}.py \
     tests/screening/test_back_ends.py

@@ -45,7 +45,8 @@ tools=$(grep -iE '^(pytest|hypothesis|xlsxwriter|zstandard|markdown-it-py)==' "$
 install $lowest $tools 'pandas<3' 'pyarrow<24'
 check "the lowest versions" compiled
 cd source
-core=(tests/test_{cases,classic,inputs,kernels,metrics,models,notes,ties}.py)
+core=(tests/core/test_kernels.py tests/reading/test_inputs.py tests/metrics/test_{cases,classic,metrics,ties}.py
+    tests/models/test_models.py tests/scoring/test_notes.py)
 ../env/bin/python -m pytest --quiet -m "not (slow or browser)" "${core[@]}" \
-    tests/{files,reading,compare} tests/test_command.py
+    tests/{files,reading,compare} tests/cli/test_command.py
 RANKGAUGE_BACKEND=numpy ../env/bin/python -m pytest --quiet -m "not slow" "${core[@]}"
