@@ -10,7 +10,7 @@ cdef extern from "objects.h":
     int64_t read_small_ints(PyObject** values, int64_t n, int64_t* out)
 
 cdef enum:
-    DRAWN = 8
+    DRAWN = 128
 
 cdef object ndarray = np.ndarray, INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64)
 cdef frozenset DICTS = frozenset([defaultdict, Counter])  # which iterate as a dict does
@@ -49,18 +49,21 @@ cdef bint put_plain_dict(Buffers out, row) except -1:
     cdef Py_ssize_t at = 0
     cdef PyObject* keys[DRAWN]
     cdef PyObject* values[DRAWN]
-    cdef uint64_t i, n = PyDict_Size(row)
+    cdef int64_t i, drawn, n = PyDict_Size(row)
     cdef int64_t start = out.n
     out.reserve(n)
-    # Entries are drawn ahead of their turn, so that memory is fetched while others are read.
-    for i in range(n + DRAWN):
-        if i >= DRAWN and not put_plain_entry(out, keys[i % DRAWN], values[i % DRAWN]):
-            return out.undo(start)
-        if i < n:
-            if not PyDict_Next(row, &at, &keys[i % DRAWN], &values[i % DRAWN]):
+    while n:
+        drawn = min(n, DRAWN)
+        n -= drawn
+        # Drawing an entry reads its key. In a loop of nothing else, many are fetched at once.
+        for i in range(drawn):
+            if not PyDict_Next(row, &at, &keys[i], &values[i]):
                 return out.undo(start)
-            prefetch(keys[i % DRAWN])  # a string's head and its text may lie on two cache lines
-            prefetch(<char*>keys[i % DRAWN] + 56)
+            prefetch(keys[i])  # a string's head and its text may lie on two cache lines
+            prefetch(<char*>keys[i] + 56)
+        for i in range(drawn):
+            if not put_plain_entry(out, keys[i], values[i]):
+                return out.undo(start)
     out.n_values = out.n
     return True
 
