@@ -6,7 +6,7 @@ from rankgauge._core.ids import Ids
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files import stream
 from rankgauge._read.files.file import File
-from rankgauge._read.files.formats import open_file
+from rankgauge._read.files.opening import open_file
 from rankgauge._read.files.text import reader, with_kernels
 from rankgauge._read.tables.chunks import ChunkedTable
 

@@ -218,7 +218,7 @@ def test_a_large_file_comes_in_chunks_and_keeps_a_late_text_id(read):
 
 def test_a_small_file_does_not_import_polars(read):
     program = (
-        "import sys; from rankgauge._read.files.formats import File, open_file;"
+        "import sys; from rankgauge._read.files.opening import File, open_file;"
         "from rankgauge._read.context import ReadContext;"
         "[job() for job in open_file(File(sys.argv[1]), ReadContext('rankings')).chunks()];"
         "assert 'polars' not in sys.modules"

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from rankgauge._api.table import Table
-from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
+from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion, whole_number
 from rankgauge._core.lists import Lists
 from rankgauge._core.types import Floats, Ints
 from rankgauge._match.runs import in_order
@@ -81,9 +81,8 @@ def fused(runs: Any, method: str, k: float, weights: Any) -> tuple[Table, Runs]:
 
 
 def pooled(runs: Any, truth: Any, depth: int) -> tuple[Table, Runs]:
-    if isinstance(depth, bool) or not isinstance(depth, Integral) or depth < 1:
-        raise ConfigError(f"depth is {quoted(depth)}, and must be a whole number from 1 up.")
-    read = read_runs(_named(runs), depth=min(int(depth), 2**53), truth=truth)
+    depth = whole_number(depth, "depth", 1)
+    read = read_runs(_named(runs), depth=min(depth, 2**53), truth=truth)
     union = _Union.of(read.runs, [_ranks(run) for run in read.runs])
     lists = union.lists
     n_runs, best = (

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rankgauge._api.options import Options, checked
 from rankgauge._api.table import Table
 from rankgauge._core import cases
-from rankgauge._core.errors import ConfigError, InputError
+from rankgauge._core.errors import ConfigError, InputError, whole_number
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels import kernels
 from rankgauge._core.lists import Lists
@@ -21,7 +21,7 @@ from rankgauge._match.models.model import Model
 from rankgauge._match.models.rank import task_of
 from rankgauge._match.models.recognise import as_model
 from rankgauge._match.models.top import top_jobs
-from rankgauge._match.negatives import sampling_of, whole_number
+from rankgauge._match.negatives import sampling_of
 from rankgauge._match.plan import Plan, encoded, make_plan
 from rankgauge._match.row_cases import with_row_cases
 from rankgauge._match.truth import no_user_in_common, shares_a_user

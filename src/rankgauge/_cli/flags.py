@@ -9,7 +9,7 @@ import click
 from rankgauge._api.options import CHOICES
 from rankgauge._cli.baselines import baseline, with_models
 from rankgauge._core.errors import ConfigError, quoted
-from rankgauge._read.files.file import FORMATS, File
+from rankgauge._read.files.file import FORMATS, STDIN, File
 
 F = TypeVar("F", bound=Callable[..., Any])
 _OWN_COLUMNS = ("rankings", "truth", "train")
@@ -46,6 +46,11 @@ def _format(name: str) -> Callable[[F], F]:
     text = f"The {name} file's format, if its content does not tell: {', '.join(FORMATS)}."
     return click.option(f"--{name}-format", type=click.Choice(FORMATS), metavar="NAME", help=text)
 
+
+strict_flag = click.option("--strict", is_flag=True, help="Exit with 2 if any note warns.")
+output_flag = click.option(
+    "-o", "--output", metavar="FILE", help="Write here instead of to stdout."
+)
 
 _SHARED: list[Callable[[Any], Any]] = [
     _file("train", "Past interactions."),
@@ -108,8 +113,8 @@ _SHARED: list[Callable[[Any], Any]] = [
     _format("truth"),
     click.option("--threads", type=int, help="[default: the usable cores]"),
     click.option("--progress/--no-progress", default=None, help="[default: on long work]"),
-    click.option("--strict", is_flag=True, help="Exit with 2 if any note warns."),
-    click.option("-o", "--output", metavar="FILE", help="Write here instead of to stdout."),
+    strict_flag,
+    output_flag,
 ]
 
 
@@ -156,7 +161,7 @@ class Inputs:
         )
         self.by: str | None = options.pop("by", None)
         own = {
-            role: _columns(f"--{role}-column", options.pop(f"{role}_column"))
+            role: named_columns(f"--{role}-column", options.pop(f"{role}_column"))
             for role in _OWN_COLUMNS
         }
         for role, path in ("truth", truth), ("train", options.get("train")):
@@ -175,7 +180,7 @@ class Inputs:
         options |= {name: File(options[name], columns=own.get(name)) for name in files}
         if options.get("case", "").lower() == "true":
             options["case"] = True
-        options["columns"] = _columns("--column", options["columns"])
+        options["columns"] = named_columns("--column", options["columns"])
         if "grades" in options:
             options["grades"] = _grades(options["grades"])
         negatives = with_models(options)
@@ -183,11 +188,15 @@ class Inputs:
         labels = None if self.by is None or self.by == "history" else File(self.by)
         named = *self.rankings, self.truth, labels, *negatives, *options.values()
         self.files = [one for one in named if isinstance(one, File)]
-        if sum(file.path == "-" for file in self.files) > 1:
-            raise ConfigError('Only one input can be standard input ("-").')
+        check_stdin(self.files)
 
 
-def _columns(flag: str, texts: Sequence[str]) -> dict[str, str] | None:
+def check_stdin(files: Sequence[File]) -> None:
+    if sum(file.path == STDIN for file in files) > 1:
+        raise ConfigError('Only one input can be standard input ("-").')
+
+
+def named_columns(flag: str, texts: Sequence[str]) -> dict[str, str] | None:
     return dict(pair(flag, text, "user=uid") for text in texts) or None
 
 

@@ -1,17 +1,14 @@
 """The flags that hold a metric to a floor or a ceiling."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import starmap
-from typing import Any, TypeVar
 
 import click
 
-from rankgauge._cli.flags import pair
+from rankgauge._cli.flags import F, pair
 from rankgauge._core.errors import ConfigError, printable, quoted
 from rankgauge._metrics.grammar import parse_all
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def limit_flags(function: F) -> F:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rankgauge._cli.flags import F, pair
+from rankgauge._cli.flags import F, check_stdin, named_columns, output_flag, strict_flag
 from rankgauge._cli.output import check_outputs, is_file, say_how_read, warn
 from rankgauge._cli.process import without_panic_text
 from rankgauge._cli.table_output import RUN_FORMATS, TABLE_FORMATS, emit_table, table_format
@@ -40,8 +40,8 @@ def _shared(formats: tuple[str, ...], default: str) -> Callable[[F], F]:
             type=click.Choice(formats),
             help=f"[default: by the name of --output, or else {default}]",
         ),
-        click.option("--strict", is_flag=True, help="Exit with 2 if any note warns."),
-        click.option("-o", "--output", metavar="FILE", help="Write here instead of to stdout."),
+        strict_flag,
+        output_flag,
     ]
 
     def decorated(function: F) -> F:
@@ -80,7 +80,8 @@ def fuse(
     from rankgauge._api.runs import fused
 
     files, form = _files(**flags), table_format(form, output, RUN_FORMATS)
-    _check(files, output)
+    check_stdin(files)
+    check_outputs([output], files)
     with without_panic_text():
         table, read = fused(files, method, k, None if weights is None else _numbers(weights))
         usual = "trec" if all(run.form == "TREC run" for run in read.runs) else "csv"
@@ -117,9 +118,13 @@ def pool(
         raise ConfigError("--truth-column belongs to --truth. Add that, or leave it out.")
     files, form = _files(**flags), table_format(form, output, TABLE_FORMATS)
     judged = (
-        None if truth is None else File(truth, columns=_columns("--truth-column", truth_column))
+        None
+        if truth is None
+        else File(truth, columns=named_columns("--truth-column", truth_column))
     )
-    _check(files if judged is None else [*files, judged], output)
+    inputs = files if judged is None else [*files, judged]
+    check_stdin(inputs)
+    check_outputs([output], inputs)
     with without_panic_text():
         _finish(*pooled(files, judged, depth), form or "csv", output, strict)
 
@@ -127,19 +132,9 @@ def pool(
 def _files(
     runs: Sequence[str], columns: Sequence[str], rankings_format: str | None, encoding: str | None
 ) -> list[File]:
-    named = _columns("--column", columns)
+    named = named_columns("--column", columns)
     files = [File(run, format=rankings_format, columns=named) for run in runs]
     return [file._beyond_unicode(encoding and checked_encoding(encoding)) for file in files]
-
-
-def _columns(flag: str, texts: Sequence[str]) -> dict[str, str] | None:
-    return dict(pair(flag, text, "user=uid") for text in texts) or None
-
-
-def _check(files: Sequence[File], output: str | None) -> None:
-    if sum(file.path == "-" for file in files) > 1:
-        raise ConfigError('Only one input can be standard input ("-").')
-    check_outputs([output], files)
 
 
 def _numbers(text: str) -> list[float]:

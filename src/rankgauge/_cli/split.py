@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import click
 
-from rankgauge._cli.flags import _columns
+from rankgauge._cli.flags import named_columns, strict_flag
 from rankgauge._cli.output import emit, warn
 from rankgauge._cli.process import cleaning_up_on_signals, without_panic_text
 from rankgauge._core.errors import printable
@@ -42,7 +42,7 @@ from rankgauge._read.files.file import FORMATS, File, checked_encoding
     metavar="NAME",
     help=f"The file's format, if its content does not tell: {', '.join(FORMATS)}.",
 )
-@click.option("--strict", is_flag=True, help="Exit with 2 if any note warns.")
+@strict_flag
 @click.option("-o", "--output", metavar="DIR", help="A new or empty folder to save the split in.")
 def split(
     log: str,
@@ -81,7 +81,7 @@ def split(
             at=at,
             core=core,
             seed=seed,
-            columns=_columns("--column", columns),
+            columns=named_columns("--column", columns),
         )
         text = made._text([note for note in made._remarks.values() if not note.warns])
     click.echo("\n".join(made._how_read()), err=True)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rankgauge._cli.flags import Inputs, format_flag, metric_flag, shared_flags
+from rankgauge._cli.flags import Inputs, check_stdin, format_flag, metric_flag, shared_flags
 from rankgauge._cli.naming import as_systems, named_paths
 from rankgauge._cli.output import check_outputs, chosen_format, emit, say_how_read, warn
 from rankgauge._cli.process import without_panic_text
@@ -156,8 +156,7 @@ def _compared(
     if len(paths) < 2:
         raise click.UsageError("Give a baseline and at least one other system.")
     inputs = Inputs([path for own in paths.values() for path in own], truth, rest)
-    if sum(file.path == "-" for file in (*inputs.files, *files)) > 1:
-        raise ConfigError('Only one input can be standard input ("-").')
+    check_stdin([*inputs.files, *files])
     check_outputs([output], [*inputs.files, *files])
     form = chosen_format(form, output, _FORMATS)
     with without_panic_text():

@@ -1,6 +1,7 @@
 """The errors and the warning that rankgauge raises, and the wording that they share."""
 
 from collections.abc import Iterable
+from numbers import Integral
 
 CASE_MARK = "\x1f"  # joins the ids of a user and a case
 
@@ -58,3 +59,10 @@ def missing_extra(purpose: str, extra: str) -> ConfigError:
         f'{purpose} needs the "{extra}" extra: pip install "rankgauge[{extra}]", '
         f'or pip install ".[{extra}]" in a checkout.'
     )
+
+
+def whole_number(value: object, name: str, least: int) -> int:
+    """Check an argument that counts something."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ConfigError(f"{name} is {quoted(value)}, and must be a whole number from {least} up.")
+    return int(value)

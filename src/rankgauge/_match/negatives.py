@@ -1,10 +1,10 @@
 """The request to rank each user's relevant items among a few others, in place of all."""
 
 from collections.abc import Mapping
-from numbers import Integral, Number
+from numbers import Number
 from typing import Any, Literal, NamedTuple, get_args
 
-from rankgauge._core.errors import ConfigError, counted, quoted, suggestion
+from rankgauge._core.errors import ConfigError, counted, quoted, suggestion, whole_number
 
 By = Literal["uniform", "popularity"]
 
@@ -80,12 +80,6 @@ class Negatives:
         if n is None:
             return "Negatives(given)"
         return f"Negatives({n}, " + ("expected=True)" if expected else f"by={by!r}, seed={seed})")
-
-
-def whole_number(value: object, name: str, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ConfigError(f"{name} is {quoted(value)}, and must be a whole number from {least} up.")
-    return int(value)
 
 
 def sampling_of(options: Mapping[str, Any]) -> tuple[Sampling | None, Mapping[str, Any]]:

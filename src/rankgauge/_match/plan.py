@@ -36,7 +36,7 @@ from rankgauge._metrics.resolve import MetricDefinition, ResolvedMetric, rules_o
 from rankgauge._read.account import Account, Line, Read
 from rankgauge._read.catalog import catalog_data
 from rankgauge._read.context import ReadContext
-from rankgauge._read.files.file import File
+from rankgauge._read.files.file import File, as_file
 from rankgauge._read.item_map import ItemMap, read_item_map
 from rankgauge._read.labels import read_user_names
 from rankgauge._read.recognise import is_flat, opened, read_ids
@@ -236,9 +236,7 @@ def encoded(source: Any, options: Mapping[str, Any]) -> Any:
     """Give a side file the encoding that was named for all."""
     if "encoding" not in options or not isinstance(source, str | os.PathLike | File):
         return source
-    return (source if isinstance(source, File) else File(source))._beyond_unicode(
-        options["encoding"]
-    )
+    return as_file(source)._beyond_unicode(options["encoding"])
 
 
 def check_relevance(plan: Plan) -> None:

@@ -11,7 +11,7 @@ from rankgauge._core.kernels.layout import TieOrder
 from rankgauge._core.lists import Lists
 from rankgauge._match.truth import second_key
 from rankgauge._read.context import ReadContext
-from rankgauge._read.recognise import read_whole
+from rankgauge._read.whole import read_whole
 
 
 def held_run(source: Any, context: ReadContext) -> Lists:

@@ -1,12 +1,11 @@
 """The times of train's rows. Few evaluations need them, so they are read when first asked for."""
 
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from rankgauge._core.errors import Error, InputError
-from rankgauge._read.files.file import File, paths_of
+from rankgauge._read.files.file import is_read_once
 
 if TYPE_CHECKING:
     from rankgauge._read.times import TimedRows
@@ -33,7 +32,7 @@ class TrainTimes:
         """The rows, or else why they cannot be read."""
         from rankgauge._read.times import timed_rows
 
-        if _is_spent(self._options["train"]):
+        if is_read_once(self._options["train"]):
             return (
                 "The times of train are read in a second pass, and a pipe or an iterator has only "
                 "one. Give train as a file or a table."
@@ -42,10 +41,3 @@ class TrainTimes:
             return timed_rows(self._options["train"], self._options)
         except Error as error:
             return str(error)
-
-
-def _is_spent(source: Any) -> bool:
-    if isinstance(source, str | os.PathLike | File):
-        file = source if isinstance(source, File) else File(source)
-        return file.path == "-" or any(x.is_fifo() or x.is_char_device() for x in paths_of(file))
-    return isinstance(source, Iterator) or hasattr(source, "read_next_batch")

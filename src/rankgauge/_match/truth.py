@@ -19,8 +19,9 @@ from rankgauge._match import signs
 from rankgauge._read.account import Account, Read, Shape
 from rankgauge._read.arrays import is_sparse
 from rankgauge._read.context import BY_ROWS, ReadContext
-from rankgauge._read.recognise import Whole, opened, read_whole
+from rankgauge._read.recognise import opened
 from rankgauge._read.tables.unused import see_rows
+from rankgauge._read.whole import Whole, read_whole
 
 
 @dataclass(frozen=True, eq=False)

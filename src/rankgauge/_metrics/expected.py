@@ -16,7 +16,7 @@ from rankgauge._core.errors import ConfigError, quoted
 from rankgauge._core.types import Floats, Ints
 from rankgauge._metrics import parts
 from rankgauge._metrics.batch import Batch, Found
-from rankgauge._metrics.gains import _product_before
+from rankgauge._metrics.gains import product_before
 from rankgauge._metrics.metric import Share, ratio
 from rankgauge._metrics.resolve import ResolvedMetric
 from rankgauge._metrics.view import View, earlier, stretches
@@ -176,7 +176,7 @@ def _discounted(hits: View, given: Given) -> Terms:
 
 def _satisfying(hits: View, given: Given) -> Terms:
     stops = parts.gain_of(hits.grade, "exp") / 2 ** given["max_grade"]
-    factor: Floats = stops * _product_before(1 - stops, earlier(hits.user))
+    factor: Floats = stops * product_before(1 - stops, earlier(hits.user))
     return factor, parts.reciprocal
 
 

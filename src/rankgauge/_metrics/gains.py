@@ -110,7 +110,7 @@ def err(batch: Batch, k: int | None, *, max_grade: Annotated[float, 0, 900] = 4)
 
 def err_terms(hits: View, max_grade: float) -> Floats:
     stops = gain_of(hits.grade, "exp") / 2**max_grade
-    return stops * _product_before(1 - stops, earlier(hits.user)) / hits.rank
+    return stops * product_before(1 - stops, earlier(hits.user)) / hits.rank
 
 
 def _discounted(view: View, k: int | None, gain: Gain, weight: ByRank) -> Floats:
@@ -136,6 +136,6 @@ def _best(batch: Batch, length: Ints, gain: Gain, weight: ByRank) -> Floats:
     return best
 
 
-def _product_before(factors: Floats, place: Ints) -> Floats:
+def product_before(factors: Floats, place: Ints) -> Floats:
     """Multiply the factors of each user's earlier entries."""
     return running(np.multiply, np.where(place > 0, np.roll(factors, 1), 1.0), place)

@@ -15,11 +15,11 @@ from rankgauge._core.lists import offsets_of
 from rankgauge._core.types import Floats
 from rankgauge._read.account import Account
 from rankgauge._read.arrays import as_array, is_sparse
-from rankgauge._read.files.file import File
+from rankgauge._read.files.file import File, as_file
 from rankgauge._read.labels import as_names, listed
 from rankgauge._read.recognise import read_ids
 from rankgauge._read.tables.cells import library
-from rankgauge._read.tables.frames import is_frame
+from rankgauge._read.tables.frames import header_of, is_frame
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -76,7 +76,7 @@ def catalog_data(catalog: Any, account: Account) -> CatalogData:
     if isinstance(catalog, str | os.PathLike | File):
         from rankgauge._read.catalog_file import read_catalog
 
-        file = catalog if isinstance(catalog, File) else File(catalog)
+        file = as_file(catalog)
         items, vectors, categories, titles = read_catalog(file, account)
         catalog = Catalog(items, titles=titles, vectors=vectors, categories=categories)
     if not isinstance(catalog, Catalog):
@@ -155,7 +155,7 @@ def _indicators(categories: Any, items: Lookup) -> tuple[Any, list[str]]:
     column = str(getattr(categories, "name", ""))
     header = None
     if is_frame(categories):
-        header = getattr(categories, "column_names", None) or list(categories.columns)
+        header = header_of(categories)
         categories = as_array(categories, "categories")
     is_matrix = isinstance(categories, np.ndarray) and categories.ndim == 2
     if is_matrix and np.isin(categories, (0, 1)).all():

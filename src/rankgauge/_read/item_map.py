@@ -18,10 +18,10 @@ from rankgauge._core.kernels.objects import Unreadable
 from rankgauge._core.types import Ints
 from rankgauge._read.account import Line, Read
 from rankgauge._read.arrays import as_array, is_array, open_numpy
-from rankgauge._read.files.file import File
+from rankgauge._read.files.file import File, as_file
 from rankgauge._read.tables.cells import ids_of, library
 from rankgauge._read.tables.column_names import is_index, plain
-from rankgauge._read.tables.frames import is_frame
+from rankgauge._read.tables.frames import header_of, is_frame
 
 # The surest names first. A passage is the chunk beside a document, and the document beside a chunk.
 _CHUNKS = (
@@ -32,9 +32,8 @@ _DOCUMENTS = (
     "(?:ref|source|parent)?(?:doc|document)(?:id|no)?|parent(?:id)?",
     "(?:source|file|article|page)(?:id|name)?",
 )
-_CALLING = (
-    threading.Lock()
-)  # batches run on several threads, which a user's function may not expect
+# Batches run on several threads, which a user's function may not expect.
+_CALLING = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,14 +108,14 @@ class ItemMap:
 def read_item_map(source: Any) -> ItemMap:
     place = "item_map"
     if isinstance(source, str | os.PathLike | File):
-        file = source if isinstance(source, File) else File(source)
+        file = as_file(source)
         place, source = printable(file.path), open_numpy(Path(file.path).expanduser())
         if source is None:
             return _of_file(file, place)
     if isinstance(source, Mapping):
         return _of_pairs(list(source), list(source.values()), place, "dict")
     if is_frame(source):
-        names = [*getattr(source, "column_names", source.columns)]
+        names = header_of(source)
         chunk, document = _columns([*map(str, names)], place)
         said = f"; chunk={names[chunk]}, document={names[document]}"
         return _of_pairs(source[names[chunk]], source[names[document]], place, "table", said)

@@ -11,10 +11,10 @@ from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels import kernels
 from rankgauge._core.labels import Labels, Source
-from rankgauge._read.files.file import File
+from rankgauge._read.files.file import File, as_file
 from rankgauge._read.recognise import read_ids
 from rankgauge._read.tables.cells import library
-from rankgauge._read.tables.frames import is_frame
+from rankgauge._read.tables.frames import header_of, is_frame
 
 Kind = Literal["user", "item"]
 
@@ -59,7 +59,7 @@ def read_item_labels(source: Any, items: Ids) -> Labels:
                     f"items holds the label {quoted(label)}. Map each item to a label, such as a "
                     "string, or to a list of them."
                 )
-            if not _is_missing(label):
+            if not is_missing(label):
                 own[number][label.item() if isinstance(label, np.generic) else label] = None
     return Labels.of_cells(Lookup(ids[firsts]), own)
 
@@ -68,7 +68,7 @@ def _names_by(function: Callable[[Any], Any], users: Ids) -> Labels:
     return as_names(Lookup(users), [*map(function, users.to_numpy().tolist())], "user_names")
 
 
-def _is_missing(cell: Any) -> bool:
+def is_missing(cell: Any) -> bool:
     return cell is None or type(cell).__name__ == "NAType" or cell != cell or cell == ""
 
 
@@ -77,7 +77,7 @@ def _text(cell: Any, option: str) -> str:
         return cell.decode(errors="backslashreplace")
     if isinstance(cell, Iterable) and not isinstance(cell, str):
         raise InputError(f"{option} holds {quoted(cell)}, and must have one text for each id.")
-    return "" if _is_missing(cell) else str(cell)
+    return "" if is_missing(cell) else str(cell)
 
 
 def _read(source: Any, wanted: Ids, option: str, kind: Kind) -> tuple[Ids, Sequence[Any]]:
@@ -95,14 +95,14 @@ def _pairs(source: Any, wanted: Ids, option: str, kind: Kind) -> tuple[Any, Sequ
     if isinstance(source, str | os.PathLike | File):
         from rankgauge._read.label_files import classes_in, names_in
 
-        file = source if isinstance(source, File) else File(source)
+        file = as_file(source)
         return names_in(file) if kind == "user" else classes_in(file)
     if isinstance(source, Mapping):
         return source.keys(), list(source.values())
     if is_frame(source):
         from rankgauge._read.label_files import key_and_text
 
-        names = list(getattr(source, "column_names", None) or getattr(source, "columns", ()))
+        names = header_of(source)
         key, value = key_and_text(File(option), list(map(str, names)), len(names), kind)
         return source[names[key]], listed(source[names[value]])
     if library(source) == "pandas" and hasattr(source, "index"):

@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Set
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -15,36 +15,17 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.objects import Boolean, Unreadable, is_sorted, scores_come_first
 from rankgauge._core.lists import Lists
 from rankgauge._read.account import Account, Shape
-from rankgauge._read.arrays import (
-    as_array,
-    from_array,
-    from_sparse,
-    is_array,
-    is_sparse,
-    open_numpy,
-)
+from rankgauge._read.arrays import as_array, from_array, is_array, is_sparse, open_numpy
 from rankgauge._read.context import BY_GROUPS, Feed, ReadContext, ready
 from rankgauge._read.files.file import File
 from rankgauge._read.logs.sides import Side, refuse_split
 from rankgauge._read.objects import from_mapping, from_rows
-from rankgauge._read.scored.labels import numbered, read_labels
-from rankgauge._read.scored.numbers import RowNumbers
-from rankgauge._read.tables.by_user import feed_of, whole_table
+from rankgauge._read.tables.by_user import feed_of
 from rankgauge._read.tables.cells import ids_of, library
 from rankgauge._read.tables.chunks import ChunkedTable
 from rankgauge._read.tables.frames import as_table, is_frame, of_frames
 from rankgauge._read.tables.own import Columns, as_rows
 from rankgauge._read.tables.row_objects import check_not_rows, is_table_row, row_tables
-
-
-@dataclass(frozen=True, eq=False)
-class Whole:
-    """An input that is held in memory, with what its form says about it."""
-
-    lists: Lists
-    positional: bool
-    n_columns: int | None = None  # of a sparse matrix
-    table: ChunkedTable | None = None
 
 
 def opened(source: Any, context: ReadContext) -> Any:
@@ -76,7 +57,7 @@ def opened(source: Any, context: ReadContext) -> Any:
     if source.format is None and (found := open_numpy(path)) is not None:
         context.account.shape = Shape("NumPy file")
         return found
-    from rankgauge._read.files.formats import open_file
+    from rankgauge._read.files.opening import open_file
 
     return open_file(source, context)
 
@@ -88,29 +69,8 @@ def read_feed(source: Any, context: ReadContext) -> Feed:
             f"{context.name} is a sparse matrix, which has no order. Are rankings and truth "
             "swapped? If it holds scores, pass rankgauge.Scores(matrix)."
         )
-    source = _recognised(source, context)
+    source = recognised(source, context)
     return feed_of(source, context) if isinstance(source, ChunkedTable) else source
-
-
-def read_whole(source: Any, context: ReadContext) -> Whole:
-    """Read truth, train or candidates."""
-    if context.grouping or isinstance(source, RowNumbers):
-        return Whole(*read_labels(source, context))
-    if is_sparse(source):
-        context.account.shape = Shape("sparse matrix")
-        return Whole(from_sparse(source, context), True, source.shape[1])
-    source = _recognised(source, context)
-    table = source if isinstance(source, ChunkedTable) else None
-    parts = [job() for job in source.jobs] if table is None else whole_table(table, context)
-    if any(part.values is not None for part in parts):
-        parts = [
-            replace(part, values=np.ones(len(part.items))) if part.values is None else part
-            for part in parts
-        ]
-    lists = Lists.concat(parts or [Lists.empty(Ids.of_range(0, 0))])
-    if context.account.shape.lacks_items:
-        lists = numbered(lists, context)
-    return Whole(lists, context.rows.count is not None, table=table)
 
 
 def read_ids(source: Any, name: str, account: Account | None = None) -> Ids:
@@ -154,7 +114,7 @@ def is_flat(source: Any) -> bool:
     return isinstance(first, str | bytes) or not (first is None or isinstance(first, Iterable))
 
 
-def _recognised(source: Any, context: ReadContext) -> ChunkedTable | Feed:
+def recognised(source: Any, context: ReadContext) -> ChunkedTable | Feed:
     """Hand an input to its reader, and note its shape. A file has noted its format already."""
     account = context.account
     table = source if isinstance(source, ChunkedTable) else as_table(source, context)

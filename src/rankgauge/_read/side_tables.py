@@ -8,7 +8,7 @@ from rankgauge._core.errors import InputError, printable, quoted, suggestion
 from rankgauge._read.account import Account
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files import limits, stream
-from rankgauge._read.files.file import File
+from rankgauge._read.files.file import File, as_file
 from rankgauge._read.files.formats import format_of, read_parts
 from rankgauge._read.files.layout.dialect import NOTHING, SPACES, Unclosed, records, whole_records
 from rankgauge._read.files.layout.header import (
@@ -39,7 +39,7 @@ _NAMES = ("id", "segment", "group", "cohort", "title", "name", "genre", "genres"
 
 def read_id_list(source: Named, account: Account) -> list[str]:
     """Read a file of users: one to a line, all on one line, or a table's column of them."""
-    file = source if isinstance(source, File) else File(source)
+    file = as_file(source)
     header, rows, user = read_keyed(file, "user")
     return [row[user] for row in as_rows_of_ids(file, header, rows, account)]
 
@@ -65,7 +65,7 @@ def as_rows_of_ids(
 
 def read_segments(source: Named) -> tuple[list[str], list[str]]:
     """Read users and their labels."""
-    file = source if isinstance(source, File) else File(source)
+    file = as_file(source)
     header, rows, user = read_keyed(file, "user")
     others = [at for at in range(len(rows[0])) if at != user]
     if header is not None and len(others) > 1:

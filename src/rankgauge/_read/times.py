@@ -19,7 +19,7 @@ from rankgauge._read.logs.clock import PLAIN, Times
 from rankgauge._read.logs.dates import FORMS
 from rankgauge._read.logs.rows import Wanted, parts_of, times_in
 from rankgauge._read.logs.sides import Side
-from rankgauge._read.recognise import _recognised, opened
+from rankgauge._read.recognise import opened, recognised
 from rankgauge._read.tables.chunks import ChunkedTable
 
 _SECONDS = {
@@ -97,7 +97,7 @@ def timed_rows(source: Any, options: Mapping[str, Any], name: str = "train") -> 
         context = ReadContext.of("train", name, options, workers=workers, keeper=wanted)
         known = source.times if isinstance(source, Side) else None
         source = opened(source, context)
-        table = None if is_sparse(source) else _recognised(source, context)
+        table = None if is_sparse(source) else recognised(source, context)
         if wanted.time is None or not isinstance(table, ChunkedTable):
             return None
         parts = parts_of(table, context)

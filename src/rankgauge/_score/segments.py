@@ -13,10 +13,11 @@ from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Ints
 from rankgauge._read.files.file import File
+from rankgauge._read.labels import is_missing, listed
 from rankgauge._read.recognise import read_ids
 from rankgauge._read.tables.cells import library
 from rankgauge._read.tables.column_names import fit
-from rankgauge._read.tables.frames import is_frame
+from rankgauge._read.tables.frames import header_of, is_frame
 from rankgauge._score.per_user import PerUser
 
 HISTORY = {"0": 0, "1-2": 1, "3-9": 3, "10-29": 10, "30+": 30}  # by the fewest rows in train
@@ -126,22 +127,18 @@ def _pairs(segments: Any, users: Ids | None) -> tuple[Any, Any]:
     if isinstance(segments, Mapping):
         return segments.keys(), segments.values()
     if is_frame(segments):
-        names = list(getattr(segments, "column_names", None) or getattr(segments, "columns", ()))
+        names = header_of(segments)
         if len(names) == 2:
             user, label = sorted(names, key=lambda name: -fit(str(name), "user"))
-            return segments[user], _listed(segments[label])
+            return segments[user], listed(segments[label])
     elif library(segments) == "pandas" and hasattr(segments, "index"):
-        return segments.index, _listed(segments)
+        return segments.index, listed(segments)
     elif callable(segments) and users is not None:
         return users, map(segments, users.to_numpy().tolist())
     raise ConfigError(
         f"segments is a {type(segments).__name__}. Pass a mapping or a function from user to label, "
         'a pandas Series by user, a table or file with the two columns user and label, or "history".'
     )
-
-
-def _listed(column: Any) -> Any:
-    return column.to_pylist() if hasattr(column, "to_pylist") else column.to_list()
 
 
 def _label(value: Any) -> Any:
@@ -151,5 +148,4 @@ def _label(value: Any) -> Any:
             f"The segments hold the label {quoted(value)}. Map each user to one label, such as a "
             "string: {user: label}."
         )
-    missing = value is None or type(value).__name__ == "NAType" or value != value or value == ""
-    return NO_LABEL if missing else value
+    return NO_LABEL if is_missing(value) else value

@@ -46,7 +46,8 @@ def read_runs(
     named: Mapping[str, Any], depth: int | None = None, truth: Any = None, by_scores: bool = False
 ) -> Runs:
     """Read runs down to a rank. `by_scores`: their scores will be used, and not just their order."""
-    runs, notes = [], []
+    runs: list[Run] = []
+    notes: list[Note] = []
     with Workers(None) as workers:
         for name, source in named.items():
             run, tallies = _read(source, ReadContext.of("rankings", name, {}, workers=workers))

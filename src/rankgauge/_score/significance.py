@@ -6,12 +6,12 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from rankgauge._core.errors import ConfigError, quoted, suggestion
+from rankgauge._core.errors import ConfigError, quoted, suggestion, whole_number
 from rankgauge._score.totals import NOISE, Moments
 
 Verdict = Literal["better", "worse", "no clear difference"]
@@ -76,12 +76,7 @@ class Method:
                 raise ConfigError(f"{name} is {quoted(word)}. {suggestion(word, words)}")
             object.__setattr__(self, name, word.lower())
         for name, lowest in ("resamples", 1), ("seed", 0):
-            value = getattr(self, name)
-            if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < lowest:
-                raise ConfigError(
-                    f"{name} is {quoted(value)}, and must be a whole number from {lowest} up."
-                )
-            object.__setattr__(self, name, int(value))
+            object.__setattr__(self, name, whole_number(getattr(self, name), name, lowest))
         object.__setattr__(self, "confidence", _confidence(self.confidence))
 
     def couples(self, systems: Sequence[str]) -> list[tuple[str, str]]:

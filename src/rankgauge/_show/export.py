@@ -1,4 +1,4 @@
-"""Results for other programs: CSV, JSON and trec_eval's lines."""
+"""Results for other programs: CSV and JSON."""
 
 import csv
 import io

@@ -3,18 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from rankgauge._api.compare.cautions import cautions
-from rankgauge._api.compare.findings import findings_of, numbers_of, scope_of, segments_document
+from rankgauge._api.compare.findings import findings_of, numbers_of, segments_document
 from rankgauge._api.compare.gate import Limits, gate_of
 from rankgauge._api.compare.panel import Panel, Summary
 from rankgauge._api.compare.records import FIELDS, rows_of, table_of
 from rankgauge._api.summed import Segments
 from rankgauge._api.table import Table
 from rankgauge._api.why.sources import Sources
-from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion
+from rankgauge._core.errors import ConfigError, InputError, quoted, suggestion, whole_number
 from rankgauge._core.labels import Legend
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._read.account import one_line
@@ -30,7 +29,7 @@ from rankgauge._score.significance import (
 )
 from rankgauge._score.totals import merge_each
 from rankgauge._show.comparison import comparison_document
-from rankgauge._show.document import Findings, Scope
+from rankgauge._show.document import Findings
 from rankgauge._show.writers import as_html, as_latex, as_markdown, as_text
 
 if TYPE_CHECKING:
@@ -160,9 +159,8 @@ class Comparison(Mapping[tuple[str, str], Difference]):
 
         With `case`, the rows are cases, and the column "case" names them.
         """
-        if isinstance(n, bool) or not isinstance(n, Integral) or n < 1:
-            raise ConfigError(f"n is {quoted(n)}, and must be a whole number from 1 up.")
-        return self._panel.worst(system, self._tested(system, metric), int(n))
+        n = whole_number(n, "n", 1)
+        return self._panel.worst(system, self._tested(system, metric), n)
 
     def why(self, system: str, metric: str, *, items: Any = None, users: Any = None) -> Table:
         """Divide a system's difference from the baseline among items, users or both.
@@ -308,9 +306,6 @@ class Comparison(Mapping[tuple[str, str], Difference]):
 
     def _numbers(self) -> dict[str, Any]:
         return numbers_of(self)
-
-    def _scope(self, name: str = "") -> Scope:
-        return scope_of(self, name)
 
     def _findings(
         self, by: Any = None, limits: Limits | None = None, ranked: bool = False, ids: bool = True

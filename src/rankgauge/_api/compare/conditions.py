@@ -20,8 +20,6 @@ def check_negatives(protocols: Mapping[str, Mapping[str, str]]) -> None:
 
     def against(name: str) -> str:
         text = protocols[name].get("negatives")
-        if text == "given":
-            text = f"given, with the fingerprint {protocols[name].get('candidates')}"
         return "no sampled negatives" if text is None else f"Negatives ({printable(text)})"
 
     first, *others = protocols

@@ -10,10 +10,16 @@ from typing import Any
 import numpy as np
 
 from rankgauge._api.split import rows
-from rankgauge._core.errors import ConfigError, InputError, counted, quoted, suggestion
+from rankgauge._core.errors import (
+    ConfigError,
+    InputError,
+    counted,
+    quoted,
+    suggestion,
+    whole_number,
+)
 from rankgauge._core.kernels.objects import Unreadable
 from rankgauge._core.types import Bools
-from rankgauge._match.negatives import whole_number
 from rankgauge._read.logs.clock import Times, times_of
 from rankgauge._read.logs.log import Log
 from rankgauge._read.logs.stamps import stamps_of

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from rankgauge._api.why.divide import local_runs
 from rankgauge._api.why.remarked import Remarked
 from rankgauge._api.why.sources import Sources, as_lists
-from rankgauge._core.errors import ConfigError, InputError, quoted
+from rankgauge._core.errors import ConfigError, InputError, quoted, whole_number
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.labels import Legend
 from rankgauge._core.lists import Lists, offsets_of
@@ -73,10 +72,9 @@ def looked_at(records: Mapping[str, PerUser], sources: Sources, k: int) -> Inspe
 
 def inspect(comparison: "Comparison", user: Any, k: int) -> Remarked:
     runs = local_runs(comparison, "inspect")
-    if isinstance(k, bool) or not isinstance(k, Integral) or k < 1:
-        raise ConfigError(f"k is {quoted(k)}, and must be a whole number from 1 up.")
+    k = whole_number(k, "k", 1)
     at = _rows_of(user, runs[comparison.baseline][0])
-    seen = inspected(comparison, at, min(int(k), MAX_CUTOFF))
+    seen = inspected(comparison, at, min(k, MAX_CUTOFF))
     if is_over_draws(runs[comparison.baseline][0].protocol):
         raise InputError(
             "A mean over all draws of negatives has no lists to inspect. Draw the negatives instead: "
@@ -106,7 +104,7 @@ def inspect(comparison: "Comparison", user: Any, k: int) -> Remarked:
             "Tied items stand in one of their orders, and the values are means over all."
         )
     remarks.append("Grades are in brackets. The truth has the relevant items, best first.")
-    return Remarked(columns, layout, Document([], [lead], remarks), int(k) * len(at))
+    return Remarked(columns, layout, Document([], [lead], remarks), k * len(at))
 
 
 def _rows_of(user: Any, per_user: PerUser) -> Ints:

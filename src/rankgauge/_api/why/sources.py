@@ -1,7 +1,7 @@
 """What a comparison was made from, kept so that some users' lists can be read again."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -26,7 +26,7 @@ from rankgauge._metrics.view import View
 from rankgauge._read.account import Account
 from rankgauge._read.catalog import catalog_data
 from rankgauge._read.context import ReadContext
-from rankgauge._read.files.file import STDIN, File, paths_of
+from rankgauge._read.files.file import File, as_file, is_read_once, paths_of
 from rankgauge._read.labels import read_user_names
 from rankgauge._score.per_user import PerUser
 from rankgauge._score.run import Argument
@@ -87,7 +87,7 @@ class Sources:
             raise InputError("a pickled comparison keeps no inputs")
         if self.plan is None or system not in self.rankings:
             raise InputError("it was given as a result, which keeps its hits and not its lists")
-        if _is_spent(self.rankings[system]):
+        if is_read_once(self.rankings[system]):
             raise InputError("it came from an iterator or a pipe, which can be read only once")
         if _stamp(self.rankings[system]) != self.stamps[system]:
             raise InputError("its file has changed, or is gone, since it was scored")
@@ -128,24 +128,9 @@ def _latest(parts: tuple[Lists, ...], keys: Ids) -> Lists:
     return every.take(Lookup(every.users).find(keys), keys)
 
 
-def _file(rankings: Any) -> File | None:
-    if isinstance(rankings, str | os.PathLike):
-        return File(rankings)
-    return rankings if isinstance(rankings, File) else None
-
-
 def _stamp(rankings: Any) -> list[tuple[int, int]] | None:
     """Return the size and the time of each of its files. Any fault is left for the reader to name."""
     with suppress(OSError, Error):
-        if (file := _file(rankings)) is not None:
-            return [(x.st_size, x.st_mtime_ns) for x in map(os.stat, paths_of(file))]
+        if isinstance(rankings, str | os.PathLike | File):
+            return [(x.st_size, x.st_mtime_ns) for x in map(os.stat, paths_of(as_file(rankings)))]
     return None
-
-
-def _is_spent(rankings: Any) -> bool:
-    if (file := _file(rankings)) is not None:
-        path = file.path
-        return path == STDIN or (
-            os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
-        )
-    return isinstance(rankings, Iterator)

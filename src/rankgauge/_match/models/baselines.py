@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from rankgauge._core.cases import are_cases, owners
-from rankgauge._core.errors import ConfigError, InputError
+from rankgauge._core.errors import ConfigError, InputError, whole_number
 from rankgauge._core.hashing import seeded
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.items import Popularity
@@ -20,7 +20,6 @@ from rankgauge._match.lists import tally_items
 from rankgauge._match.models.candidates import RankableItems, RankingTask, by_value
 from rankgauge._match.models.model import Model
 from rankgauge._match.models.names import check_overlap
-from rankgauge._match.negatives import whole_number
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import UserItems
 from rankgauge._read.tables.columns import flag

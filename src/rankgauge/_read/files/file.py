@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -64,6 +64,18 @@ class File:
 
     def __hash__(self) -> int:
         return hash((self.path, self.format))
+
+
+def as_file(source: str | os.PathLike[str] | File) -> File:
+    return source if isinstance(source, File) else File(source)
+
+
+def is_read_once(source: object) -> bool:
+    """Whether an input is a pipe or a stream, which a second pass would find empty."""
+    if isinstance(source, str | os.PathLike | File):
+        file = as_file(source)
+        return file.path == STDIN or any(x.exists() and not x.is_file() for x in paths_of(file))
+    return isinstance(source, Iterator) or hasattr(source, "read_next_batch")
 
 
 def checked_encoding(name: object) -> str:

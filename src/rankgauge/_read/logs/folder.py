@@ -15,7 +15,7 @@ from rankgauge._core.ids import Ids
 from rankgauge._read.logs import series
 from rankgauge._read.logs.sides import MANIFEST, Side
 from rankgauge._read.tables.cells import ids_of
-from rankgauge._read.tables.frames import _columns
+from rankgauge._read.tables.frames import columns_of
 from rankgauge._read.tables.polars_guard import require_polars
 
 FORMAT = 1
@@ -129,7 +129,7 @@ def _types(pl: Any, table: Any) -> dict[str, str]:
 
 def _flat_table(pl: Any, side: Side) -> Any:
     columns = {}
-    for name, column in _columns(side.table)[1].items():
+    for name, column in columns_of(side.table)[1].items():
         if name in (side.columns["user"], side.columns["item"]):
             cells = series.of_ids(pl, ids_of(column))  # so that 7.0 is written as 7
         elif name == side.columns["time"] and side.times and side.times.order:

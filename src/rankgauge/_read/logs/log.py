@@ -16,7 +16,7 @@ from rankgauge._read.logs.clock import Times
 from rankgauge._read.logs.rows import Part, Wanted, frame_part, parts_of, times_in, unrolled
 from rankgauge._read.logs.table import as_kind, table_of
 from rankgauge._read.objects import from_mapping
-from rankgauge._read.recognise import _recognised, opened
+from rankgauge._read.recognise import opened, recognised
 from rankgauge._read.tables.cells import library, word
 from rankgauge._read.tables.chunks import ChunkedTable
 from rankgauge._read.tables.columns import flag
@@ -51,7 +51,7 @@ def read_log(source: Any, columns: Mapping[str, str], needs_times: bool) -> Log:
         context = ReadContext.of("train", "log", {"columns": columns}, workers=workers)
         context.keeper, context.own = wanted, frozenset(columns)
         source = _as_table(opened(_collected(source), context), context)
-        found = None if is_sparse(source) else _recognised(source, context)
+        found = None if is_sparse(source) else recognised(source, context)
         whole = frame_part(source, found, context) if is_frame(source) else None
         if whole is not None:
             parts = [whole]

@@ -21,7 +21,7 @@ from rankgauge._read.logs.stamps import joined, stamps_of
 from rankgauge._read.logs.time_column import Sample, ids_beside_time, time_column
 from rankgauge._read.tables.cells import Nested, plain
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable, read_chunk
-from rankgauge._read.tables.frames import _columns, _holds_lists
+from rankgauge._read.tables.frames import columns_of, holds_lists
 from rankgauge._read.tables.rows import Rows
 
 KEPT = "="  # before a name, the key of such a column in a chunk
@@ -89,8 +89,8 @@ class Part:
 
 def frame_part(frame: Any, table: Any, context: ReadContext) -> Part | None:
     """Read a long table that is in memory, without copies. Return None if its items are lists."""
-    fields, columns = table.shape.fields, _columns(frame)[1]
-    if not len(frame) or "user" not in fields or _holds_lists(columns[fields["item"]]):
+    fields, columns = table.shape.fields, columns_of(frame)[1]
+    if not len(frame) or "user" not in fields or holds_lists(columns[fields["item"]]):
         return None
     chunk = Chunk(
         {field: columns[fields[field]] for field in ("user", "item")},

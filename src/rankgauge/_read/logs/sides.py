@@ -11,7 +11,7 @@ from rankgauge._read.context import ReadContext
 from rankgauge._read.files.file import File
 from rankgauge._read.tables.cells import ids_of
 from rankgauge._read.tables.chunks import ChunkedTable
-from rankgauge._read.tables.frames import _columns, as_table
+from rankgauge._read.tables.frames import as_table, columns_of
 
 if TYPE_CHECKING:
     from rankgauge._read.logs.clock import Times
@@ -37,7 +37,7 @@ class Side:
         return replace(table, shape=replace(table.shape, form=self.form or table.shape.form))
 
     def column(self, name: str) -> Any:
-        return _columns(self.table)[1][name]
+        return columns_of(self.table)[1][name]
 
     def ids(self, field: str) -> Ids:
         return ids_of(self.column(self.columns[field]))

@@ -17,7 +17,8 @@ from rankgauge._core.lists import Lists, offsets_of
 from rankgauge._core.types import Bools, Floats, Ints
 from rankgauge._read.arrays import as_array, is_array, open_numpy
 from rankgauge._read.context import Grouping, ReadContext
-from rankgauge._read.files.file import File
+from rankgauge._read.files.file import File, as_file
+from rankgauge._read.recognise import opened, read_ids
 from rankgauge._read.scored.numbers import RowNumbers, flat_numbers, index_of, numbers_by_query
 from rankgauge._read.tables.cells import BLANKS, ids_of, library
 
@@ -182,8 +183,6 @@ def check_index(own: Any, labels: Any, name: str, context: ReadContext) -> None:
 
 
 def _named(groups: Groups, context: ReadContext) -> Groups:
-    from rankgauge._read.recognise import read_ids
-
     users = read_ids(context.grouping.users, "users")
     if len(users) != len(groups.lists):
         raise InputError(
@@ -198,7 +197,7 @@ def _named(groups: Groups, context: ReadContext) -> Groups:
 def _as_file(source: Any, context: ReadContext) -> File | None:
     if not isinstance(source, str | os.PathLike | File):
         return None
-    return (source if isinstance(source, File) else File(source))._beyond_unicode(context.encoding)
+    return as_file(source)._beyond_unicode(context.encoding)
 
 
 def _ids(source: Any, context: ReadContext) -> tuple[str, Ids]:
@@ -231,8 +230,6 @@ def _ids(source: Any, context: ReadContext) -> tuple[str, Ids]:
 
 
 def _sizes(source: Any, n: int, context: ReadContext) -> tuple[str, Ints]:
-    from rankgauge._read.recognise import opened
-
     own = ReadContext("truth", grouping=Grouping(of_sizes=True))
     own.rows.name, own.encoding = "group_sizes", context.encoding
     if isinstance(source, int | np.integer) and not isinstance(source, bool):

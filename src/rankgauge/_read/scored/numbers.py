@@ -18,7 +18,7 @@ from rankgauge._read.account import Shape
 from rankgauge._read.arrays import as_array, is_array, is_sparse
 from rankgauge._read.context import ReadContext
 from rankgauge._read.tables.cells import Nested, Numbers, ids_of, library, numbers_of, plain
-from rankgauge._read.tables.frames import is_frame
+from rankgauge._read.tables.frames import header_of, is_frame
 from rankgauge._read.tables.grades import grades_of
 
 _BY_ROWS = 'If each row is a query, pass groups="rows".'
@@ -51,7 +51,7 @@ def flat_numbers(source: Any, context: ReadContext) -> RowNumbers:
         return f"{context.place}, row {at}"
 
     if is_frame(source) and source.shape[1] == 1:
-        source = source.iloc[:, 0] if library(source) == "pandas" else source[_first_name(source)]
+        source = source.iloc[:, 0] if library(source) == "pandas" else source[header_of(source)[0]]
     form, cells, masked = _cells(source, context)
     if isinstance(cells, np.ndarray) and cells.shape[1:] == (1,):
         cells = cells[:, 0]
@@ -163,10 +163,6 @@ def _joined(cells: Any, context: ReadContext) -> tuple[Ints, Any]:
 
 def _is_list(cell: Any) -> bool:
     return isinstance(cell, list | tuple) or (is_array(cell) and bool(np.ndim(cell)))
-
-
-def _first_name(frame: Any) -> str:
-    return str(getattr(frame, "column_names", frame.columns)[0])
 
 
 def _converted(column: Any, context: ReadContext, where: Callable[[int], str]) -> NDArray[Any]:

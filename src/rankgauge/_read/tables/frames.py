@@ -67,7 +67,7 @@ def _of_column(source: Any, context: ReadContext) -> ChunkedTable:
     if users and context.rows.given is not None and type(source.index).__name__ == "RangeIndex":
         users = {}  # the default index names nobody
     shape = Shape(f"{_LIBRARIES[kind]} column", dict.fromkeys(users, "its index"))
-    if not len(source) or _holds_lists(source):
+    if not len(source) or holds_lists(source):
         jobs = partial(_jobs, {"item": source} | users, context.name, 0, is_wide=True)
         return ChunkedTable(context.name, jobs, shape=shape)
     if context.role != "truth":
@@ -85,7 +85,12 @@ def _of_column(source: Any, context: ReadContext) -> ChunkedTable:
 
 def column_names(source: Any) -> frozenset[str]:
     """Return the names in a table that is in memory, and none for anything else."""
-    return frozenset(_columns(source)[0] if is_frame(source) else ())
+    return frozenset(columns_of(source)[0] if is_frame(source) else ())
+
+
+def header_of(frame: Any) -> list[Any]:
+    """Return what a table's own columns are looked up by, in their order."""
+    return list(getattr(frame, "column_names", None) or frame.columns)
 
 
 def stored_index(metadata: str | bytes | None) -> dict[str, range]:
@@ -127,8 +132,8 @@ def _stream(
     if first is None:
         return ChunkedTable(context.name, list)
     paths = paths_of(context)
-    names, columns = _columns(first, paths)
-    lists = [name for name, column in columns.items() if _holds_lists(column)]
+    names, columns = columns_of(first, paths)
+    lists = [name for name, column in columns.items() if holds_lists(column)]
     text = [name for name, column in columns.items() if isinstance(_first_cell(column), str)]
     sample = partial(_first_cells, columns)
 
@@ -149,7 +154,7 @@ def _stream(
         for frame in _coalesced(unread.pop() if unread else frames(), is_wide):
             place = f"{context.name}, row {start}"
             is_table = is_frame(frame) or isinstance(frame, RowTable)
-            columns = _columns(frame, paths)[1] if is_table else {}
+            columns = columns_of(frame, paths)[1] if is_table else {}
             for name in set(fields.values()) - set(columns):
                 raise InputError(f"{place}: the column {quoted(name)} is gone.")
             for name in [name for name in columns if name not in known]:
@@ -218,7 +223,7 @@ def _coalesced(frames: Iterable[Any], is_wide: bool) -> Iterator[Any]:
             yield frame
 
 
-def _columns(frame: Any, paths: Sequence[str] = ()) -> tuple[list[str], dict[str, Any]]:
+def columns_of(frame: Any, paths: Sequence[str] = ()) -> tuple[list[str], dict[str, Any]]:
     """Return a table's column names, which may repeat, and its columns."""
     if isinstance(frame, RowTable):
         pairs = list(frame.columns.items())
@@ -257,7 +262,7 @@ def _first_cells(columns: Mapping[str, Any], name: str) -> list[Any]:
     return list(top.to_pylist() if hasattr(top, "to_pylist") else top)
 
 
-def _holds_lists(column: Any) -> bool:
+def holds_lists(column: Any) -> bool:
     kind = str(column.type if library(column) == "pyarrow" else column.dtype).lower()
     if kind == "object":
         cells = getattr(column, "array", column)
