@@ -25,14 +25,38 @@ class Kinds(NamedTuple):
 
 def joined(users: Ids, cases: Ids) -> Ids:
     """Return one id for each pair of a user and a case."""
-    (by_user, _), (by_case, distinct) = kernels.factorize(users), kernels.factorize(cases)
-    pairs = by_user.astype(np.int64) * len(distinct) + by_case
-    numbers, firsts = kernels.factorize(Ids.of_keys(pairs))
-    both = zip(users[firsts].values(), cases[firsts].values(), strict=True)
-    texts = [f"{user}{CASE_MARK}{case}" for user, case in both]
-    if "".join(texts).count(CASE_MARK) > len(texts):
+    if not len(users):
+        return Ids.of_objects([])
+    # A list's rows mostly lie together, and then only its first is looked at.
+    begins = np.zeros(len(users) + 1, bool)
+    begins[kernels.runs(users)] = begins[kernels.runs(cases)] = True
+    offsets = np.flatnonzero(begins)
+    users, cases = users[offsets[:-1]], cases[offsets[:-1]]
+    (by_user, of_users), (by_case, of_cases) = kernels.factorize(users), kernels.factorize(cases)
+    numbers, firsts = kernels.factorize(Ids.of_keys(by_user * len(of_cases) + by_case))
+    mark = Ids.of_objects([CASE_MARK])
+    pieces = Ids.concat([_as_text(users[of_users]), _as_text(cases[of_cases]), mark])
+    if np.count_nonzero(pieces.data == ord(CASE_MARK)) > 1:
         raise InputError("With case=, no id of a user or a case may hold the control code \\x1f.")
-    return Ids.of_objects(texts)[numbers]
+    # Laid end to end, each user, mark and case make one text.
+    at = np.full((len(firsts), 3), len(pieces) - 1, np.int64)
+    at[:, 0], at[:, 2] = by_user[firsts], len(of_users) + by_case[firsts]
+    spans, data = kernels.compact([pieces[at.ravel()]])
+    bounds = np.append(spans[::3] >> SPAN_BITS, len(data))
+    return Ids.of_text(bounds, data)[np.repeat(numbers, np.diff(offsets))]
+
+
+def _as_text(ids: Ids) -> Ids:
+    """Give integers their digits too. Only the text of what this returns may be read."""
+    ids = ids.packed()
+    whole = (
+        np.arange(len(ids), dtype=np.int64) if ids.spans is None else np.flatnonzero(ids.spans < 0)
+    )
+    digits = ids.keys[whole].astype("S20")
+    starts = len(ids.data) + np.arange(len(whole), dtype=np.int64) * digits.itemsize
+    spans = np.empty(len(ids), np.int64) if ids.spans is None else ids.spans.copy()
+    spans[whole] = starts << SPAN_BITS | np.char.str_len(digits)
+    return Ids(ids.keys, spans, np.concatenate([ids.data, digits.view(np.uint8)]))
 
 
 def of_rows(users: Ids, first: int = 0) -> Ids:

@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
@@ -145,9 +146,21 @@ def _awaited(future: Any) -> Any:
     return future.result()
 
 
+_BAR: ContextVar[Any] = ContextVar("bar", default=None)
+
+
 @contextmanager
 def progress(total: int, show: bool | None) -> Iterator[Callable[[int], object]]:
-    """Give what advances a bar on stderr. Unasked, it shows only when someone is waiting."""
+    """Give what advances a bar on stderr. Unasked, it shows only when someone is waiting.
+
+    Within another bar it advances that one: a notebook cannot nest them, and many short steps make
+    a long wait too.
+    """
+    if (outer := _BAR.get()) is not None:
+        end = outer.n + total
+        yield outer.update
+        outer.update(end - outer.n)  # the users who had no list
+        return
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     if not (watched if show is None else show):  # and tqdm is not imported
         yield lambda _: None
@@ -157,4 +170,8 @@ def progress(total: int, show: bool | None) -> Iterator[Callable[[int], object]]
     with tqdm(
         total=total, unit=" users", delay=0 if show else 1, leave=bool(show), miniters=1
     ) as bar:
-        yield bar.update
+        token = _BAR.set(bar)
+        try:
+            yield bar.update
+        finally:
+            _BAR.reset(token)

@@ -151,7 +151,7 @@ def _graded(lists: Lists, context: ReadContext, start: int) -> Lists:
 
 @dataclass(frozen=True)
 class SavedModel:
-    """Arrays named as the arguments of `Factors` or `Scores`."""
+    """Arrays named as the arguments of `Factors` or `Scores`, or a matrix of "neighbours"."""
 
     name: str
     arrays: dict[str, Any]
@@ -213,11 +213,24 @@ def _contents(path: Path, name: str) -> Any:
             if hasattr(matrix, "check_format"):
                 matrix.check_format()  # SciPy's own loops trust the offsets
             return matrix
+        if members == {"K", "shape", "data", "indices", "indptr"}:  # implicit's nearest neighbours
+            return SavedModel(name, {"neighbours": _similarity(archive)})
         for needed in filter(members.issuperset, _MODELS):
             return SavedModel(name, {key: archive[key] for key in members & (needed | _OPTIONAL)})
     raise InputError(
         f"{name} holds {', '.join(map(quoted, sorted(members)[:12]))}. A model needs user_factors "
         "and item_factors, queries and documents, or scores, and a matrix must be saved by "
-        "scipy.sparse.save_npz. Load a nearest-neighbour model in Python and pass it to "
-        "rankgauge.evaluate."
+        "scipy.sparse.save_npz."
     )
+
+
+def _similarity(archive: Any) -> Any:
+    """Read the similarity of items to items, and check all that implicit's own loops trust."""
+    from scipy.sparse import csr_matrix
+
+    cells = archive["data"].astype(np.float64), archive["indices"], archive["indptr"]
+    matrix = csr_matrix(cells, tuple(archive["shape"]))
+    matrix.check_format()
+    if matrix.shape[0] != matrix.shape[1] or not np.isfinite(matrix.data).all():
+        raise ValueError("its similarities are not a square of finite numbers")
+    return matrix

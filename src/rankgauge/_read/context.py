@@ -138,6 +138,7 @@ class ReadContext:
     others: frozenset[str] = frozenset()  # the other input's columns, which settle a tie of names
     partition: Mapping[str, str | None] = field(default_factory=dict)  # a file's, from its folders
     keeper: Keeper | None = None
+    is_log: bool = False  # a side of a split, which cannot be rankings given by mistake
     grouping: Grouping = field(default_factory=Grouping)
     # Filled while reading: the account, the file, and for each name given for a column why it was
     # not found, or "".

@@ -142,6 +142,8 @@ def _of_objects(source: Any, context: ReadContext) -> tuple[str, ChunkedTable | 
             source = source[:, None]  # one label to a user
         if source.ndim == 2:
             return "array", Feed(from_array(source, context))
+    if type(source).__name__ == "Seeds":
+        raise InputError(f"{context.name} is a Seeds, which is for compare. Pass one of its runs.")
     if isinstance(source, Set | bytes) or not isinstance(source, Iterable) or _is_scalar(source):
         raise InputError(
             f"{context.name} is a {type(source).__name__}. One list per user is needed: as a list, "

@@ -15,7 +15,7 @@ from rankgauge._core.ids import Id, Ids, Lookup
 from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Ints
-from rankgauge._match import signs
+from rankgauge._match import matrix_numbers, signs
 from rankgauge._match.lists import Matched, look_up, match
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import no_cases
@@ -67,6 +67,8 @@ class Scored(NamedTuple):
                 for ids in (users.truth.items[:64], users.truth.items, lists.items)
             )
             users.tallies.add("met train" if met else "unmet train", bool(len(lists.items)))
+        if plan.split is not None and len(lists.items):
+            matrix_numbers.see(lists, users, plan.split)
         return cls.of(match(lists, users), plan)
 
 

@@ -52,6 +52,7 @@ def divided(
         inverse = np.sum([ratio(part, variance) ** 2 / own for part, own in sources], axis=0)
         freedom = 1 / np.where(inverse > 0, inverse, 1)
     margin = -stdtrit(freedom, (1 - confidence) / 2) * np.sqrt(variance)
+    margin[margin <= NOISE * 1e-3 * before] = 0  # what averaging over seeds has rounded
     return Parts(before, after, change, change - margin, change + margin)
 
 

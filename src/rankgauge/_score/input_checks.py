@@ -10,6 +10,7 @@ from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.kernels.layout import ALMOST
 from rankgauge._core.types import Bools
+from rankgauge._match import matrix_numbers
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import no_user_in_common
 from rankgauge._score.totals import Totals, merge_each
@@ -66,7 +67,10 @@ class InputChecks:
                 one, other = [(own, ours), (plan.truth.name, truths)][
                     :: -1 if role == "train" else 1
                 ]
-                raise no_user_in_common(*one, *other)
+                error = no_user_in_common(*one, *other)
+                if role == "rankings" and plan.split and not ours.textual and truths.textual:
+                    raise InputError(f"{error} {matrix_numbers.OF_ROWS}")
+                raise error
 
     def finish(self, plan: Plan, totals: Totals, is_shard: bool = False) -> None:
         """Complete the tallies. Only a shard may have nobody to count."""
@@ -75,6 +79,8 @@ class InputChecks:
                 "There are no users to count: each one lacks a list or anything relevant, and is "
                 'skipped. With no_ranking="zero" or no_relevant="zero" they would score 0.'
             )
+        if plan.split is not None:
+            matrix_numbers.judge(totals.tallies, plan.split)
         if totals.tallies["not_in_catalog"] and not totals.tallies["met catalog"] and not is_shard:
             catalog, (_, *listed) = (
                 plan.item_facts.catalog,

@@ -274,6 +274,12 @@ def _user_notes(
         other, effect = ("skip", "leaves them out") if policy != "skip" else ("zero", "counts them")
         flag = code.replace("_", "-")
         message += f' {code}="{other}" (--{flag} {other}) {effect}.'
+        if (
+            code == "no_ranking"
+            and tallies["unknown_users"]
+            and tallies.remarks.keys() & {"train", "fallback"} == {"train"}
+        ):
+            message += " fallback=rankgauge.Popular() (--fallback baseline:popular) serves them."
         yield code, Note(n, message, code == "no_ranking")
 
 

@@ -9,7 +9,7 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Workers, progress
-from rankgauge._match import signs
+from rankgauge._match import matrix_numbers, signs
 from rankgauge._match.documents import as_documents
 from rankgauge._match.models.documents import maps_chunks
 from rankgauge._match.models.model import Model
@@ -89,8 +89,11 @@ def _add(
     rows.expect(rows.count)
     if users is None:
         accumulation.n_rows += rows.count
+        if plan.split is not None and model is None and rows.count and rows.given is None:
+            matrix_numbers.check_rows(plan.split, name, rows.count if whole else None)
         if whole and rows.count and not truth.positional and rows.given is None:
             fix = "Pass users= to name the user of each row." if argument.takes_users else BY_ID
+            fix = fix if plan.split is None else matrix_numbers.NAME_ROWS
             check_within(truth.owners.ids, truth.name, rows.count, name, fix)
 
 

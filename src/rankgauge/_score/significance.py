@@ -53,6 +53,13 @@ class Difference:
     detectable: float
     verdict: Verdict
 
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        cells = {k: f"{x:.4g}" if isinstance(x, float) else str(x) for k, x in vars(self).items()}
+        rows = (f"<tr><th>{name}</th><td>{escape(text)}</td></tr>" for name, text in cells.items())
+        return f"<table>{''.join(rows)}</table>"
+
 
 @dataclass(frozen=True)
 class Method:

@@ -22,6 +22,7 @@ from rankgauge._api.options import Options, checked
 from rankgauge._api.result import Result
 from rankgauge._api.why.sources import Sources
 from rankgauge._core.errors import ConfigError, Error, InputError, quoted, suggestion
+from rankgauge._core.threads import progress
 from rankgauge._match.plan import Plan
 from rankgauge._metrics.grammar import as_list
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics
@@ -135,9 +136,11 @@ def compared(
         if ready:
             truths["the truth given now"] = int(Fingerprint(Accumulation(plan).truth))
     check_one_truth(truths)
-    for name in unscored:
-        ready[name] = _scored(name, plan, inputs[name], evaluator._users)
-        matched[name] = list(columns)
+    if unscored:
+        with progress(len(unscored) * Accumulation(plan).n_due, plan.settings.progress):
+            for name in unscored:
+                ready[name] = _scored(name, plan, inputs[name], evaluator._users)
+                matched[name] = list(columns)
 
     runs = {name: renamed(ready[name]._per_user, matched[name], columns) for name in inputs}
     check_negatives({quoted(name): run.protocol for name, run in runs.items()})

@@ -1,6 +1,7 @@
 """Tell a model from lists. implicit's are known by their attributes, without importing it."""
 
 import sys
+from importlib import import_module
 from typing import Any
 
 from rankgauge._core.errors import ConfigError, InputError
@@ -22,6 +23,11 @@ def as_model(source: Any) -> Model | None:
     if isinstance(source, SavedModel):
         return _saved(source)
     base = getattr(sys.modules.get("implicit.recommender_base"), "RecommenderBase", ())
+    if isinstance(source, list | tuple) and source and isinstance(source[0], (Model, base)):
+        raise InputError(
+            "A list of models is not one system. In compare, give each its own name, or if they "
+            "differ only in their seed, pass rankgauge.Seeds(models)."
+        )
     if not isinstance(source, base):
         return None
     if hasattr(source, "approximate_recommend"):  # an index around an exact model
@@ -36,8 +42,23 @@ def as_model(source: Any) -> Model | None:
     return Factors(source.user_factors, source.item_factors)
 
 
+def _saved_neighbours(name: str, similarity: Any) -> Model:
+    try:
+        library = import_module("implicit.nearest_neighbours")
+    except ImportError:
+        raise InputError(
+            f"{name} is a nearest-neighbour model of implicit's, which ranks with it: pip install "
+            "implicit."
+        ) from None
+    model = library.ItemItemRecommender()
+    model.similarity, model.scorer = similarity, library.NearestNeighboursScorer(similarity)
+    return Neighbours(model)
+
+
 def _saved(saved: SavedModel) -> Model:
     arrays = saved.arrays
+    if "neighbours" in arrays:
+        return _saved_neighbours(saved.name, arrays["neighbours"])
     try:
         if "user_factors" in arrays:
             more = {key: arrays.get(key) for key in ("item_bias", "user_ids", "item_ids")}

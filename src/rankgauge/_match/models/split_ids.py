@@ -32,7 +32,7 @@ def _fitting(ids: Ids, n: int | None, noun: str, words: Wording) -> Ids:
         own = words.users if noun == "user" else words.items
         raise InputError(
             f"The model has {counted(n, noun)} and no {own}, so it would take the split's, but "
-            f"the split's train has {len(ids):,}. Train it on split.matrix(), or pass "
+            f"the split's train has {len(ids):,}. Train it on this split's matrix(), or pass "
             + words.advice(own)
         )
     return ids

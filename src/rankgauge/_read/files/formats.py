@@ -80,6 +80,13 @@ def _not_found(path: str) -> InputError:
         return InputError(f"{name} is a URL. Download the file, and give its path.")
     if os.path.isdir(os.path.expanduser(path)):
         return InputError(f"{name} is an empty folder. Check the step that wrote it.")
+    if found := re.fullmatch(r"(?:baseline:)?(popular|random)(:\w+)?", path, re.IGNORECASE):
+        kind, detail = found[1].lower(), found[2] or ""
+        window = f'window="{detail[1:]}"' if detail and kind == "popular" else ""
+        return InputError(
+            f"{name}: no such file. For the baseline, pass rankgauge.{kind.title()}({window}), or in "
+            f"the command baseline:{kind}{detail}."
+        )
     if re.search(r"[*?]", path):
         return InputError(f"No such file: nothing matches {name}. Check the pattern.")
     from difflib import get_close_matches

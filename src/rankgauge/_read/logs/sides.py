@@ -31,7 +31,8 @@ class Side:
     def opened(self, context: ReadContext) -> ChunkedTable:
         own = {**self.columns, **self.told}
         context.file, context.account.told = self.place, own
-        context = replace(context, columns={**context.columns, **own}, own=frozenset(own))
+        columns = {**context.columns, **own}
+        context = replace(context, columns=columns, own=frozenset(own), is_log=True)
         table = as_table(self.table, context)
         assert table is not None
         return replace(table, shape=replace(table.shape, form=self.form or table.shape.form))

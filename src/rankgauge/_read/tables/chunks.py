@@ -20,6 +20,7 @@ from rankgauge._read.objects import lists_of, walk
 from rankgauge._read.paths import opened_up, parts_of_column, stem_of, within_records
 from rankgauge._read.records import record_fields
 from rankgauge._read.tables.cells import Nested, check_numbers, ids_of, numbers_of, plain
+from rankgauge._read.tables.dated_cases import case_ids
 from rankgauge._read.tables.grades import grades_of
 from rankgauge._read.tables.rows import Rows
 from rankgauge._read.tables.unused import EXTRA, marks_of, see_rows, see_values
@@ -95,7 +96,7 @@ def _users(chunk: Chunk, context: ReadContext) -> Ids:
     users = _read(ids_of, chunk.columns["user"], _with_path("user", context), chunk.where)
     if "case" not in chunk.columns:
         return users
-    own = _read(ids_of, chunk.columns["case"], "case", chunk.where)
+    own = _read(case_ids, chunk.columns["case"], "case", chunk.where)
     known = context.account.kinds or cases.Kinds(False, False)
     context.account.kinds = cases.Kinds(known.users or users.textual, known.cases or own.textual)
     return cases.joined(users, own)

@@ -104,12 +104,19 @@ def _level(findings: Findings, lead: MetricDefinition, words: Words) -> Iterator
         verb = "is" if len(level) == 1 else "are"
         most = 6 if max(map(len, level)) <= _LABEL else 3
         yield f"{listed(map(bold, level), most)} {verb} level with the best."
+    order = [*ranking(findings, lead)]
+    for name in level:
+        if name in findings.seeds and set(order[1 : order.index(name)]) - set(level):
+            yield (
+                f"{bold(name)} trails a system that is clearly worse, but its own seeds differ too "
+                "much to tell; more of them would settle it."
+            )
     second = findings.between(level[0], best, lead.key)
     if math.isinf(second.detectable):
         yield f"One {words.user} cannot show a difference."
     elif second.detectable:
         data = words.count(second.users) + " and these seeds" * bool(findings.seeds)
-        gap = "gap between the first two" if several else "gap"
+        gap = f"gap between {bold(best)} and {bold(level[0])}" if several else "gap"
         yield f"With {data}, a true {gap} of under {number(second.detectable)} could be missed."
     if baseline in level and findings.scopes[0].differences[best, lead.key].verdict == "better":
         yield (

@@ -15,10 +15,10 @@ _BY_POSITION = re.compile(r"LETOR|; labels of [\d,]+ user")
 _OF_SEARCH = re.compile(r"TREC|^Embeddings\(|\buser=_?(?i:q_?id|q\b|query|question|topic)")
 _ANY_ID = r'(?:".*?"|-?\d+)'
 _EXAMPLE = re.compile(rf" \(such as (?:user|item) {_ANY_ID}(?:, (?:item|case) {_ANY_ID})*\)")
-# An option's value and a column's name are no ids. An id may hold quotes itself, so what is quoted
-# ends only at one that closes a word.
+# An option's value, a column's name and the ".0" of a spelling are no ids. An id may hold quotes
+# itself, so what is quoted ends only at one that closes a word.
 _ID = re.compile(
-    rf"(?P<kept>(?:(?<!padding)=|column ){_QUOTED})"
+    rf"(?P<kept>(?:(?<!padding)=|column |leading zeros, ){_QUOTED})"
     r'|".*?"(?=[ ,.;:)]|$)|(?:(?<=user )|(?<=item )|(?<=case ))-?\d+'
 )
 _SENTENCE_END = re.compile(r'(?<=[\w)"%])\. (?=[A-Z]|\w+=)')

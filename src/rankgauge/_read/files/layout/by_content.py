@@ -14,6 +14,7 @@ from rankgauge._read.files.layout.dialect import SPACES
 from rankgauge._read.files.layout.header import is_numbering, is_trec
 from rankgauge._read.files.layout.layout import FileLayout, column
 from rankgauge._read.files.layout.sample import Sample
+from rankgauge._read.files.layout.sessions import check_not_sessions
 from rankgauge._read.files.text.lists import BRACKETS
 from rankgauge._read.tables.columns import flag
 
@@ -203,6 +204,8 @@ class _Table(Sample):
                 if not free:
                     raise self._cannot_tell(field)
                 fields[field] = free.pop(0)
+        if free and self.role == "rankings" and not self.named.keys() - {"user"}:
+            check_not_sessions(self, fields["user"], fields["item"], free[0])
         delimiter = self._delimiter(fields)
         if delimiter:
             lists = {field: delimiter for field in fields if field not in ("user", "case")}

@@ -56,7 +56,10 @@ def pick_grade(table: Table, sample: Callable[[str], Iterable[Any]]) -> None:
             raise table.cannot_tell("grade")
         return
     if ranks and not grades and table.context.grades is None:
-        _check_not_rankings(table, ranks[0], scores, ratings)
+        if table.context.is_log:  # where each item was shown, and the score that put it there
+            ratings, scores = [*ratings, *scores], []
+        else:
+            _check_not_rankings(table, ranks[0], scores, ratings)
     table.take("grade", grades or ([] if table.context.words else scores))
     if "grade" in table.fields:
         return

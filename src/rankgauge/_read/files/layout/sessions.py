@@ -1,0 +1,45 @@
+"""A table without a header whose second column holds sessions, and would be read as the items."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from rankgauge._core.errors import InputError, quoted
+from rankgauge._read.files.layout.by_name import list_kind
+from rankgauge._read.files.layout.layout import column
+from rankgauge._read.files.layout.sample import Sample
+from rankgauge._read.files.text.lists import BRACKETS
+from rankgauge._read.tables.columns import flag
+
+
+def check_not_sessions(table: Sample, user: int, item: int, third: int) -> None:
+    """Sessions that meet the truth's sessions would score a perfect result."""
+    rows = [row for row in table.sample if len(row) > max(user, item, third)]
+    if list_kind(column(rows, third)[:200]) == BRACKETS:
+        sign, is_sure = "holds lists", list_kind(column(rows, item)[:200]) != BRACKETS
+        if not is_sure:  # items, and their scores
+            return
+    else:
+        pairs = groupby(rows, lambda row: (row[user], row[item]))
+        runs = [[row[third] for row in run] for _, run in pairs]
+        if len(runs) < 2 or 3 * len(runs) > 2 * len(rows) or not _are_items(table, third, runs):
+            return
+        # The first rows may end within a list.
+        lengths = {len(run) for run in runs[: max(len(runs) - 1, 2)]}
+        sign, is_sure = "changes while it stays the same", len(lengths) == 1 and lengths != {1}
+    session, shown = str(item + 1), str(third + 1)
+    message = (
+        f"{table.name} has no header, and column {session} may hold sessions rather than items, as "
+        f"column {shown} {sign}: it starts with {quoted(' '.join(rows[0]))}. If each session has its "
+        f'own list, pass case="{session}" (--case {session}). If they are items, add '
+        f"{flag('item', session)}."
+    )
+    if is_sure:
+        raise InputError(message)
+    table.context.account.doubt("doubtful_ids", message)
+
+
+def _are_items(table: Sample, place: int, runs: Sequence[Sequence[str]]) -> bool:
+    """Whether a column could hold ids, where it might be the scores or the times of repeats."""
+    if table._is_time(place) or (table._numbers(place) and not table._whole(place)):
+        return False
+    return 2 * sum(len(set(run)) for run in runs) >= 3 * len(runs)
