@@ -8,6 +8,7 @@ from rankgauge._core.errors import ConfigError
 from rankgauge._match.truth import UserItems
 from rankgauge._read.context import Feed, Grouping, ReadContext
 from rankgauge._read.recognise import read_feed
+from rankgauge._read.scored.mispaired import check_same_index
 from rankgauge._read.scored.scores import as_positions, by_position, holds_scores, read_scores
 
 _NEED_IDS = ("train", "catalog", "candidates", "item_map", "fallback")
@@ -39,7 +40,8 @@ def feed_against(truth: UserItems, source: Any, context: ReadContext) -> Feed:
         return read_scores(source, context, truth.account, truth.users)
     feed = read_feed(source, context)
     if context.account.shape.lacks_items:
-        return feed.then(partial(by_position, context, groups, truth.users))
+        check_same_index(source, truth.account, truth.users, context)
+        return feed.then(partial(by_position, context, truth.account, truth.users))
     return (
         feed if groups is None else feed.then(partial(as_positions, context, groups, truth.users))
     )

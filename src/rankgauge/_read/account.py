@@ -94,6 +94,7 @@ class Account:
     kinds: Kinds | None = None  # of its ids, if it has a column of cases
     groups: Groups | None = None  # of a truth whose items are positions
     index: Any = None  # of its labels, if they are a pandas column
+    labels: Any = None  # of a table without items, in the order of its groups
     whole_grades: bool = False  # its labels' type has no fractions
     many_grades: bool = False  # its labels look like scores
     said: str = ""  # how scores or labels were dealt into queries

@@ -32,6 +32,7 @@ _DOCUMENTS = (
     "(?:ref|source|parent)?(?:doc|document)(?:id|no)?|parent(?:id)?",
     "(?:source|file|article|page)(?:id|name)?",
 )
+_EACH = "If systems need different maps, evaluate each with its own, and compare the results."
 # Batches run on several threads, which a user's function may not expect.
 _CALLING = threading.Lock()
 
@@ -62,6 +63,14 @@ class ItemMap:
             return mapped
         spans = None if mapped.spans is None else np.where(slots, -1, mapped.spans)
         return replace(mapped, keys=np.where(slots, EMPTY, mapped.keys), spans=spans)
+
+    def check_covers(self, n_chunks: int) -> None:
+        """Refuse an array that is longer than a model's numbered rows: it is another chunking's."""
+        if self.by_position and self.chunks is not None and len(self.chunks) > n_chunks:
+            raise InputError(
+                f"item_map has the documents of {len(self.chunks):,} chunks, and the model has "
+                f"{n_chunks:,}. They pair by position, so they must be equally many. {_EACH}"
+            )
 
     def _looked_up(self, items: Ids) -> tuple[Ints, Ids]:
         assert self.chunks is not None and self.documents is not None
@@ -101,7 +110,10 @@ class ItemMap:
                 "pass dict(zip(chunks, documents))."
             )
         if Lookup(self.documents[self.documents.keys != EMPTY].distinct()).find(item)[0] >= 0:
-            return "That is one of its documents. It must lead from the listed ids to the truth's."
+            return (
+                "That is one of its documents. It must lead from the listed ids to the truth's. "
+                f"{_EACH}"
+            )
         return f"Its chunks are {self.chunks.ids.sample()}. Give every listed item a document."
 
 
@@ -191,6 +203,8 @@ def _of_pairs(
             f"{place} holds {quoted(documents[0])}, where one document should be. Give each chunk "
             "its document, as in {chunk: doc for doc, chunks in parts.items() for chunk in chunks}."
         )
+    if form == "dict" and all(isinstance(one, Mapping) or callable(one) for one in documents):
+        raise InputError(f"{place} holds a map for each key, where one document should be. {_EACH}")
     try:
         values = ids_of(documents, slots=True).copy()
         keys = Ids.of_range(0, len(values)) if chunks is None else ids_of(chunks).copy()

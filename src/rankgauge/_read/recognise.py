@@ -144,6 +144,11 @@ def _of_objects(source: Any, context: ReadContext) -> tuple[str, ChunkedTable | 
             return "array", Feed(from_array(source, context))
     if type(source).__name__ == "Seeds":
         raise InputError(f"{context.name} is a Seeds, which is for compare. Pass one of its runs.")
+    if hasattr(source, "_scorer") and context.role == "truth":
+        raise InputError(
+            f"{context.name} is a model. Are rankings and truth swapped? To take its best items for "
+            "the truth, pass rankgauge.top_k(model, k=K), with the metric's cutoff as K."
+        )
     if isinstance(source, Set | bytes) or not isinstance(source, Iterable) or _is_scalar(source):
         raise InputError(
             f"{context.name} is a {type(source).__name__}. One list per user is needed: as a list, "
@@ -178,6 +183,8 @@ def _of_pair(ids: Any, values: Any, context: ReadContext) -> tuple[str, Feed]:
         raise InputError(
             f"{context.name} is a pair of arrays, and must be ids and numbers of one shape, "
             f"not {ids.shape} and {values.shape}."
+            + " For vectors, pass rankgauge.Embeddings(queries, documents)."
+            * (ids.dtype.kind == values.dtype.kind == "f" and ids.shape[1:] == values.shape[1:])
         )
     integers = ids.dtype.kind in "iu" and values.dtype.kind in "iu" and ids.shape[1] > 1
     narrower = ids.dtype.itemsize < values.dtype.itemsize  # as FAISS's binary indexes have it

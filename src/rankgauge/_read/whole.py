@@ -12,7 +12,7 @@ from rankgauge._read.arrays import from_sparse, is_sparse
 from rankgauge._read.context import ReadContext
 from rankgauge._read.recognise import recognised
 from rankgauge._read.scored.labels import numbered, read_labels
-from rankgauge._read.scored.numbers import RowNumbers
+from rankgauge._read.scored.numbers import RowNumbers, index_of
 from rankgauge._read.tables.by_user import whole_table
 from rankgauge._read.tables.chunks import ChunkedTable
 
@@ -34,7 +34,7 @@ def read_whole(source: Any, context: ReadContext) -> Whole:
     if is_sparse(source):
         context.account.shape = Shape("sparse matrix")
         return Whole(from_sparse(source, context), True, source.shape[1])
-    source = recognised(source, context)
+    index, source = index_of(source), recognised(source, context)
     table = source if isinstance(source, ChunkedTable) else None
     parts = [job() for job in source.jobs] if table is None else whole_table(table, context)
     if any(part.values is not None for part in parts):
@@ -44,5 +44,5 @@ def read_whole(source: Any, context: ReadContext) -> Whole:
         ]
     lists = Lists.concat(parts or [Lists.empty(Ids.of_range(0, 0))])
     if context.account.shape.lacks_items:
-        lists = numbered(lists, context)
+        lists, context.account.index = numbered(lists, context), index
     return Whole(lists, context.rows.count is not None, table=table)

@@ -58,6 +58,11 @@ def user_labels(users: Any, pair: Mapping[str, Sequence[PerUser]]) -> UserLabels
         old, new = (np.all([x.facts["served"] for x in runs], axis=0) for runs in pair.values())
         whom = "both", *(f"{name} only" for name in pair), "neither"
         return UserLabels([f"served by {who}" for who in whom], ~new + 2 * (~old).astype(np.int64))
+    if is_word(users, "each"):
+        raise ConfigError(
+            '"each" is for items. For single users, see comparison.worst(system, metric), the '
+            "report, or rankgauge compare --per-user FILE."
+        )
     _check_word("users", users, ("served", "history"))
     history = next((x.facts["history"] for x in records if "history" in x.facts), None)
     groups, codes = (

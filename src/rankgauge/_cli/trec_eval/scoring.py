@@ -30,6 +30,7 @@ from rankgauge._read.files.file import File
 from rankgauge._read.files.formats import format_of, read_parts
 from rankgauge._read.files.source import Source
 from rankgauge._read.files.text.reader import open_delimited
+from rankgauge._read.tables.columns import SWAPPED
 from rankgauge._score.notes import write_notes
 from rankgauge._show.trec import trec_line
 
@@ -166,7 +167,15 @@ def _summary(line: Line, values: Floats) -> float:
 
 
 def _plan(qrels: str, options: dict[str, Any]) -> Plan:
-    plan = make_plan(File(qrels, format="trec"), (), options, "QRELS")
+    try:
+        plan = make_plan(File(qrels, format="trec"), (), options, "QRELS")
+    except InputError as error:
+        if SWAPPED not in str(error):
+            raise
+        # The reader's own advice names a flag that this command lacks.
+        raise InputError(
+            f"{printable(qrels)} looks like a run. The qrels come first, and then the run."
+        ) from None
     if not len(plan.truth.users):
         raise InputError(f"There are no queries: {printable(qrels)} is empty.")
     return plan

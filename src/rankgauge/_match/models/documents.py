@@ -82,6 +82,8 @@ class _ChunkTask(RankingTask):
     def rankable(self, n_items: int) -> RankableItems:
         settings, ids = self.plan.settings, self.model._item_ids
         assert settings.item_map is not None
+        if ids is None:
+            settings.item_map.check_covers(n_items)
         chunks = Ids.of_range(0, n_items) if ids is None else ids
         columns = np.arange(n_items, dtype=np.int64)
         if settings.padding is not None:

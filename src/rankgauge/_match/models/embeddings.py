@@ -1,6 +1,7 @@
 """A search model: queries and documents as vectors, ranked by their exact similarity."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -19,10 +20,12 @@ from rankgauge._match.models.candidates import RankableItems, RankingTask
 from rankgauge._match.models.factors import back_end, kept
 from rankgauge._match.models.model import Model, id_map, labels, real_array
 from rankgauge._match.models.names import Wording
+from rankgauge._read.tables.cells import library
 
 # Bytes of prepared documents. Up to the first they are held whole, twice, which is fastest.
 WHOLE, SHARD = 1 << 28, 1 << 25
 _BEST_AT_ONCE = 1 << 21  # best documents so far, of all the queries that read the shards together
+_CHUNKS = " If the rows are chunks, leave out doc_ids, and pass these ids to evaluate as item_map."
 
 
 class Embeddings(Model):
@@ -30,8 +33,9 @@ class Embeddings(Model):
 
     `similarity` is "cosine", "dot", "l2" (the nearest first) or "hamming" (for bits packed into
     bytes, as `np.packbits` gives them). A zero vector has cosine 0. The matrices may be arrays of
-    any numeric type, tensors, or memory maps larger than memory. `query_ids` and `doc_ids` give the
-    id of each row; without them, ids are row numbers, or a pandas table's index. No `train` is needed.
+    any numeric type, tensors, memory maps larger than memory, or a column or dict of vectors.
+    `query_ids` and `doc_ids` give the id of each row; without them, ids are row numbers, a pandas
+    index, or a dict's keys. No `train` is needed.
 
     >>> import rankgauge as rg
     >>> model = Embeddings([[1, 0]], [[0, 2], [3, 1]], query_ids=["q"], doc_ids=["a", "b"])
@@ -75,10 +79,10 @@ class Embeddings(Model):
             )
         if similarity == "hamming":
             _check_packed(self._queries, self._documents)
-        query_ids = labels(queries, "index") if query_ids is None else query_ids
-        doc_ids = labels(documents, "index") if doc_ids is None else doc_ids
+        query_ids = _own_ids(queries) if query_ids is None else query_ids
+        doc_ids = _own_ids(documents) if doc_ids is None else doc_ids
         self._user_ids = id_map(query_ids, "query_ids", shapes[0][0], "rows of queries")
-        self._item_ids = id_map(doc_ids, "doc_ids", shapes[1][0], "rows of documents")
+        self._item_ids = id_map(doc_ids, "doc_ids", shapes[1][0], "rows of documents", _CHUNKS)
 
     def __repr__(self) -> str:
         queries, documents = self._shape
@@ -102,6 +106,12 @@ class Embeddings(Model):
 
     def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
         rankable = task.rankable(self._shape[1])
+        if self._similarity != "hamming" and _looks_packed(self._documents):
+            task.tallies.remark(
+                "doubt looks_packed",
+                "The documents look like bits packed into bytes, and each byte was taken for a "
+                'number. For binary vectors, pass similarity="hamming".',
+            )
         sides = {"queries": self._queries, "documents": self._documents}
         device = device_for(task.plan.settings.device, sides)
         similarity = SIMILARITIES[self._similarity](self._queries, self._documents)
@@ -141,8 +151,41 @@ class Embeddings(Model):
 
 
 def _vectors(source: Any, name: str) -> Any:
+    if isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"{name} is {quoted(os.fspath(source))}, and must be vectors. Open a .npy file with "
+            'np.load(path, mmap_mode="r"), and turn texts into vectors with your model.'
+        )
+    if isinstance(source, Mapping):
+        source = _stacked(list(source.values()), name)
+    elif library(source) and not hasattr(source, "columns"):
+        source = np.asarray(source)
+    if isinstance(source, np.ndarray) and source.ndim == 1:
+        if source.dtype.kind in "biuf":
+            raise InputError(
+                f"{name} has the shape {source.shape}, and must be a matrix. Pass one vector as "
+                "[vector]."
+            )
+        source = _stacked(source, name)
     vectors = kept(source, name, 2)
     return vectors if is_tensor(vectors) else real_array(vectors, name, 2)
+
+
+def _stacked(vectors: Any, name: str) -> Any:
+    """Make a matrix of a column or a dict with a vector in each cell."""
+    for row, vector in enumerate(vectors):
+        if np.ndim(vector) != 1:
+            raise InputError(f"{name}, row {row}: {quoted(vector)} is not a vector.")
+        if len(vector) != len(vectors[0]):
+            raise InputError(
+                f"{name}, row {row}: the vector has the width {len(vector):,}, and the first has "
+                f"{len(vectors[0]):,}. Are they from one model?"
+            )
+    return list(vectors)
+
+
+def _own_ids(source: Any) -> Any:
+    return list(source) if isinstance(source, Mapping) else labels(source, "index")
 
 
 def _check_packed(queries: Any, documents: Any) -> None:
@@ -153,6 +196,17 @@ def _check_packed(queries: Any, documents: Any) -> None:
             "into bytes, uint8 on both sides or int8 on both. From floats or booleans, "
             "np.packbits(vectors > 0, axis=1) makes them."
         )
+
+
+def _looks_packed(vectors: Any) -> bool:
+    """A number's lowest bit is a fair coin. A packed one leans one way or the other, by column."""
+    if not isinstance(vectors, np.ndarray) or vectors.dtype not in (np.uint8, np.int8):
+        return False
+    first = vectors[:1000]
+    if len(first) < 50 or first.std() < 60:  # all bytes alike have 74, and quantised numbers less
+        return False
+    leans = 2 * (first & 1).mean(axis=0) - 1
+    return bool(len(first) * np.median(leans**2) > 3 and abs(leans.mean()) < 0.25)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """What the ranking of a model needs from it."""
 
 from abc import abstractmethod
+from collections.abc import Hashable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -41,7 +42,7 @@ class Model(Named):
         return nullcontext(lambda job: job)
 
 
-def id_map(ids: Any, name: str, n: int | None, rows: str) -> Ids | None:
+def id_map(ids: Any, name: str, n: int | None, rows: str, repeats: str = "") -> Ids | None:
     """Read the id of each of `n` rows: a list, or a mapping from id to row."""
     if ids is None:
         return None
@@ -53,7 +54,9 @@ def id_map(ids: Any, name: str, n: int | None, rows: str) -> Ids | None:
     if n is not None and len(read) != n:
         raise InputError(f"{name} has {counted(len(read), 'id')} for the {n:,} {rows}.")
     if (twice := read.first_repeat()) is not None:
-        raise InputError(f"{name} repeats the id {quoted(twice)}. Each row needs an id of its own.")
+        raise InputError(
+            f"{name} repeats the id {quoted(twice)}. Each row needs an id of its own.{repeats}"
+        )
     return read
 
 
@@ -84,7 +87,9 @@ def unmasked(source: Any) -> Any:
 
 def _by_row(mapping: Any, name: str) -> list[Any]:
     rows = list(range(len(mapping)))
-    ids_to_rows = set(mapping.values()) == set(rows)
+    ids_to_rows = all(isinstance(x, Hashable) for x in mapping.values()) and set(
+        mapping.values()
+    ) == set(rows)
     rows_to_ids = set(mapping) == set(rows)
     if ids_to_rows and not (rows_to_ids and any(mapping[mapping[row]] != row for row in rows)):
         return sorted(mapping, key=mapping.__getitem__)

@@ -19,6 +19,7 @@ from rankgauge._read.arrays import as_array, is_array, open_numpy
 from rankgauge._read.context import Grouping, ReadContext
 from rankgauge._read.files.file import File, as_file
 from rankgauge._read.recognise import opened, read_ids
+from rankgauge._read.scored.mispaired import check_not_single, check_sizes_in_turn
 from rankgauge._read.scored.numbers import RowNumbers, flat_numbers, index_of, numbers_by_query
 from rankgauge._read.tables.cells import BLANKS, ids_of, library
 
@@ -38,6 +39,7 @@ def read_labels(source: Any, context: ReadContext) -> tuple[Lists, bool]:
     masked = masked if masked is None or groups.order is None else masked[groups.order]
     groups = without_padding(groups, values, context, masked)
     _check_labels(labels, values, groups, context)
+    check_not_single(groups, context)
     account = context.account
     account.shape = account.shape if account.shape.form else labels.shape
     account.groups, account.is_long, account.valued = groups, True, True
@@ -63,7 +65,8 @@ def numbered(lists: Lists, context: ReadContext) -> Lists:
     lists = replace(lists, items=groups.lists.items)
     if values is not None:
         groups = without_padding(groups, values, context)
-    context.account.groups = groups
+    check_not_single(groups, context)
+    context.account.groups, context.account.labels = groups, values
     return lists if groups.kept is None else lists.where(groups.kept)
 
 
@@ -254,4 +257,5 @@ def _sizes(source: Any, n: int, context: ReadContext) -> tuple[str, Ints]:
             f"The sizes in {own.place} add up to {total:,}, and {context.place} has "
             f"{counted(n, 'row')}. {fix}"
         )
+    check_sizes_in_turn(read, source, context)
     return own.place, sizes.astype(np.int64)

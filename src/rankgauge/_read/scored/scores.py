@@ -20,6 +20,7 @@ from rankgauge._read.account import FEW, Account
 from rankgauge._read.arrays import is_array
 from rankgauge._read.context import BATCH_ITEMS, Feed, NotGrouped, ReadContext
 from rankgauge._read.scored.labels import and_more, check_index
+from rankgauge._read.scored.mispaired import check_not_ranks, check_same_labels
 from rankgauge._read.scored.numbers import RowNumbers, flat_numbers, numbers_by_query
 from rankgauge._read.tables.column_names import names_a_number
 from rankgauge._read.tables.columns import SWAPPED, flag
@@ -49,6 +50,7 @@ def read_scores(source: Any, context: ReadContext, truth: Account, users: Lookup
     _check_lengths(scores, starts, users.ids[queries], context)
     if is_all:
         check_index(scores.index, truth.index, context.place, context)
+        check_not_ranks(scores.values, groups, context)
     _check_not_swapped(scores, truth, context)
     account = context.account
     account.shape = account.shape if account.shape.form else scores.shape
@@ -80,10 +82,10 @@ def read_scores(source: Any, context: ReadContext, truth: Account, users: Lookup
     return Feed(jobs())
 
 
-def by_position(context: ReadContext, groups: Groups | None, users: Lookup, lists: Lists) -> Lists:
+def by_position(context: ReadContext, truth: Account, users: Lookup, lists: Lists) -> Lists:
     """Number the rows of a table without items. They must be as many as the truth's."""
     lists = replace(lists, items=positions(lists.offsets))
-    if groups is None:
+    if (groups := truth.groups) is None:
         return lists
     rows = users.find(lists.users)
     theirs = np.where(rows >= 0, groups.offsets[rows + 1] - groups.offsets[rows], lists.lengths)
@@ -93,6 +95,7 @@ def by_position(context: ReadContext, groups: Groups | None, users: Lookup, list
             f"{context.place} and {theirs[at]:,} in the truth. Without an item column, rows pair "
             "by their position within the user, so both need the same rows in the same order."
         )
+    check_same_labels(lists, rows, truth, context)
     return _unpadded(lists, groups, rows)
 
 

@@ -47,14 +47,24 @@ def watched(
     for name in (name for name in unused if name not in lists):
         users = users or [*map(word, sample(fields["user"]))]
         cells = [*map(word, sample(name))]
-        if not cells or _may_matter(name, cells, users, role, {"score", "rank"} & fields.keys()):
+        # Without items, a label shows whether the rankings' rows are in the truth's order.
+        pairs = fields["item"] == fields["user"] and role == "rankings" and _is_label(name)
+        if (
+            not cells
+            or pairs
+            or _may_matter(name, cells, users, role, {"score", "rank"} & fields.keys())
+        ):
             kept.append(name)
     return kept
 
 
 def _may_be_no_feature(name: str) -> bool:
     is_key = fit(name, "user") or fit(name, "query") or names_a_system(name)
-    return bool(is_key or names_a_judgment(name) or fit(name, "rating"))
+    return bool(is_key or _is_label(name))
+
+
+def _is_label(name: str) -> bool:
+    return bool(names_a_judgment(name) or fit(name, "rating"))
 
 
 def _may_matter(name: str, cells: list[str], users: list[str], role: Role, ordered: Any) -> bool:
