@@ -13,6 +13,10 @@ from rankgauge._score.per_user import PerUser
 DEPTH = "depth"
 _DEEPER = 1.1  # lists of one depth still differ a little in their mean, where some come short
 _FINGERPRINTED = {"train": "train", "catalog": "catalogue"}
+_SAME_DRAWS = (
+    "items (a baseline has those of train, or all its columns if it is a matrix), or the same given "
+    "candidates=Negatives(pools)"
+)
 
 
 def check_negatives(protocols: Mapping[str, Mapping[str, str]]) -> None:
@@ -58,6 +62,8 @@ def depth_notes(
     tallies: Mapping[str, Tallies], columns: Sequence[MetricDefinition]
 ) -> dict[str, Note]:
     """Warn where a metric without a cutoff meets lists of different depth."""
+    if all(one["model"] for one in tallies.values()):  # each ranks all that it can, and none is cut
+        return {}
     keys = uneven_keys(columns)
     depths = {name: one["listed"] / n for name, one in tallies.items() if (n := _n_lists(one))}
     least, most = min(depths.values(), default=0), max(depths.values(), default=0)
@@ -98,12 +104,11 @@ def _ranked_otherwise(name: str, runs: Mapping[str, PerUser]) -> Iterator[tuple[
     known = {x: run.protocol.get("candidates", "all") for x, run in runs.items() if run.inputs}
     other = next(iter(known), name)
     if name in known and known[name] != known[other]:
-        what = (
-            "The items that its negatives are drawn from"
-            if "negatives" in own
-            else "Its candidates"
-        )
-        yield f"{what} are not {_whose(other, runs)}.", "candidates"
+        whose = _whose(other, runs)
+        if "negatives" in own:
+            yield f"The items that its negatives are drawn from are not {whose}.", _SAME_DRAWS
+        else:
+            yield f"Its candidates are not {whose}.", "candidates"
     if (model := _differs(name, runs, "exclude_seen")) is not None:
         theirs = runs[model].protocol["exclude_seen"].title()
         said = (
