@@ -32,8 +32,10 @@ lint: $(VENV)/.tools
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-docs: $(VENV)/.package
+docs: $(VENV)/.tools
 	$(BIN)/python docs/write_metrics.py
+	$(BIN)/python docs/write_api.py
+	$(BIN)/mkdocs build --strict
 
 clean:
 	rm -rf build demo .venv .venv-* src/*.egg-info src/rankgauge/_core/kernels/native.c src/rankgauge/_core/kernels/*.so

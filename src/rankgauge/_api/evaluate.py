@@ -32,40 +32,45 @@ def evaluate(
     """Score rankings against what users really chose.
 
     `rankings` are lists, dicts, an array of ids, a table, a file, or a model (`Factors`, `Scores`,
-    a fitted implicit model). `truth` comes in the same shapes, as sets, as a sparse matrix, or as
-    a `Split` or its folder, which brings `train` too. A metric is written
-    `name[@k][:key=value,...]`; `metrics()` lists them.
+    `Embeddings`, a baseline, a fitted implicit model). `truth` comes in the same shapes, as sets, as
+    a sparse matrix, or as a `Split` or its folder, which brings `train` too.
+    A metric is written `name[@k][:key=value,...]`; `metrics()` lists them.
 
     Options:
-        columns: `{"user": ..., "item": ..., "score": ..., "rank": ...}` for tables.
-        users: the user of each row, for rankings given by position.
-        case: a column of rankings and truth that gives a user several lists, such as a session's
-            id. True if the rows given by position are cases, and `users` repeats.
-        groups: the query of each row, where rankings are a score and truth a label for each row.
-            "rows" if each row of both is a query.
+        columns: which column holds the "user", "item", "score", "rank", "grade" or "time", as a
+            dict. By default they are found by name. An empty name says that there is none.
+        users: the user of each row, for rankings given by position. By default, 0 to n - 1.
+        case: a column, such as a session's id, that gives a user several lists. True if each row
+            given by position is a case, so that `users` may repeat.
+        groups: the query of each row, where rankings and truth are a score and a label per row.
+            "rows" if each row of two matrices is a query.
         group_sizes: the same, as the number of rows of each query in turn.
         item_map: the document of each listed chunk: a mapping, a function, an array or a file.
-        repeats: "keep" (the default), or "collapse" so that a repeated item gives up its slot.
+        repeats: "keep" (the default), or "collapse" (the default with `item_map`), in which a
+            repeated item gives up its slot.
         only: evaluate these users alone.
         grades: a column's name, True for a matrix's values, False for grade 1 throughout, or a dict
-            from the words in the grade column to their grades.
+            such as `{"Exact": 2, "Irrelevant": 0}`, beside which any other word is an error.
         blank_grades: "error" (the default), or "unjudged" to leave out rows without a grade.
         padding: an id that marks an empty slot in every input. A model never ranks it.
-        encoding: that of text files that are not Unicode, such as "cp1251".
-        min_grade: the lowest grade that is relevant. By default, any above 0.
-        ties: "id" (as text, descending), "input", "average", "best" or "worst".
-        no_ranking: "zero" (the default), "skip" or "error" for a user with truth and no list.
-        no_relevant: the same for a user with nothing relevant, or "one". The default is "skip".
-        no_truth: the same for a user with a list and no truth. The default is "skip".
+        encoding: that of text files that are not Unicode. By default, Windows-1252.
+        min_grade: the lowest relevant grade; lower ones gain nothing. By default, any above 0.
+        ties: "id" (the default: as text, descending), "input", "average", "best" or "worst".
+        no_ranking: "zero" (the default), "skip" or "error", for a user with truth and no list.
+        no_relevant: "skip" (the default), "zero", "one" or "error", for a user with truth and
+            nothing relevant.
+        no_truth: "skip" (the default), "zero" or "error", for a user with no truth or an empty one.
         like: another tool's name, to use its rules. An option given beside it wins.
-        train: past interactions, in any form that `truth` takes.
+        train: past interactions, in any form that `truth` takes. It never alters a given list.
         exclude_seen: whether a model leaves out each user's `train` items. By default it does.
-        candidates: what a model may rank: item ids, or a set per user, or `Negatives`.
+        candidates: what a model may rank: item ids, a set per user, or `Negatives`.
         fallback: a model, such as `Popular()`, that ranks for the users without a list.
         catalog: item ids or a `Catalog`. By default, the items of `train`.
-        user_names: a name for each user, such as a query's text, for people to read.
+        user_names: a name to show beside each user's id, such as a query's text.
         device: where a model is scored: "cpu", "cuda", "cuda:1". By default, where its tensors are.
-        threads, progress: neither changes a number.
+        threads: by default, the usable cores. It changes no number. Polars has its own setting,
+            `POLARS_MAX_THREADS`.
+        progress: whether to show a bar. By default, after a second in a terminal or notebook.
 
     Raises `InputError` for bad data and `ConfigError` for a bad request. Notes that warn raise one
     `DataWarning`.

@@ -97,10 +97,8 @@ def metric(
 ) -> Callable[[Callable[..., Any]], Metric]:
     """Make a metric of a function `f(batch, k)` that returns one float per user.
 
-    The function may rely on `batch.hits`, `.ideal`, `.judged`, `.shown`, `.n_relevant` and
-    `.n_listed`, and on each view's `.rank`, `.grade`, `.items`, `.top(k)`, `.where(mask)` and
-    `.sum(values=None)`. `k` is None when the metric is uncut. Nothing is registered: pass the
-    metric itself in `metrics`.
+    `batch` is a `Batch`, and `k` is None for a metric without a cutoff. Nothing is registered: pass
+    the metric itself in `metrics`, or `metric.at(10)` for a cutoff.
 
     >>> import rankgauge as rg
     >>> @rg.metric("strong_hits")

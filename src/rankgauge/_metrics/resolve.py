@@ -14,6 +14,7 @@ from rankgauge._metrics.presets import PRESETS
 
 Metrics = str | Metric | Iterable[str | Metric]
 DEFAULT_METRICS = ("precision@10", "recall@10", "map@10", "ndcg@10", "mrr@10", "hit_rate@10")
+"""Precision, recall, map, ndcg, mrr and hit_rate, each at 10."""
 _RULES = {field.name for field in fields(Rules)}
 
 

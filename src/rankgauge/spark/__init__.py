@@ -51,9 +51,8 @@ def evaluate(
     with a list of predictions and one of labels in each row may be passed as both `rankings` and
     `truth`; its lists are then not shuffled, and it needs no user column.
 
-    The options are those of `rankgauge.evaluate`: `columns`, `only`, `grades`, `min_grade`, `ties`,
-    `no_ranking`, `no_relevant`, `no_truth`, `like`, `train` and `catalog`. `only` and `catalog` may
-    be DataFrames too.
+    The options are those of `rankgauge.evaluate`, and any that does not apply on Spark is refused by
+    name. `only` and `catalog` may be DataFrames too.
 
     Raises `InputError` for bad data and `ConfigError` for a bad request, or for executors that lack
     this package. Notes that warn raise one `DataWarning`.
