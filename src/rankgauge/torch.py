@@ -7,7 +7,7 @@ from typing import Any
 
 from rankgauge._api.batches.meter import Intake
 from rankgauge._api.batches.request import Request, Words
-from rankgauge._api.batches.whole import Batch, result_of
+from rankgauge._api.batches.whole import Update, result_of
 from rankgauge._api.evaluate import announced
 from rankgauge._api.flat import flat
 from rankgauge._api.result import Result
@@ -39,7 +39,7 @@ _OF_TORCHMETRICS = (
 class _Entry:
     """One update, in a list state, where torchmetrics expects a tensor. It stays on the host."""
 
-    batch: Batch | None
+    batch: Update | None
     n_numbered: int  # so far in this process
 
     @property
@@ -141,7 +141,7 @@ class RankingMetrics(torchmetrics.Metric):
         }
 
 
-def _batches(entries: Sequence[_Entry]) -> list[Batch]:
+def _batches(entries: Sequence[_Entry]) -> list[Update]:
     return [entry.batch for entry in entries if entry.batch is not None]
 
 

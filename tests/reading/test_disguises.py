@@ -190,6 +190,14 @@ def test_padding_is_named_and_then_left_out(pad, tmp_path):
         assert not any(note.warns for note in result.notes.values())
 
 
+@pytest.mark.parametrize(
+    ("truth", "warns"),
+    [([range(10)] * 60, False), ([[0, 7, 3]] * 60, True), ([[7, 3, 0]] * 60, True)],
+)
+def test_item_0_at_the_head_of_sorted_lists_is_no_padding(truth, warns):
+    assert ("looks_padded" in rg.evaluate([[3, 7]] * 60, truth=truth).notes) == warns
+
+
 @pytest.mark.parametrize("late", ["a|b", "a;b", "a b", "a, b", "['a', 'b']"])
 @pytest.mark.parametrize("name", ["relevant_ids", "item"])
 def test_a_list_late_in_a_column_of_single_items(late, name, tmp_path):

@@ -1,7 +1,7 @@
 """The public surface. `surface.txt` is today's, and it must hold all of every release's.
 
 To write today's: PYTHONPATH=tests python tests/release/test_surface.py > tests/release/surface.txt.
-That of Spark is pinned in this file.
+Those of Spark and PyTorch are pinned in this file.
 """
 
 import dataclasses
@@ -16,6 +16,7 @@ from command import rankgauge
 from support import require
 
 import rankgauge as rg
+from rankgauge._api.batches.meter import Meter
 from rankgauge._api.options import CHOICES, Options
 from rankgauge._cli import command
 from rankgauge._metrics.builtin import BUILTIN
@@ -25,13 +26,14 @@ from rankgauge._metrics.view import View
 PINNED = Path(__file__).with_name("surface.txt")
 # These are handed out and never made by hand, so their constructors are not public.
 GIVEN = {"Accumulator", "Comparison", "Explanation", "Result", "Table", "Difference", "Note"}
-GIVEN |= {"Batch", "SparkResult"}
+GIVEN |= {"Batch", "SparkResult", "Split"}
 # Of these types, only the members named here are promised.
 PARTLY_PUBLIC = {
     rg.Batch: ["hits", "ideal", "judged", "shown", "n_relevant", "n_listed"],
     View: ["rank", "grade", "items", "top", "where", "sum"],
     Metric: ["at"],
 }
+OF_TORCHMETRICS = {"is_differentiable", "full_state_update"}  # which it asks of every metric
 
 
 def signature(function):
@@ -43,7 +45,7 @@ def signature(function):
 def members(kind):
     ours = [base for base in kind.__mro__ if base.__module__.startswith("rankgauge")]
     names = dict.fromkeys(name for base in ours for name in vars(base) if not name.startswith("_"))
-    return PARTLY_PUBLIC.get(kind) or list(names)
+    return PARTLY_PUBLIC.get(kind) or [name for name in names if name not in OF_TORCHMETRICS]
 
 
 def member_surface(kind):
@@ -78,7 +80,7 @@ def commands():
 
 def surface():
     yield from python_surface(rg)
-    yield from (*member_surface(View), *member_surface(Metric))
+    yield from (*member_surface(View), *member_surface(Metric), *member_surface(Meter))
     for name in Options.__annotations__:
         yield f"option {name} {' '.join(CHOICES.get(name, ()))}".strip()
     for name, metric in BUILTIN.items():
@@ -153,13 +155,30 @@ def test_the_surface_of_spark():
         "SparkResult.inputs",
         "SparkResult.definitions",
         "SparkResult.per_user(self)",
+        "SparkResult.per_item(self)",
         "SparkResult.interval(self, metric, *, confidence=0.95)",
         "SparkResult.by(self, segments)",
+        "SparkResult.flat(self, prefix='')",
         "SparkResult.to_dict(self)",
         "SparkResult.to_markdown(self)",
         "compare(systems, /, *, truth=None, metrics=None, baseline=None, pairs='baseline', "
         "test='t', correction='holm', confidence=0.95, **options)",
         f"evaluate(rankings, /, *, truth, metrics={rg.DEFAULT_METRICS}, **options)",
+    }
+
+
+@pytest.mark.torch
+def test_the_surface_of_torch():
+    require(find_spec("torchmetrics"), "needs PyTorch and torchmetrics: make test-all")
+    from rankgauge import torch
+
+    assert not list(undocumented(torch))
+    assert set(python_surface(torch)) == {
+        f"RankingMetrics(metrics={rg.DEFAULT_METRICS}, **options)",
+        "RankingMetrics.update(self, logits, target, seen=None, users=None)",
+        "RankingMetrics.forward(self, *args, **kwargs)",
+        "RankingMetrics.compute(self)",
+        "RankingMetrics.result(self)",
     }
 
 

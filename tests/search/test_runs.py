@@ -86,7 +86,7 @@ def test_forms_mix_and_weights_go_by_name():
 
 
 def test_a_repeat_and_an_empty_slot_keep_their_rank_and_earn_nothing():
-    with pytest.warns(rg.DataWarning, match=r"runs\[0\]: 1 listed item repeats"):
+    with pytest.warns(rg.DataWarning, match=r"runs\[0\]: 1 listed item repeats.*lists are made\.$"):
         fused = rg.fuse([{"q": ["a", "a", None, "b"]}], k=0)
     assert rows(fused) == [("q", "a", 1, 1), ("q", "b", 2, 1 / 4)]
 

@@ -165,7 +165,7 @@ def _cased(plan: Plan, users: Any) -> Plan:
             "case=True needs the user of each row, given once for rankings and truth alike: pass "
             "users= (--users FILE) beside case=."
         )
-    return plan if users is None else with_row_cases(plan, read_ids(users, "users"))
+    return plan if users is None else with_row_cases(plan, plan.read_users(users))
 
 
 def announced(result: Result) -> Result:

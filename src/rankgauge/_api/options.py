@@ -67,6 +67,8 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
             hint = suggestion(name, [*Options.__annotations__, "metrics"])
             if name in ("k", "K", "cutoff"):
                 hint = 'A cutoff is part of a metric: metrics=["ndcg@10"].'
+            if name == "metrics":  # the verbs that take it never pass it on
+                hint = "explain takes one metric=, and top_k takes k=."
             if name == "negatives":
                 hint = "Pass candidates=rankgauge.Negatives(100)."
             raise ConfigError(f"Unknown option {quoted(name)}. {hint}")

@@ -100,6 +100,10 @@ class Plan:
             return replace(truth, values=np.sign(truth.values))
         return replace(truth, values=np.trunc(truth.values) + 0.0) if rules.whole_grades else truth
 
+    def read_users(self, users: Any) -> Ids:
+        """Read the users that come with some rankings, in the encoding that was named for all."""
+        return read_ids(encoded(users, {"encoding": self.settings.encoding}), "users")
+
     def with_exposure(self) -> "Plan":
         """Count how often each item is shown even though no metric asks, as a report does."""
         has_lists = self.negatives is None or not self.negatives.expected
@@ -234,7 +238,7 @@ def ids_read(role: str, source: Any, count: int, *beside: str) -> Read:
 
 def encoded(source: Any, options: Mapping[str, Any]) -> Any:
     """Give a side file the encoding that was named for all."""
-    if "encoding" not in options or not isinstance(source, str | os.PathLike | File):
+    if options.get("encoding") is None or not isinstance(source, str | os.PathLike | File):
         return source
     return as_file(source)._beyond_unicode(options["encoding"])
 

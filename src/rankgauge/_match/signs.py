@@ -77,6 +77,8 @@ def pad_of(lists: Lists, single: bool = False) -> Id | None:
             lowest = ends.min()
             if lowest > 0 or (lowest == 0 and np.count_nonzero(ends == 0) < 4):
                 continue
+            if lowest == 0 and step < 0 and width > 2 and (keys[:, :-1] > keys[:, 1:]).all():
+                continue  # in a sorted list, the item 0 stands first by right
         # A pad is among the commonest ends, or else so rare that its spelling must give it away.
         rows = np.flatnonzero((doubled | single) & (ends != EMPTY))[:_TRIED]
         last = lists.items[rows * width + (width - 1) * (step > 0)]

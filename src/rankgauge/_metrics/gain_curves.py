@@ -79,7 +79,8 @@ def binary_gain(batch: Batch, k: int | None) -> Share:
 
 
 def binary_gain_terms(hits: View) -> Floats:
-    return 1 / np.log2(1 + hits.rank - earlier(hits.user))
+    terms: Floats = 1 / np.log2(1 + hits.rank - earlier(hits.user))
+    return terms
 
 
 def _discounted(view: View) -> Floats:

@@ -42,7 +42,7 @@ _PLAIN = {
         True,
         "listed item",
         "repeat(s) an item of the same list. A repeat keeps its slot and earns nothing",
-        'Remove repeats where the lists are made, or pass repeats="collapse".',
+        "Remove repeats where the lists are made.",
     ),
     "repeated_truth": (
         False,
@@ -136,6 +136,10 @@ def write_notes(
     for code, (warns, noun, what, fix) in _PLAIN.items():
         if n := tallies[code]:
             noun = unit if noun == "user" else noun
+            if (
+                code == "repeated_item" and columns
+            ):  # fuse and pool have neither metrics nor options
+                fix = f'{fix[:-1]}, or pass repeats="collapse".'
             message = f"{counted(n, noun)} {_agreeing(what, n)}{_example(tallies, code)}. {fix}"
             notes[code] = Note(n, message, warns or _is_everything(tallies, code))
     notes |= {code: Note(n, text, False) for code, n, text in model_notes(tallies, unit, _example)}
@@ -159,7 +163,9 @@ def write_notes(
             n,
             f"Not one listed item is relevant, for {counted(n, unit)}"
             f"{_example(tallies, 'searched')}. Check that rankings and truth belong together and "
-            "use the same ids. If chunks are listed and documents judged, pass item_map.",
+            "use the same ids."
+            + " If chunks are listed and documents judged, pass item_map."
+            * bool(columns),
             True,
         )
     if (n := tallies["unjudged"]) and tallies["not_relevant"]:

@@ -20,7 +20,7 @@ from rankgauge._match.scored_rows import feed_against, grouping_of
 from rankgauge._match.truth import BY_ID, check_within, second_key
 from rankgauge._read.account import Line, Read
 from rankgauge._read.context import Jobs, NotGrouped, ReadContext, RowUsers
-from rankgauge._read.recognise import opened, read_ids
+from rankgauge._read.recognise import opened
 from rankgauge._read.tables.columns import unfound
 from rankgauge._score.accumulate import Accumulation, GivenTwice, Scored
 from rankgauge._score.fallback import served
@@ -55,7 +55,7 @@ def _add(
             name, accumulation.row_users, accumulation.n_rows, whole, can_name=argument.takes_users
         )
     else:
-        rows = RowUsers(name, read_ids(users, "users"))
+        rows = RowUsers(name, plan.read_users(users))
     with Workers(plan.settings.threads) as workers:
         context = ReadContext.of(
             "rankings",

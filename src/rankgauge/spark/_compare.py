@@ -11,6 +11,7 @@ from rankgauge._api.compare.agreement import (
     agreed,
     check_one_catalog,
     check_one_truth,
+    check_options_apply,
     renamed,
     wanted_columns,
 )
@@ -261,6 +262,8 @@ def panel_of(
         )
     if truth is None and "only" in given:
         raise ConfigError("only cannot cut results that are already made. Use .by(labels).")
+    if not unscored:
+        check_options_apply(given, has_truth=truth is not None)
     metrics = list(metrics) if isinstance(metrics, Iterator) else metrics  # they are read twice
     had = {name: result._totals.columns for name, result in ready.items()}
     source, columns = wanted_columns(had, metrics, given, bool(unscored))

@@ -11,6 +11,7 @@ from rankgauge._api.options import checked
 from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._core.ids import Lookup
 from rankgauge._core.items import Popularity
+from rankgauge._match.documents import as_documents
 from rankgauge._match.plan import Plan, ids_read, plan_around
 from rankgauge._metrics.exposure import Exposure
 from rankgauge._metrics.resolve import Metrics, ResolvedMetric, check_lists_suffice, resolve_all
@@ -29,15 +30,13 @@ from rankgauge.spark._tasks import merged
 _NOT_ON_SPARK = {
     "encoding": "Spark has decoded the text already. Give it to spark.read",
     "users": "rows have no positions there. Give the DataFrame a user column, or see only=",
-    "candidates": "it says what a model may rank, as Negatives do, and lists are never altered. "
+    "candidates": "it says what a model may rank, as Negatives do, and Spark scores lists. "
     "Filter the lists, or pass a model to rankgauge.evaluate",
-    "exclude_seen": "it is for models, and lists are never altered. Drop seen items with an anti join",
+    "exclude_seen": "it is for models, and Spark scores lists. Drop seen items with an anti join",
     "case": "its tests are clustered on one machine. Join the user and the case into one user "
     "column for the means, or collect the tables",
     "groups": "rows have no positions there. Give the DataFrame a user and an item column",
     "group_sizes": "rows have no positions there. Give the DataFrame a user and an item column",
-    "item_map": "lists are never altered there. Join the map, and keep each document's best row",
-    "repeats": "lists are never altered there. Keep each item's best row",
     "fallback": "it ranks with a model. Add the fallback's lists with a union",
     "user_names": "users stay on the cluster. Join the names to per_user()",
     "device": "it says where a model is scored. Leave it out",
@@ -86,7 +85,7 @@ class Evaluation:
     def user_type(self) -> str:
         """The Spark type that holds the id of every user who can be counted."""
         strangers = any(
-            column.rules.no_truth == "zero" for column in self.truth_inputs.plan.columns
+            column.rules.no_truth != "skip" for column in self.truth_inputs.plan.columns
         )
         types = {one.user_type for one in [self.truth_inputs.truth, *[self.rankings] * strangers]}
         return min(types, key=_inputs.USER_TYPES.index)
@@ -102,7 +101,7 @@ class Evaluation:
         plan, (lists, context) = self.truth_inputs.plan_for(shard), shard.lists(self.rankings)
         accumulation = Accumulation(plan)
         accumulation.meet(lists.users)
-        accumulation.add(Scored.of_lists(lists, plan))
+        accumulation.add(Scored.of_lists(as_documents(lists, plan, context), plan))
         accumulation.remarks = context.evidence()
         accumulation.read = context.read(context.size(lists), plan.rules.by_score)
         per_user, checks = accumulation.per_user(), accumulation.checks()
@@ -135,6 +134,11 @@ def prepare(
     given = checked(options)
     for name in given.keys() & _NOT_ON_SPARK:
         raise ConfigError(f"{name}= does not apply on Spark: {_NOT_ON_SPARK[name]}.")
+    if _inputs.is_frame(given.get("item_map")):
+        raise ConfigError(
+            "item_map goes whole to every executor, so it cannot be a Spark DataFrame. Collect it "
+            'with .toArrow(), or join it to the rankings and pass repeats="collapse".'
+        )
     resolved_metrics, columns = resolve_all(metrics, given), given.get("columns", {})
     names = frozenset(
         name for frame in systems.values() if _inputs.is_frame(frame) for name in frame.columns

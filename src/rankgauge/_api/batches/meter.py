@@ -9,7 +9,7 @@ import numpy as np
 from rankgauge._api.batches.parts import Part, scored
 from rankgauge._api.batches.ranked import Ranker
 from rankgauge._api.batches.request import Given, Request, Words
-from rankgauge._api.batches.whole import Batch, result_of
+from rankgauge._api.batches.whole import Update, result_of
 from rankgauge._api.evaluate import announced
 from rankgauge._api.options import Options
 from rankgauge._api.result import Result
@@ -20,7 +20,6 @@ from rankgauge._match.models.recognise import as_model
 from rankgauge._match.models.scores import Scores
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics
 from rankgauge._read.batch import beside_scores, of_torch, on_host
-from rankgauge._read.recognise import read_ids
 from rankgauge._score.accumulate import GivenTwice
 
 
@@ -48,7 +47,7 @@ class Intake:
 
     def batch(
         self, rankings: Any, truth: Any, train: Any, users: Any, first: int, own: Mapping[str, Any]
-    ) -> Batch | None:
+    ) -> Update | None:
         """Return None for a batch without rows."""
         request, words, plan = self.request, self.request.words, self.request.plan
         if isinstance(rankings, Model) and rankings._serves_all:
@@ -64,7 +63,7 @@ class Intake:
         if "candidates" in own and (plan.candidates is not None or plan.negatives is not None):
             raise ConfigError(f"candidates were given to {words.verb} and to update. Pass one.")
         if users is not None:
-            users = read_ids(on_host(users, "users"), "users")
+            users = plan.read_users(on_host(users, "users"))
         elif request.has_cases:
             raise ConfigError("case=True needs the user of each row: pass users= to update.")
         if _has_no_rows(rankings) and _has_no_rows(truth):
@@ -88,7 +87,7 @@ class Intake:
         ranked = self._ranker.ranked(given)
         return scored(request, given) if ranked is None else ranked
 
-    def n_numbered(self, batch: Batch) -> int:
+    def n_numbered(self, batch: Update) -> int:
         """Count the rows whose user, or whose case, is their number."""
         if isinstance(batch, Part):
             return batch.n_numbered
@@ -152,11 +151,11 @@ class Meter:
     def reset(self) -> None:
         """Forget every batch, and keep the options."""
         with self._lock:
-            self._batches: list[Batch] = []
+            self._batches: list[Update] = []
             self._named: set[Id] = set()
             self._n_numbered = 0
 
-    def _new_users(self, batch: Batch, n_numbered: int) -> set[Id]:
+    def _new_users(self, batch: Update, n_numbered: int) -> set[Id]:
         """Return the users that a batch has named, of whom none may have come before."""
         if self._intake.request.has_cases:
             return set()

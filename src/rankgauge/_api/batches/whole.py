@@ -28,11 +28,11 @@ from rankgauge._score.input_checks import InputChecks
 from rankgauge._score.per_user import PerUser
 from rankgauge._score.protocol import Protocol
 
-Batch = Ranked | Part
-Block = tuple[Batch, Ids]  # with its users
+Update = Ranked | Part  # what is kept of one batch
+Block = tuple[Update, Ids]  # with its users
 
 
-def result_of(request: Request, batches: Sequence[Batch], may_be_empty: bool = False) -> Result:
+def result_of(request: Request, batches: Sequence[Update], may_be_empty: bool = False) -> Result:
     """A user who is in several batches counts where they come first."""
     if not batches:
         raise InputError("There are no users: no batch has come yet. Call update first.")
@@ -63,7 +63,7 @@ def result_of(request: Request, batches: Sequence[Batch], may_be_empty: bool = F
     return result
 
 
-def _blocks(request: Request, batches: Sequence[Batch]) -> Iterator[Block]:
+def _blocks(request: Request, batches: Sequence[Update]) -> Iterator[Block]:
     """Join the batches that are alike, and number the rows that have no names."""
     first = 0
     for _, alike in groupby(batches, lambda x: x.form if isinstance(x, Ranked) else None):
@@ -106,7 +106,7 @@ def _each_user_once(request: Request, blocks: list[Block]) -> list[Block]:
     return kept
 
 
-def _truth_items(request: Request, block: Batch, ids: Ids) -> Lists:
+def _truth_items(request: Request, block: Update, ids: Ids) -> Lists:
     if isinstance(block, Part):
         return replace(block.truth.take(Lookup(block.truth.users).find(ids), ids), values=None)
     lists = as_lists(block.truth, ids).emptied(request.plan.settings.padding)
@@ -145,7 +145,7 @@ def _whole_plan(request: Request, blocks: list[Block]) -> Plan:
     return replace(plan, train=_held("train", train, repeats), item_facts=facts, legend=legend)
 
 
-def _sides(block: Batch, ids: Ids) -> dict[str, Lists]:
+def _sides(block: Update, ids: Ids) -> dict[str, Lists]:
     if isinstance(block, Part):
         return block.sides
     if block.history is None or block.repeats is None:

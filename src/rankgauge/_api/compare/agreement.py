@@ -7,12 +7,28 @@ from typing import Any
 from rankgauge._api.result import is_of_catalog
 from rankgauge._core.errors import ConfigError, InputError, quoted
 from rankgauge._core.rules import Rules, grade_text
+from rankgauge._match.negatives import Negatives
 from rankgauge._metrics.grammar import as_list
 from rankgauge._metrics.resolve import DEFAULT_METRICS, MetricDefinition, Metrics, resolve_all
 from rankgauge._score.per_user import PerUser
 from rankgauge._score.totals import Totals
 
 _RULE_OPTIONS = {"like", "grades", *(field.name for field in fields(Rules))}
+_OF_RANKINGS = ("fallback", "item_map", "repeats", "device")
+_OF_TRUTH = ("case", "groups", "group_sizes", "blank_grades")
+
+
+def check_options_apply(given: Mapping[str, Any], has_truth: bool) -> None:
+    """Where every system is a result, refuse an option that has nothing left to act on."""
+    idle = [name for name in _OF_RANKINGS + (() if has_truth else _OF_TRUTH) if name in given]
+    if isinstance(given.get("candidates"), Negatives):
+        idle.append("candidates")
+    for name in idle:
+        flag = "negatives" if name == "candidates" else name.replace("_", "-")
+        raise ConfigError(
+            f"{name}= (--{flag}) cannot change results that are already made. Give it where each "
+            "system is evaluated, and leave it out here."
+        )
 
 
 def agreed(

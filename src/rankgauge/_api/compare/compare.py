@@ -9,6 +9,7 @@ from rankgauge._api.compare.agreement import (
     agreed,
     check_one_catalog,
     check_one_truth,
+    check_options_apply,
     renamed,
     wanted_columns,
 )
@@ -112,6 +113,8 @@ def compared(
         raise ConfigError(
             "only cannot cut results that are already made. Use .by({user: label}) (--by FILE)."
         )
+    if not unscored:
+        check_options_apply(given, has_truth=truth is not None)
 
     # The cheap checks come first, so that a wrong baseline fails before any model is ranked.
     own = {name: result._per_user.columns for name, result in ready.items()}
