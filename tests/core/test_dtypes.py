@@ -33,7 +33,8 @@ np.cumsum = narrowed(np.cumsum, lambda arguments: False)
 @pytest.mark.slow
 def test_nothing_leans_on_the_default_integer(tmp_path):
     (tmp_path / "narrow.py").write_text(NARROW)
-    tests = [f"tests/test_{name}.py" for name in ("cases", "beyond", "models", "ties", "growth")]
+    tests = [f"tests/metrics/test_{name}.py" for name in ("cases", "beyond", "ties")]
+    tests += ["tests/models/test_models.py", "tests/scoring/test_growth.py"]
     command = [sys.executable, "-m", "pytest", "-q", "-p", "narrow", "-m", "not slow", *tests]
     command += ["tests/reading/test_misreadings.py", "tests/files/test_every_format.py"]
     env = os.environ | {"PYTHONPATH": str(tmp_path)}
