@@ -36,7 +36,7 @@ nav:
       - models.md
       - baselines.md
       - training.md
-      - search.md
+      - retrieval.md # search.md would replace the page of search results
       - runs.md
       - scale.md
       - spark.md

@@ -63,16 +63,20 @@ def paragraphs(one):
 def members(kind):
     """A list of the public members, in which fields without a docstring are only named."""
     names = PARTLY_PUBLIC.get(kind.name) or [name for name in kind.all_members if name[0] != "_"]
-    fields = []
+    fields, shared = [], []
     for name in names:
         member = resolved(kind.all_members[name])
         is_called = member.is_function and not any(
             "property" in str(one.value) or "lazy" in str(one.value) for one in member.decorators
         )
-        if text := " ".join(" ".join(paragraphs(member)).split()):
+        if kind.name == "SparkResult" and name not in kind.members:
+            shared.append(f"`{name}`")
+        elif text := " ".join(" ".join(paragraphs(member)).split()):
             yield f"- `{signature(member) if is_called else name}`: {text}"
         elif kind.name in RETURNED or kind.name == "File":
             fields.append(f"`{name}`")
+    if shared:
+        yield f"- As in `Result`: {', '.join(shared)}."
     if fields:
         yield f"- Fields: {', '.join(fields)}."
 

@@ -22,7 +22,7 @@ def page():
     for name, metric in BUILTIN.items():
         summary, formula, facts = entry(metric)
         parameters = facts.get("Parameters", "")
-        parameters = re.sub(r"(\w+=\S+)", r"`\1`", LISTED_ABOVE.sub(r"\1", parameters))
+        parameters = re.sub(r"(\w+=[^\s,]+)", r"`\1`", LISTED_ABOVE.sub(r"\1", parameters))
         remarks = [
             f"Takes {parameters}." if parameters else "",
             f"Needs {re.sub(r' [(]--.*?[)]', '', facts['Needs'])}." if "Needs" in facts else "",

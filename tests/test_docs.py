@@ -103,6 +103,7 @@ def test_the_site_builds_with_a_search_index_and_loads_nothing_from_elsewhere(tm
     build = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True)
     assert "api.html#evaluate" in (tmp_path / "search" / "search_index.json").read_text()
+    assert "mkdocs-search-results" in (tmp_path / "search.html").read_text(encoding="utf-8")
     remote = re.compile(r"""(<(script|link|img)\b[^>]*(src|href)=|url\()["']?(https?:)?//""")
     files = [*tmp_path.rglob("*.html"), *tmp_path.rglob("*.css")]
     assert [one.name for one in files if remote.search(one.read_text(encoding="utf-8"))] == []
