@@ -7,6 +7,7 @@ from typing import Any
 
 from rankgauge._api.batches.meter import Intake
 from rankgauge._api.batches.request import Request, Words
+from rankgauge._api.batches.slips import warn_of_new_epoch
 from rankgauge._api.batches.whole import Update, result_of
 from rankgauge._api.evaluate import announced
 from rankgauge._api.flat import flat
@@ -77,6 +78,7 @@ class RankingMetrics(torchmetrics.Metric):
         words = Words("RankingMetrics", "logits", "target", "seen")
         self._intake = Intake(Request(metrics, options, words))
         self._blank = flat({one.key: math.nan for one in self._intake.request.plan.metrics})
+        self._was_read = False  # since the last update
         self.add_state("batches", [], dist_reduce_fx="cat")
 
     def update(self, logits: Any, target: Any, seen: Any = None, users: Any = None) -> None:
@@ -98,9 +100,11 @@ class RankingMetrics(torchmetrics.Metric):
             rankings = Scores(real_tensor(logits, "logits", 2) if is_tensor(logits) else logits)
         first = self.batches[-1].n_numbered if self.batches else 0
         batch = intake.batch(rankings, target, seen, users, first, {})
-        self.batches.append(
-            _Entry(batch, first + (0 if batch is None else intake.n_numbered(batch)))
-        )
+        n_numbered = 0 if batch is None else intake.n_numbered(batch)
+        if self._was_read and self.batches and n_numbered:
+            warn_of_new_epoch(self.batches[0].batch, batch)
+        self._was_read = False
+        self.batches.append(_Entry(batch, first + n_numbered))
 
     def forward(self, *args: Any, **kwargs: Any) -> dict[str, torch.Tensor]:
         """Add a batch as `update` does, and return its own values: NaN if it counts nobody."""
@@ -117,12 +121,13 @@ class RankingMetrics(torchmetrics.Metric):
 
     def compute(self) -> dict[str, torch.Tensor]:
         """Return the means under the names of `Result.flat`, or NaN before any batch."""
-        batches = _batches(self.batches)
+        self._was_read, batches = True, _batches(self.batches)
         means = announced(result_of(self._intake.request, batches)).flat() if batches else {}
         return self._tensors(means)
 
     def result(self) -> Result:
         """Return all that `compute` knows. It too must be called in every process."""
+        self._was_read = True
         syncs = self.sync_on_compute and not self._is_synced and self.distributed_available_fn()
         entries = _gathered(self.batches, self.process_group) if syncs else self.batches
         return announced(result_of(self._intake.request, _batches(entries)))

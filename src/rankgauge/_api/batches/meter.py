@@ -9,6 +9,7 @@ import numpy as np
 from rankgauge._api.batches.parts import Part, scored
 from rankgauge._api.batches.ranked import Ranker
 from rankgauge._api.batches.request import Given, Request, Words
+from rankgauge._api.batches.slips import warn_of_new_epoch
 from rankgauge._api.batches.whole import Update, result_of
 from rankgauge._api.evaluate import announced
 from rankgauge._api.options import Options
@@ -138,7 +139,10 @@ class Meter:
             if batch is None:
                 return
             n = intake.n_numbered(batch)
-            self._named |= self._new_users(batch, n)
+            new = self._new_users(batch, n)
+            if n and self._n_read == len(self._batches):
+                warn_of_new_epoch(self._batches[0], batch)
+            self._named |= new
             self._batches.append(batch)
             self._n_numbered += n
 
@@ -146,6 +150,7 @@ class Meter:
         """Return the result of the batches so far. More can still be added."""
         with self._lock:
             batches = self._batches[:]
+            self._n_read = len(batches) or None
         return announced(result_of(self._intake.request, batches))
 
     def reset(self) -> None:
@@ -154,6 +159,7 @@ class Meter:
             self._batches: list[Update] = []
             self._named: set[Id] = set()
             self._n_numbered = 0
+            self._n_read: int | None = None  # the batches that the last result had
 
     def _new_users(self, batch: Update, n_numbered: int) -> set[Id]:
         """Return the users that a batch has named, of whom none may have come before."""

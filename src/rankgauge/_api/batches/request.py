@@ -16,6 +16,7 @@ from rankgauge._core.types import Ints
 from rankgauge._match.backends.devices import device_for
 from rankgauge._match.models.candidates import RankableItems, RankingTask
 from rankgauge._match.models.names import Named
+from rankgauge._match.negatives import Negatives
 from rankgauge._match.plan import Plan, make_plan
 from rankgauge._metrics.resolve import Metrics, ResolvedMetric, resolve_all
 
@@ -23,6 +24,13 @@ from rankgauge._metrics.resolve import Metrics, ResolvedMetric, resolve_all
 _SHARED = ("train", "catalog", "only", "candidates", "user_names", "item_map", "fallback")
 _GROUPS = ("groups", "group_sizes")
 _OF_ALL_TRAIN = ("train", "catalog")  # the needs that the batches' histories can meet together
+# Options of other tools, and what takes their place.
+_ELSEWHERE = {
+    "ignore_index": "A target of -1 is left out: pass {truth}.clamp(min=-1) to update. For an id "
+    "such as 0, pass padding=0.",
+    "top_k": 'A cutoff is part of a metric: metrics=["ndcg@10"].',
+    "prefix": "It belongs to result().flat(prefix=...), or to a MetricCollection.",
+}
 
 
 class Given(NamedTuple):
@@ -59,7 +67,20 @@ class Request:
             if options.get(name) is not None and not _is_rule(name, options[name]):
                 argument = words.truth if name == "truth" else name
                 raise ConfigError(f"{argument} comes with each batch. Pass it to update.")
+        for name in sorted(_ELSEWHERE.keys() & options.keys()):
+            hint = _ELSEWHERE[name].format(truth=words.truth)
+            raise ConfigError(f"Unknown option {quoted(name)}. {hint}")
         given, self.words = checked(options), words
+        drawn = given.get("candidates")
+        if (
+            isinstance(drawn, Negatives)
+            and drawn._sampling.by == "popularity"
+            and "train" not in given
+        ):
+            raise ConfigError(
+                f"Negatives by popularity go by all of train. Pass that to {words.verb} as train=, and "
+                f"users= to update in place of each batch's {words.train}."
+            )
         resolved = tuple(resolve_all(metrics, given))
         self.reading = {name: value for name, value in given.items() if name not in _SHARED}
         self.needless = [_less_needs(one, one.metric.needs.data) for one in resolved]
@@ -119,8 +140,16 @@ class Request:
                 )
 
     def outside(self, name: str, row: int, item: object, width: int) -> InputError:
-        fix = "If it marks an empty slot, pass it as padding=."
-        if item == width:
+        fix, given = "If it marks an empty slot, pass it as padding=.", self.plan.settings.padding
+        padding = None if given is None else given.ids.values()[0]
+        if padding is not None:  # there is only one, and to change it would have its column ranked
+            fix = "If it marks an empty slot, make it -1."
+        if isinstance(item, int) and item < 0:
+            fix = f"If it marks an empty slot, make it -1, as {name}.clamp(min=-1) does"
+            fix += f", or pass padding={item}." if padding is None else "."
+        elif item == width and padding == 0:
+            fix = "Keep the scores' column 0, so that ids are columns: padding=0 hides it. " + fix
+        elif item == width:
             fix = "If ids count from 1, give the scores a column 0 and pass padding=0. " + fix
         return InputError(
             f"{name}, row {row:,}: the item {quoted(item)} is not a column of the scores, which are 0 "

@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
+from rankgauge._api.batches import slips
 from rankgauge._api.batches.parts import Part
 from rankgauge._api.batches.ranked import Ranked, as_lists
 from rankgauge._api.batches.request import Request
@@ -36,13 +37,17 @@ def result_of(request: Request, batches: Sequence[Update], may_be_empty: bool = 
     """A user who is in several batches counts where they come first."""
     if not batches:
         raise InputError("There are no users: no batch has come yet. Call update first.")
-    blocks = _each_user_once(request, list(_blocks(request, batches)))
+    doubts = Tallies()
+    blocks = _each_user_once(request, list(_blocks(request, batches)), doubts)
     plan = _whole_plan(request, blocks)
     parts = [x if isinstance(x, Part) else settled(request, plan, x, ids) for x, ids in blocks]
     checks = InputChecks.merge([part.checks for part in parts])
     checks.check_users(plan, request.words.rankings)
     per_user = PerUser.concat([part.per_user for part in parts])
-    tallies = _tallies(plan, parts, plan.train is not request.plan.train)
+    train_came = plan.train is not request.plan.train
+    tallies = Tallies.merge([_tallies(plan, parts, train_came), doubts])
+    for code, sentence in slips.of_histories(request, plan, tallies) if train_came else ():
+        tallies.remark(f"doubt {code}", sentence)
     if tallies["unknown_items"] >= max(sum(len(part.truth.items) for part in parts), 1):
         raise InputError(
             f"There is no item in common: the model has none of those in {request.words.truth}, such "
@@ -78,7 +83,7 @@ def _blocks(request: Request, batches: Sequence[Update]) -> Iterator[Block]:
             first += part.n_numbered
 
 
-def _each_user_once(request: Request, blocks: list[Block]) -> list[Block]:
+def _each_user_once(request: Request, blocks: list[Block], doubts: Tallies) -> list[Block]:
     everyone = Ids.concat([ids for _, ids in blocks])
     if everyone.first_repeat() is None:
         return blocks
@@ -94,6 +99,8 @@ def _each_user_once(request: Request, blocks: list[Block]) -> list[Block]:
             f"{request.words.truth} each time. If a user has several rows, pass case=True. If not, "
             "check that users holds each row's id in the whole data set, and not in its batch."
         )
+    if sentence := slips.changed_users(blocks, earliest):
+        doubts.remark("doubt not_reset", sentence)
     kept: list[Block] = []
     ends = np.cumsum([len(ids) for _, ids in blocks], dtype=np.int64)
     for (block, ids), new in zip(blocks, np.split(is_new, ends[:-1]), strict=True):
