@@ -29,11 +29,9 @@ class Labels:
         return cls(ids, np.arange(len(ids) + 1, dtype=np.int64), codes, names)
 
     @classmethod
-    def of_cells(
-        cls, ids: Lookup, cells: Sequence[Collection[Any]], names: Iterable[Any] = ()
-    ) -> "Labels":
-        """Take each id's labels. `names` come first, and the others in the order met."""
-        places = {name: at for at, name in enumerate(names)}
+    def of_cells(cls, ids: Lookup, cells: Sequence[Collection[Any]]) -> "Labels":
+        """Take each id's labels, and number them in the order met."""
+        places: dict[Any, int] = {}
         codes = [places.setdefault(label, len(places)) for cell in cells for label in cell]
         offsets = offsets_of(np.array([*map(len, cells)], np.int64))
         return cls(ids, offsets, np.array(codes, np.int64), list(places))

@@ -87,14 +87,14 @@ def within_last(times: Times, span: Duration, name: str) -> Bools:
     return times.values >= max(first, low)
 
 
-def timed_rows(source: Any, options: Mapping[str, Any], name: str = "train") -> TimedRows | None:
-    """Read an input under checked options. Return None if it has no time column, or no rows.
+def timed_rows(source: Any, options: Mapping[str, Any]) -> TimedRows | None:
+    """Read train under checked options. Return None if it has no time column, or no rows.
 
     Raises `InputError` for times that cannot be read.
     """
     with Workers(options.get("threads")) as workers:
         wanted = Wanted()
-        context = ReadContext.of("train", name, options, workers=workers, keeper=wanted)
+        context = ReadContext.of("train", "train", options, workers=workers, keeper=wanted)
         known = source.times if isinstance(source, Side) else None
         source = opened(source, context)
         table = None if is_sparse(source) else recognised(source, context)
