@@ -159,7 +159,7 @@ class Meter:
             self._batches: list[Update] = []
             self._named: set[Id] = set()
             self._n_numbered = 0
-            self._n_read: int | None = None  # the batches that the last result had
+            self._n_read = None  # the batches that the last result had
 
     def _new_users(self, batch: Update, n_numbered: int) -> set[Id]:
         """Return the users that a batch has named, of whom none may have come before."""
