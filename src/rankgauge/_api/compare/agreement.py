@@ -136,7 +136,8 @@ def check_one_truth(truths: Mapping[str, int]) -> None:
         if fingerprint != truths[first]:
             raise InputError(
                 f"{first} was scored against a different truth than {name}: other users, items or "
-                "grades, or another only= or case=. Evaluate every system against the same truth."
+                "grades, or another only= or case=. Evaluate every system against the same truth. "
+                "An accumulator needs users= with each batch to know them."
             )
 
 
