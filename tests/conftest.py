@@ -1,4 +1,11 @@
+import os
+import shutil
+
 from hypothesis import HealthCheck, settings
+
+# Triton reads this when it is imported, which another library may do before any test of ours.
+if not shutil.which("nvidia-smi"):
+    os.environ["TRITON_INTERPRET"] = "1"
 
 settings.register_profile(
     "seeded",

@@ -40,7 +40,7 @@ def test_outputs(release):
     now = dict(problem.outputs())
     for command, then in pinned(release, "outputs").items():
         code, out = now[command].values()
-        out = ADDED.sub("", out)
+        out, then["out"] = ADDED.sub("", out), ADDED.sub("", then["out"])
         assert code == then["code"], command
         if command.endswith("json"):
             assert holds(json.loads(out), json.loads(then["out"])), command
