@@ -12,7 +12,7 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.objects import Unreadable, Walked
 from rankgauge._core.lists import Lists
-from rankgauge._read.context import BATCH_ITEMS, ReadContext
+from rankgauge._read.context import BATCH_ITEMS, WHOLE, ReadContext
 from rankgauge._read.paths import holds_objects, named
 from rankgauge._read.records import Worded, splitter
 from rankgauge._read.tables.cells import check_numbers
@@ -71,7 +71,7 @@ def _with_objects_marked(rows: Iterator[Any], context: ReadContext) -> Iterator[
 
 def _budget(source: Iterable[Any]) -> int:
     """Batches can be larger where all the objects are in memory anyway."""
-    return BATCH_ITEMS * (2 if isinstance(source, list | tuple | dict) else 1)
+    return BATCH_ITEMS * (WHOLE if isinstance(source, list | tuple | dict) else 1)
 
 
 def lists_of(

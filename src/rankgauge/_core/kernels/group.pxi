@@ -153,16 +153,18 @@ cdef inline int64_t bucket_of(int64_t number, int bits) noexcept nogil:
 
 
 cdef inline void move(
-    const int64_t* source, int64_t* target, const int64_t* places, int64_t n
+    const int64_t* source, int64_t* target, const int64_t* places, int64_t n, int64_t lead
 ) noexcept nogil:
+    """With few buckets the coming places are in the cache already, so `lead` looks past them."""
     cdef int64_t i
     for i in range(n):
-        prefetch(target + places[i + 2 * AHEAD])
+        prefetch(target + lead + places[i + 2 * AHEAD])
         target[places[i]] = source[i]
 
 
 cdef tuple sort_by_counting(const int64_t[::1] numbers, int64_t n, int bits, pieces):
     cdef int64_t i, j, at, size = 0, tile, start, width = len(pieces[0])
+    cdef int64_t lead = 32 if n <= 256 else 0
     cdef const int64_t* number = &numbers[0]
     cdef const int64_t[::1] column
     cdef const int64_t* sources[8]
@@ -190,7 +192,7 @@ cdef tuple sort_by_counting(const int64_t[::1] numbers, int64_t n, int bits, pie
                     places[i] = free[at]
                     free[at] += 1
                 for j in range(width):
-                    move(sources[j] + start, &moved[j, 0], &places[0], min(size - start, TILE))
+                    move(sources[j] + start, &moved[j, 0], &places[0], min(size - start, TILE), lead)
         number += size
     return out_offsets[: n + 1], out
 

@@ -23,6 +23,7 @@ cdef inline int64_t enter_new(
     """Enter items from `i` on while their slots are free, and return where that stops."""
     cdef uint64_t slot
     while i < end:
+        prefetch(keys + i + 256)
         slot = slot_of(keys[i], bits)
         if table[slot] > start or keys[i] == EMPTY:
             break
@@ -45,6 +46,19 @@ cdef bint enter_crowded(
     if at < 0 or (scores and scores[i] > scores[at]):
         table[slot] = i + 1
     return at == ALMOST
+
+
+cdef inline int64_t probe_keys(
+    const uint32_t* table, int bits, int64_t start, const Column* have, const Column* want, int64_t i
+) noexcept nogil:
+    """`probe` in a list that is not empty, with masks, since hit or miss cannot be predicted."""
+    cdef uint64_t slot = slot_of(want.keys[i], bits)
+    cdef int64_t at = <int64_t>table[slot] - 1
+    cdef int64_t taken = -<int64_t>(at >= start)
+    cdef int64_t hit = taken & -<int64_t>(have.keys[(at & taken) | (start & ~taken)] == want.keys[i])
+    if taken != hit:
+        return probe(table, bits, start, have, want, i, &slot)
+    return (at & hit) | (<int64_t>ABSENT & ~hit)
 
 
 cdef void confirm(const Column* have, const Column* want, int64_t* position) noexcept nogil:
@@ -84,10 +98,10 @@ def find(
                 shared_key |= enter_crowded(table, bits, start, &have, order, i, &empty[row], &surplus[row])
                 i = enter_new(table, bits, have.keys, start, i + 1, end)
             for i in range(wanted_offsets[row], wanted_offsets[row + 1]):
-                if shared_key:
+                if shared_key or start == end:
                     position[i] = probe(table, bits, start, &have, &want, i, &slot)
                 else:
-                    position[i] = probe(table, bits, start, &have_keys, &want_keys, i, &slot)
+                    position[i] = probe_keys(table, bits, start, &have_keys, &want_keys, i)
         if have.spans != NULL or want.spans != NULL:
             confirm(&have, &want, &position[0])
     return out

@@ -138,7 +138,7 @@ cdef bint put_row(Buffers out, row, bint ordered, bint slots, split) except -1:
 
 
 def walk(rows, int64_t budget, bint ordered, bint slots, split=plain_row):
-    cdef Buffers out = Buffers(min(budget, 1 << 19) + 2048)
+    cdef Buffers out = Buffers(min(budget, 1 << 20) + 2048)
     cdef int64_t n = 0
     cdef int64_t[::1] offsets = np.zeros(1024, np.int64)
     cdef uint8_t[::1] valued = np.empty(1024, np.uint8)

@@ -151,7 +151,7 @@ def regrouped(table: ChunkedTable, context: ReadContext) -> Jobs:
             f"{table.name} is not grouped by user, and cannot be read twice. Sort it by user, "
             "or pass a table or a file."
         )
-    wanted = 64 if table.n_rows is None else table.n_rows // (BATCH_ITEMS // 2)
+    wanted = 64 if table.n_rows is None else table.n_rows // (2 * BATCH_ITEMS)
     bits = min(max(wanted.bit_length() - 1, 1), _MAX_PART_BITS)
     read = _Reader(table, context)
 
