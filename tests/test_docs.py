@@ -3,13 +3,15 @@
 import os
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from support import ROOT, require
+from command import rankgauge
+from support import ROOT, real, require
 
 import rankgauge as rg
 from rankgauge._api.options import Options
@@ -114,3 +116,13 @@ def test_the_implicit_example_learns_something():
         [sys.executable, ROOT / "examples" / "implicit_als.py"], text=True
     )
     assert float(re.search(r"ndcg@10 +(\S+)", printed)[1]) > 0.1  # chance is about 0.002
+
+
+def test_the_readme_shows_real_output(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for file in "ratings.dat", "recs_als.csv":
+        shutil.copy(real("movietweetings", file), file)
+    steps = re.findall(r"^\$ rankgauge (.*)\n((?:[^$`\n].*\n)+)", PAGES[0].read_text(), re.M)
+    assert len(steps) == 3
+    for command, shown in steps:
+        assert set(shown.splitlines()) <= set(rankgauge(*command.split()).out.splitlines())
