@@ -217,12 +217,12 @@ def _check_not_a_run(whole: Whole, context: ReadContext) -> None:
     lists = whole.lists.cut(0, min(len(whole.lists), 100))
     if lists.values is None or whole.n_columns is not None or len(lists.values) < 50:
         return
+    if lists.values.max() <= 100 and (lists.values != np.trunc(lists.values)).mean() <= 0.5:
+        return
     steps = np.diff(lists.values)[np.diff(lists.rows) == 0]
     if len(steps) < 4 * len(lists) or not is_sorted(np.append(0, np.cumsum(steps))):
         return
-    if (steps != 0).mean() <= 0.5 or not (
-        lists.values.max() > 100 or (lists.values % 1 != 0).mean() > 0.5
-    ):
+    if (steps != 0).mean() <= 0.5:
         return
     way, like = ("fall", "a model's scores") if steps.min() < 0 else ("rise", "distances")
     context.account.doubt(
