@@ -129,7 +129,7 @@ def test_the_second_column_means_nothing(trec_eval):
         ("", {"run": RUN + "q Q0 a 5 0 mine\n"}, 'run has the document "a" more than once'),
         ("", {"qrels": QRELS + "q 0 b 1\n"}, 'qrels has the document "b" more than once'),
         ("", {"run": RUN + "q Q0 d 5 NaN mine\n"}, "run, line 5"),
-        ("", {"run": QRELS, "qrels": RUN}, "swapped"),
+        ("", {"run": QRELS, "qrels": RUN}, "looks like a run"),
         ("", {"run": "user,item,score\nq,a,1\n"}, "run is not a TREC run"),
         ("", {"run": ""}, "run is empty"),
     ],

@@ -70,9 +70,9 @@ def test_implicit_trains_on_the_matrix_and_is_scored_as_it_recommends(kind):
 
 
 def test_a_model_of_another_shape_is_refused():
-    with pytest.raises(rg.InputError, match=r"no item_ids.*split.matrix"):
+    with pytest.raises(rg.InputError, match=r"no item_ids.*split's matrix"):
         rg.evaluate(rg.Scores(SCORES[:, 1:]), truth=SPLIT)
-    with pytest.raises(rg.InputError, match=r"no user_ids.*split.matrix"):
+    with pytest.raises(rg.InputError, match=r"no user_ids.*split's matrix"):
         rg.evaluate(rg.Scores(SCORES[1:]), truth=SPLIT)
 
 

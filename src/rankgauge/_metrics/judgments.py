@@ -20,7 +20,7 @@ _OF_JUDGMENTS = {
 }
 
 
-@builtin("infap")
+@builtin("infap", rewards_hits=False)  # unjudged items in the pool move it too
 def inferred_average_precision(batch: Batch, k: int | None) -> Share:
     """Inferred average precision: an estimate of map where only a sample of the pool was judged.
 
