@@ -9,17 +9,8 @@ from typing import Any, NoReturn
 
 import click
 
-from rankgauge._cli.compare import compare
-from rankgauge._cli.completion import add_completions
-from rankgauge._cli.evaluate import evaluate
-from rankgauge._cli.explain import explain
-from rankgauge._cli.metrics import metrics
+from rankgauge._cli.commands import Commands
 from rankgauge._cli.process import flush_or_drop
-from rankgauge._cli.runs import fuse, pool
-from rankgauge._cli.split import split
-from rankgauge._cli.top_k import top_k
-from rankgauge._cli.trec_eval.command import trec_eval
-from rankgauge._cli.why import inspect, why
 from rankgauge._core.errors import DataWarning, Error, printable
 from rankgauge._core.kernels import backend, instructions
 from rankgauge._version import __version__
@@ -31,19 +22,7 @@ _NO_MEMORY = (
 
 
 @click.group(
-    commands=[
-        split,
-        evaluate,
-        compare,
-        why,
-        inspect,
-        explain,
-        top_k,
-        fuse,
-        pool,
-        trec_eval,
-        metrics,
-    ],
+    commands=Commands(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(
@@ -60,9 +39,6 @@ def command() -> None:
     Example:
       rankgauge evaluate recs.csv --truth test.csv -m ndcg@10
     """
-
-
-add_completions(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

@@ -20,17 +20,17 @@ class _Completed(click.types.StringParamType):
         return self._offer(incomplete)
 
 
-def add_completions(group: click.Group) -> None:
+def with_completions(command: click.Command) -> click.Command:
     """Offer paths wherever the help says FILE or DIR and for arguments, and metrics for -m."""
-    for name, command in group.commands.items():
-        for parameter in command.params:
-            if parameter.type is not click.STRING:
-                continue
-            is_argument, hint = isinstance(parameter, click.Argument), parameter.metavar or ""
-            if parameter.name == "metrics" or (is_argument and name == "metrics"):
-                parameter.type = _Completed(_metric_names)
-            elif is_argument or "FILE" in hint or "DIR" in hint:
-                parameter.type = _Completed(lambda typed: [CompletionItem(typed, type="file")])
+    for parameter in command.params:
+        if parameter.type is not click.STRING:
+            continue
+        is_argument, hint = isinstance(parameter, click.Argument), parameter.metavar or ""
+        if parameter.name == "metrics" or (is_argument and command.name == "metrics"):
+            parameter.type = _Completed(_metric_names)
+        elif is_argument or "FILE" in hint or "DIR" in hint:
+            parameter.type = _Completed(lambda typed: [CompletionItem(typed, type="file")])
+    return command
 
 
 def _metric_names(typed: str) -> list[CompletionItem]:
