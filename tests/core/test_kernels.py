@@ -2,6 +2,7 @@
 
 import ast
 import gc
+import math
 import os
 import re
 from collections import Counter
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 from support import ROOT, require
 
 import rankgauge as rg
-from rankgauge._core.ids import Ids
+from rankgauge._core.ids import Ids, NarrowIds
 from rankgauge._core.kernels import fallback
 from rankgauge._core.kernels.layout import TieOrder
 from rankgauge._core.kernels.objects import Unreadable
@@ -122,6 +123,63 @@ def test_grouping(native, data):
         yield from kernels.compact([items[np.arange(len(items))[::-1]], others])
 
     same(native, work)
+
+
+@many
+@given(st.lists(st.lists(st.integers(-3, 40), max_size=70), max_size=5), st.randoms())
+def test_int32_is_found_as_its_keys_are(native, rows, rng):
+    offsets, items = read(fallback, rows)
+    bounds, wanted = read(fallback, [[rng.choice([-2, 0, 7, 2**32 + 7]), 9] for _ in rows])
+    narrow = NarrowIds(items.keys.astype(np.int32))
+    ours = native.find(offsets, narrow, None, bounds, wanted)
+    assert "keys" not in vars(narrow)
+    for one, other in zip(ours, fallback.find(offsets, items, None, bounds, wanted), strict=True):
+        assert one.tolist() == other.tolist()
+    assert narrow.keys.tolist() == narrow[:].keys.tolist() == items.keys.tolist()
+
+
+@many
+@given(st.lists(st.integers(0, 200), max_size=5), st.booleans(), st.randoms())
+def test_places_without_scores_are_positions(native, lengths, twice, rng):
+    offsets, items = read(fallback, [list(range(n)) for n in lengths])
+    found = [
+        rng.sample([-1, -2, *range(n)], rng.randint(0, min(n, 9))) * (1 + twice) for n in lengths
+    ]
+    rows = zip(offsets, found, strict=False)
+    position = np.array([at + start * (at >= 0) for start, row in rows for at in row], np.int64)
+    by_hand = [(row, at + 1) for row, own in enumerate(found) for at in sorted(own) if at >= 0]
+    for kernels in (native, fallback):
+        user, entry, rank, above, tied = kernels.place(
+            offsets, items, None, TieOrder.INPUT, read(fallback, found)[0], position
+        )
+        assert list(zip(user, rank, strict=True)) == by_hand
+        assert (position[entry] - offsets[user] == above).all() and len(set(entry)) == len(entry)
+        assert (above == rank - 1).all() and (tied == 1).all()
+
+
+@many
+@given(st.lists(st.integers(0, 40), max_size=6), st.data())
+def test_gather(native, lengths, data):
+    offsets, n = np.cumsum([0, *lengths], dtype=np.int64), len(lengths)
+    rows = data.draw(st.lists(st.integers(-2, n - 1), max_size=8) | st.just([-1, *range(n)]))
+    by_hand = [list(range(*offsets[row : row + 2])) if row >= 0 else [] for row in rows]
+    for kernels in (native, fallback):
+        taken, at = kernels.gather(offsets, np.array(rows, np.int64))
+        assert [x.tolist() for x in np.split(np.arange(offsets[-1])[at], taken)[1:-1]] == by_hand
+        with pytest.raises(IndexError):
+            kernels.gather(offsets, np.array([n], np.int64))
+
+
+@pytest.mark.parametrize("n", [0, 1, 7, 8, 5000])
+@pytest.mark.parametrize("scale", [0, 1e-250, 1, 1e12])
+def test_a_steady_sum_is_the_same_in_any_order(native, n, scale):
+    rng = np.random.default_rng(n)
+    values = rng.standard_normal(n) * 10.0 ** rng.integers(-6, 1, n) * scale
+    total = fallback.steady_sum(values)
+    assert native.steady_sum(values) == total == pytest.approx(math.fsum(values), 1e-14, 0)
+    if scale >= 1:
+        assert native.steady_sum(rng.permutation(values)) == total
+    assert math.isnan(native.steady_sum(np.append(values, np.nan)))
 
 
 @pytest.mark.parametrize("sizes", [[0], [1], [2048], [3, 0, 5000, 2049]])

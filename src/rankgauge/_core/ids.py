@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from rankgauge._core.errors import quoted
 from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import ABSENT, EMPTY, MAX_ID_BYTES, SPAN_BITS
 from rankgauge._core.kernels.objects import BadId, Unreadable, exact_below, written
+from rankgauge._core.threads import lazy
 from rankgauge._core.types import Bytes, Ints
 
 Id = int | str
@@ -30,6 +31,7 @@ class Ids:
     spans: Ints | None
     data: Bytes
     textual: bool = False  # given as text, and so handed back as text
+    narrow: ClassVar[NDArray[np.int32] | None] = None  # see `NarrowIds`
 
     @classmethod
     def of_keys(cls, keys: Ints) -> "Ids":
@@ -154,6 +156,25 @@ class Ids:
             return None
         at = int(np.argmax(numbers != np.arange(len(self), dtype=np.int64)))
         return self[at : at + 1].values()[0]
+
+
+class NarrowIds(Ids):
+    """Contiguous int32, which `find` reads as it is. Mostly nothing else asks for all their keys."""
+
+    narrow: ClassVar[NDArray[np.int32]]
+
+    def __init__(self, narrow: NDArray[np.int32]) -> None:
+        vars(self).update(narrow=narrow, spans=None, data=_NO_BYTES)
+
+    @lazy
+    def keys(self) -> Ints:
+        return self.narrow.astype(np.int64)
+
+    def __len__(self) -> int:
+        return len(self.narrow)
+
+    def __getitem__(self, at: slice | NDArray[Any]) -> Ids:
+        return Ids.of_keys(self.narrow[at].astype(np.int64))
 
 
 class Lookup:

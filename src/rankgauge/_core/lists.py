@@ -67,28 +67,18 @@ class Lists:
         """The row of each item."""
         return np.repeat(np.arange(len(self), dtype=np.int64), self.lengths)
 
-    def cut(self, start: int, stop: int, users: Ids | None = None) -> "Lists":
-        """Return consecutive rows, without copying their items."""
+    def cut(self, start: int, stop: int) -> "Lists":
+        """Return consecutive rows, as far as there are any, without copying their items."""
+        if start == 0 and stop >= len(self):
+            return self
         offsets = self.offsets[start : stop + 1]
-        users = self.users[start:stop] if users is None else users
-        return self._at(users, offsets - offsets[0], slice(offsets[0], offsets[-1]))
+        at = slice(offsets[0], offsets[-1])
+        return self._at(self.users[start:stop], offsets - offsets[0], at)
 
     def take(self, rows: Ints, users: Ids | None = None) -> "Lists":
         """Return these rows, with an empty one for each negative number, as `users`' lists."""
         users = self.users[rows] if users is None else users
-        if len(rows) and rows[0] >= 0 and (rows[1:] - rows[:-1] == 1).all():
-            return self.cut(rows[0], rows[-1] + 1, users)
-        present = rows >= 0
-        known = rows[present]
-        if not len(known):
-            return self._at(users, np.zeros(len(rows) + 1, np.int64), slice(0))
-        starts, lengths = self.offsets[rows * present], self.lengths[rows * present] * present
-        offsets = offsets_of(lengths)
-        if (known[1:] - known[:-1] == 1).all():
-            return self._at(users, offsets, slice(*self.offsets[[known[0], known[-1] + 1]]))
-        at = np.repeat(starts - offsets[:-1], lengths)
-        at += np.arange(len(at), dtype=np.int64)
-        return self._at(users, offsets, at)
+        return self._at(users, *kernels.gather(self.offsets, rows))
 
     def where(self, keep: Bools) -> "Lists":
         """Return the same users with only some of their items."""
@@ -102,8 +92,8 @@ class Lists:
         if padding is None or not (pads := padding.find(self.items) >= 0).any():
             return self
         spans = None if self.items.spans is None else np.where(pads, -1, self.items.spans)
-        items = replace(self.items, keys=np.where(pads, EMPTY, self.items.keys), spans=spans)
-        return replace(self, items=items)
+        keys = np.where(pads, EMPTY, self.items.keys)
+        return replace(self, items=Ids(keys, spans, self.items.data, self.items.textual))
 
     def count(self, marked: Bools) -> Ints:
         """Count each user's marked items."""

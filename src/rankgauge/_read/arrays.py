@@ -1,8 +1,6 @@
 """Arrays of ids and sparse matrices, in memory or in NumPy's files. Nothing is unpickled."""
 
-import weakref
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankgauge._core.errors import InputError, printable, quoted
-from rankgauge._core.ids import Ids
+from rankgauge._core.ids import Ids, NarrowIds
 from rankgauge._core.kernels.objects import Unreadable
 from rankgauge._core.lists import Lists
 from rankgauge._read.context import BATCH_ITEMS, WHOLE, Jobs, ReadContext
@@ -58,46 +56,19 @@ def from_array(ids: NDArray[Any], context: ReadContext, grades: NDArray[Any] | N
     least = WHOLE * BATCH_ITEMS
     size = min(max(ids.size // (8 * context.workers.threads), least), 3 * least)
     step = max(size // (ids.shape[1] + 1), 1)
-    widened = _Widener(step * ids.shape[1]) if len(ids) > step else np.ravel
     for start in range(0, len(ids), step):
         users = context.rows.take(min(step, len(ids) - start))
-        yield partial(_rows, ids, grades, start, users, context, widened)
-
-
-class _Widener:
-    """Makes narrow ids int64 in memory that earlier batches are done with.
-
-    Fresh memory must be cleared by the system, which takes longer than the copy.
-    """
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._spare: deque[memoryview] = deque()
-
-    def __call__(self, ids: NDArray[Any]) -> NDArray[Any]:
-        if ids.dtype.kind not in "iu" or ids.dtype.itemsize == 8:
-            return ids.ravel()
-        try:
-            memory = self._spare.pop()
-        except IndexError:
-            memory = np.empty(self._size, np.int64).data
-        keys = np.frombuffer(memory, np.int64, ids.size)  # every view of it keeps it alive
-        weakref.finalize(keys, self._spare.append, memory)
-        np.copyto(keys.reshape(ids.shape), ids)
-        return keys
+        yield partial(_rows, ids, grades, start, users, context)
 
 
 def _rows(
-    ids: NDArray[Any],
-    grades: NDArray[Any] | None,
-    start: int,
-    users: Ids,
-    context: ReadContext,
-    flattened: Callable[[NDArray[Any]], NDArray[Any]],
+    ids: NDArray[Any], grades: NDArray[Any] | None, start: int, users: Ids, context: ReadContext
 ) -> Lists:
     rows, width = slice(start, start + len(users)), ids.shape[1]
+    flat = ids[rows].ravel()
+    is_narrow = flat.dtype == np.int32 and flat.flags.aligned
     try:
-        items = Ids.of_array(flattened(ids[rows]), slots=True)
+        items = NarrowIds(flat) if is_narrow else Ids.of_array(flat, slots=True)
     except Unreadable as error:
         place = f"{context.place}, row {start + error.at // width}"
         raise context.refusal(error, place, in_list=True) from None

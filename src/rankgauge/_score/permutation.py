@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from rankgauge._core.kernels import kernels
 from rankgauge._core.types import Floats, Ints
-from rankgauge._score.totals import Moments, Side, by_user, changes, steady_sum
+from rankgauge._score.totals import Moments, Side, by_user, changes
 
 # Row b holds the eight signs that the byte b stands for.
 _SIGNS = 1.0 - 2 * (np.arange(256, dtype=np.int64)[:, None] >> np.arange(8, dtype=np.int64) & 1)
@@ -29,7 +30,7 @@ def permutation_p(effects: Floats, resamples: int, seed: int) -> float:
     Where there are no more ways to flip than resamples, every way is tried, and the answer is exact.
     """
     sizes = np.sort(np.abs(effects[effects != 0]))  # so that the order of users is forgotten
-    bar = abs(steady_sum(effects)) - 1e-12 * sizes.sum()  # a sum that ties must count
+    bar = abs(kernels.steady_sum(effects)) - 1e-12 * sizes.sum()  # a sum that ties must count
     if bar <= 0:
         return 1.0
     if len(sizes) < min(resamples.bit_length(), 21):

@@ -7,10 +7,12 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import product
 from typing import TypeVar
 
 import numpy as np
 
+from rankgauge._core.kernels import kernels
 from rankgauge._core.rules import Rules
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Floats, Ints
@@ -57,7 +59,7 @@ class Moments:
         seeds = tuple(_seed_means(*side) for side in systems if side[0].ndim == 2)
         sides = [over_seeds(*side) for side in systems]
         terms = [term for x, w in sides for term in ([x] if w is None else [x * w, w])]
-        pooled, sums = len(terms) > len(sides), np.array([*map(steady_sum, terms)])
+        pooled, sums = len(terms) > len(sides), np.array([*map(kernels.steady_sum, terms)])
         higher = lower = 0
         if len(sides) == 2:
             change = changes(*(by_user(side, clusters)[0] for side in sides))
@@ -92,7 +94,9 @@ class Moments:
 
     @property
     def means(self) -> list[float]:
-        return list(map(float, ratio(self.sums[:: 1 + self.pooled], self.weights)))
+        sums = self.sums.tolist()
+        pairs = zip(sums[::2], sums[1::2], strict=True) if self.pooled else product(sums, [self.n])
+        return [total / weight if weight else 0.0 for total, weight in pairs]
 
     @cached_property
     def variance(self) -> float:
@@ -198,7 +202,7 @@ def over_seeds(values: Floats, weights: Floats | None) -> Side:
         return values, weights
     if weights is None:
         return values.mean(axis=0), None
-    sums = np.array([*map(steady_sum, weights)])
+    sums = np.array([*map(kernels.steady_sum, weights)])
     if not sums.any():
         return values.mean(axis=0), weights[0]
     # A seed with no weight at all has the mean 0, which an even share of zeros gives too.
@@ -225,26 +229,6 @@ def changes(old: Floats, new: Floats) -> Floats:
     return change
 
 
-def steady_sum(values: Floats) -> float:
-    """Add up so that the order of the users cannot change even the last bit.
-
-    The values are rounded to a grid so coarse that their sum is exact, and then so is what was lost.
-    """
-    largest = max(values.max(initial=0), -values.min(initial=0))
-    if not 1e-200 < largest < 1e200:
-        return float(values.sum())
-    spare = len(values).bit_length() + 1
-    grid = 2.0 ** (int(np.frexp(largest)[1]) + spare)
-    part = values + grid
-    part -= grid
-    total = part.sum()
-    grid *= 2.0 ** (spare - 52)
-    np.subtract(values, part, out=part)
-    part += grid
-    part -= grid
-    return float(total + part.sum())
-
-
 def _seed_means(values: Floats, weights: Floats | None) -> list[float]:
     rows = [None] * len(values) if weights is None else list(weights)
     return [Moments.of(side).means[0] for side in zip(values, rows, strict=True)]
@@ -258,7 +242,7 @@ def _products(terms: Sequence[Floats], sums: Floats, pooled: bool, clusters: Int
     axes = _axes(np.stack(terms) - sums[:, None] / max(len(terms[0]), 1), pooled)
     if clusters is not None:
         axes = np.stack([_added(axis, clusters) for axis in axes])
-    return np.array([[steady_sum(one * other) for other in axes] for one in axes])
+    return np.array([[kernels.steady_sum(one * other) for other in axes] for one in axes])
 
 
 def _axes(terms: Floats, pooled: bool) -> Floats:

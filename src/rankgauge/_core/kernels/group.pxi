@@ -205,23 +205,32 @@ def deal(keys, int bits, columns):
     return sort_by_counting(keys, 1 << bits, bits, [columns])
 
 
-def totals(const int64_t[:] numbers, const double[:] values, int64_t n):
-    cdef int64_t i
-    out = np.zeros(n)
-    cdef double[::1] sums = out
-    cdef bint counting = values is None
+def gather(const int64_t[::1] offsets, const int64_t[:] rows):
+    cdef int64_t i, j, row, first = -1, end = -1, n = rows.shape[0]
+    cdef bint adjacent = True
+    out = np.empty(n + 1, np.int64)
+    cdef int64_t[::1] starts = out
     with nogil:
-        for i in range(numbers.shape[0]):
-            sums[numbers[i]] += 1 if counting else values[i]
-    return out
-
-
-def earlier(const int64_t[:] numbers):
-    cdef int64_t i, count = 0
-    out = np.zeros(numbers.shape[0], np.int64)
-    cdef int64_t[::1] counts = out
+        starts[0] = 0
+        for i in range(n):
+            row, starts[i + 1] = rows[i], starts[i]
+            if row >= offsets.shape[0] - 1:
+                raise IndexError("there is no such row")
+            if row >= 0:
+                if first < 0:
+                    first = end = offsets[row]
+                adjacent &= offsets[row] == end
+                end = offsets[row + 1]
+                starts[i + 1] += end - offsets[row]
+    if adjacent:
+        return out, slice(max(first, 0), max(end, 0))
+    out_at = np.empty(starts[n] + 16, np.int64)
+    cdef int64_t[::1] at = out_at
     with nogil:
-        for i in range(1, numbers.shape[0]):
-            count = (count + 1) * (numbers[i] == numbers[i - 1])
-            counts[i] = count
-    return out
+        for i in range(n):
+            first = offsets[max(rows[i], 0)]
+            for j in range(16):  # some too many, to spare a branch that would be mispredicted
+                at[starts[i] + j] = first + j
+            for j in range(16, starts[i + 1] - starts[i]):
+                at[starts[i] + j] = first + j
+    return out, out_at[: starts[n]]

@@ -36,6 +36,29 @@ static inline int lowest_bit(uint64_t value) { return bit_length(value & (0 - va
 static inline int count_bits(uint64_t value) { return value ? 1 + count_bits(value & (value - 1)) : 0; }
 #endif
 
+/* The keys that follow are fetched meanwhile, since they are asked for next. */
+VECTORISED static void widen(const int32_t *narrow, int64_t n, int64_t *wide) {
+    for (int64_t i = 0; i < n; i += 16) prefetch(narrow + i + 512);
+    for (int64_t i = 0; i < n; i++) wide[i] = narrow[i];
+}
+
+/* Give each of some numbers below `limit` its place in ascending order, and say whether they are
+   distinct. `work` has two zeros for every 64 numbers: a bit for each, and a count of those before. */
+VECTORISED static int order_distinct(const int64_t *x, int64_t n, int64_t limit, uint64_t *work,
+                                     int64_t *places) {
+    int64_t before = 0;
+    for (int64_t i = 0; i < n; i++) work[x[i] >> 6 << 1] |= 1ULL << (x[i] & 63);
+    for (int64_t i = 0; 32 * i < limit; i += 2) {
+        work[i + 1] = before;
+        before += count_bits(work[i]);
+    }
+    for (int64_t i = 0; i < n; i++) {
+        const uint64_t *own = work + (x[i] >> 6 << 1);
+        places[i] = own[1] + count_bits(own[0] & ((1ULL << (x[i] & 63)) - 1));
+    }
+    return before == n;
+}
+
 /* Counters are as wide as the scores, so that both fill a vector alike. */
 #define SCORE_LOOPS(real, counter)                                                             \
     VECTORISED static void count_##real(const real *x, int64_t n, real own, int64_t *above,    \

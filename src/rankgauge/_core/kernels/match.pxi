@@ -1,5 +1,7 @@
 cdef extern from "loops.h" nogil:
     void count_double(const double* x, int64_t n, double own, int64_t* above, int64_t* tied)
+    void widen(const int32_t* narrow, int64_t n, int64_t* wide)
+    bint order_distinct(const int64_t* x, int64_t n, int64_t limit, uint64_t* work, int64_t* places)
 
 cdef enum:
     FEW = 48  # up to this many found items, counting better scores beats sorting the list
@@ -76,7 +78,11 @@ def find(
     const int64_t[::1] offsets, items, const double[::1] scores,
     const int64_t[::1] wanted_offsets, wanted,
 ):
-    cdef Column have = column(items), want = column(wanted)
+    cdef const int32_t[::1] narrow = items.narrow
+    cdef bint is_narrow = narrow is not None
+    cdef int64_t[::1] wide = np.empty(longest(offsets), np.int64) if is_narrow else None
+    cdef Column have = Column(NULL, NULL, NULL, narrow.shape[0]) if is_narrow else column(items)
+    cdef Column want = column(wanted)
     cdef Column have_keys = Column(have.keys, NULL, NULL, 0), want_keys = Column(want.keys, NULL, NULL, 0)
     cdef int64_t row, i, start, end, n = offsets.shape[0] - 1
     cdef bint shared_key
@@ -93,6 +99,9 @@ def find(
         for row in range(n):
             start, end = offsets[row], offsets[row + 1]
             bits, shared_key = bits_for_list(end - start), False
+            if is_narrow:  # no key of another row is read
+                widen(&narrow[start], end - start, &wide[0])
+                have.keys = have_keys.keys = &wide[0] - start
             i = enter_new(table, bits, have.keys, start, start, end)
             while i < end:
                 shared_key |= enter_crowded(table, bits, start, &have, order, i, &empty[row], &surplus[row])
@@ -205,21 +214,55 @@ cdef void place_many(
         first = last
 
 
+cdef bint place_as_listed(
+    const int64_t[::1] offsets, const int64_t[::1] wanted_offsets, const int64_t[::1] position,
+    int64_t[:, ::1] out, uint64_t* work,
+) noexcept nogil:
+    """Without scores, the order of all found positions is the answer, unless one is found twice."""
+    cdef int64_t row, i, n = 0
+    cdef int64_t* rows = &out[0, 0]
+    cdef int64_t* entries = &out[1, 0]
+    cdef int64_t* ranks = &out[2, 0]
+    cdef int64_t* places = &out[3, 0]  # these two rows are written last
+    cdef int64_t* found = &out[4, 0]
+    cdef const int64_t* at = &position[0]
+    for row in range(offsets.shape[0] - 1):
+        for i in range(wanted_offsets[row], wanted_offsets[row + 1]):
+            rows[n], found[n], ranks[n] = row, i, at[i]
+            n += at[i] >= 0
+    if not order_distinct(ranks, n, offsets[offsets.shape[0] - 1], work, places):
+        return False
+    for i in range(n):
+        entries[places[i]], ranks[places[i]] = found[i], at[found[i]] - offsets[rows[i]] + 1
+    for i in range(n):
+        out[3, i], out[4, i] = ranks[i] - 1, 1
+    return True
+
+
 def place(
     const int64_t[::1] offsets, items, const double[::1] scores, int ties,
     const int64_t[::1] wanted_offsets, const int64_t[::1] position,
 ):
-    cdef Column have = column(items)
+    cdef Column have
     cdef Order order = Order(NULL, &have, ties)
     cdef int64_t row, i, found, start, end, n = 0
     cdef Places at
+    cdef uint64_t[::1] marks
+    cdef bint placed
     if scores is not None:
-        order.scores = &scores[0]
+        have, order.scores = column(items), &scores[0]
     with nogil:
         for i in range(position.shape[0]):
             n += position[i] >= 0
     result = np.empty((5, n + 1), np.int64)  # one to spare, since entries are written unasked
-    cdef int64_t[:, ::1] out = result, work = np.empty((2, longest(offsets) + 1), np.int64)
+    cdef int64_t[:, ::1] out = result
+    if scores is None:
+        marks = np.zeros(offsets[offsets.shape[0] - 1] // 32 + 2, np.uint64)
+        with nogil:
+            placed = place_as_listed(offsets, wanted_offsets, position, out, &marks[0])
+        if placed:
+            return tuple(result[:, :n])
+    cdef int64_t[:, ::1] work = np.empty((2, longest(offsets) + 1), np.int64)
     with nogil:
         n = 0
         for row in range(offsets.shape[0] - 1):

@@ -4,7 +4,7 @@
 
 cimport cython
 from cython cimport floating
-from libc.math cimport INFINITY, NAN, fabs
+from libc.math cimport INFINITY, NAN, fabs, frexp, ldexp
 from libc.stdint cimport INT64_MAX, INT64_MIN, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
@@ -15,6 +15,7 @@ include "text.pxi"
 include "buffers.pxi"
 include "walk.pxi"
 include "group.pxi"
+include "sums.pxi"
 include "match.pxi"
 include "leading.pxi"
 include "scan.pxi"

@@ -16,8 +16,8 @@ static inline int read_small_int(PyObject *object, int64_t *out) {
         return 1;
     }
 #else
-    if (Py_SIZE(object) == 1) {
-        *out = ((PyLongObject *)object)->ob_digit[0];
+    if ((size_t)(Py_SIZE(object) + 1) < 3) { /* the sign, with one digit at most */
+        *out = Py_SIZE(object) * (int64_t)((PyLongObject *)object)->ob_digit[0];
         return 1;
     }
 #endif

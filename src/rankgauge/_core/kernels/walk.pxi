@@ -33,7 +33,7 @@ cdef int put_sequence(Buffers out, row, bint slots) except -1:
 
 
 cdef inline bint put_plain_entry(Buffers out, PyObject* key, PyObject* value) except -1:
-    cdef int64_t length
+    cdef int64_t length = 0
     cdef const uint8_t* text = read_ascii(key, &length)
     if not out.set_plain_value(out.n, value):
         return False

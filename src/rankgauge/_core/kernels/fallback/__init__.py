@@ -1,14 +1,6 @@
 """The kernels in NumPy: the fallback, and the statement of what each compiled loop must do."""
 
-from rankgauge._core.kernels.fallback.group import (
-    Index,
-    bucket,
-    deal,
-    earlier,
-    factorize,
-    runs,
-    totals,
-)
+from rankgauge._core.kernels.fallback.group import Index, bucket, deal, factorize, gather, runs
 from rankgauge._core.kernels.fallback.ids import compact, parse, smallest, whole
 from rankgauge._core.kernels.fallback.leading import count_marks, leading
 from rankgauge._core.kernels.fallback.match import contradicts, find, place
@@ -22,6 +14,7 @@ from rankgauge._core.kernels.fallback.search import (
     sift,
     squares,
 )
+from rankgauge._core.kernels.fallback.sums import earlier, steady_sum, totals
 from rankgauge._core.kernels.fallback.text import decimals, split
 from rankgauge._core.kernels.fallback.walk import walk
 
@@ -42,6 +35,7 @@ __all__ = [
     "earlier",
     "factorize",
     "find",
+    "gather",
     "leading",
     "outcome",
     "parse",
@@ -53,6 +47,7 @@ __all__ = [
     "smallest",
     "split",
     "squares",
+    "steady_sum",
     "totals",
     "walk",
     "whole",

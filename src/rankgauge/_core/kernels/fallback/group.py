@@ -74,12 +74,17 @@ def deal(keys: Ints, bits: int, columns: Columns) -> tuple[Ints, Ints]:
     return bucket(mixed.view(np.int64), 1 << bits, [columns])
 
 
-def totals(numbers: Ints, values: Floats | None, n: int) -> Floats:
-    """Add up the values of each of the numbers 0..n-1, in their order, or else count them."""
-    return np.bincount(numbers, values, n).astype(np.float64, copy=False)
+def gather(offsets: Ints, rows: Ints) -> tuple[Ints, Ints | slice]:
+    """Return the offsets of some rows once they are taken out, and where their entries stand.
 
-
-def earlier(numbers: Ints) -> Ints:
-    """Count, for each of some ascending numbers, the equal ones before it."""
-    sizes = np.bincount(numbers)
-    return np.arange(len(numbers), dtype=np.int64) - (np.cumsum(sizes) - sizes)[numbers]
+    A negative row is an empty one. Entries that lie together in this order come as a slice.
+    """
+    known = rows[rows >= 0]
+    starts, ends = offsets[known], offsets[known + 1]
+    taken = np.zeros(len(rows) + 1, np.int64)
+    taken[1:][rows >= 0] = ends - starts
+    np.cumsum(taken, out=taken)
+    if (starts[1:] == ends[:-1]).all():
+        return taken, slice(int(starts[0]), int(ends[-1])) if len(known) else slice(0, 0)
+    at = np.repeat(starts - taken[:-1][rows >= 0], ends - starts)
+    return taken, at + np.arange(len(at), dtype=np.int64)

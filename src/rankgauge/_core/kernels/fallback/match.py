@@ -15,6 +15,7 @@ def find(
 
     Return each wanted id's position in `items` (of a repeated item: the first with its best score),
     or else ALMOST or ABSENT; then, per row, the number of empty slots and of surplus repeats.
+    The compiled kernel reads `items.narrow` where there is one, and leaves `items.keys` unmade.
     """
     n = len(offsets) - 1
     row, wanted_row = _rows(offsets), _rows(wanted_offsets)
