@@ -11,6 +11,9 @@ from rankgauge._core.kernels import kernels
 from rankgauge._core.lists import Lists, joined, joined_extras
 from rankgauge._core.types import Floats, Ints
 
+# Further bits of the hash order each part's rows, so that grouping writes to few users at a time.
+_FINER = 2
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:
@@ -29,7 +32,8 @@ class Rows:
     def dealt(self, bits: int) -> list["Rows"]:
         """Split into 2^bits parts by a hash of the user."""
         columns = _columns(self.users) + self._cells
-        offsets, block = kernels.deal(self.users.keys, bits, columns)
+        offsets, block = kernels.deal(self.users.keys, bits + _FINER, columns)
+        offsets = offsets[:: 1 << _FINER]
         moved = iter(block)
         users, (items, values, ranks, _, extras) = (
             _ids_like(self.users, moved),
