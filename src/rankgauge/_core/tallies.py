@@ -33,8 +33,9 @@ class Tallies:
         if count:
             self.counts[code] = self.counts.get(code, 0) + count
         if count and example is not None:
-            known = self.examples.get(code, example)
-            self.examples[code] = min(known, example, key=lambda ids: list(map(id_order, ids)))
+            known = self.examples.setdefault(code, example)
+            if known is not example and [*map(id_order, example)] < [*map(id_order, known)]:
+                self.examples[code] = example
 
     def per_user(
         self, code: str, users: Ids, counts: NDArray[Any], items: Callable[[int], Ids] | None = None
@@ -52,7 +53,7 @@ class Tallies:
         if items is not None and len(faulty := items(row)):
             at = faulty.smallest()
             example += faulty[at : at + 1].values()
-        self.add(code, int(counts.sum()), tuple(example))
+        self.add(code, int(n if counts.dtype == bool else counts.sum()), tuple(example))
 
     def remark(self, code: str, *remarks: str) -> None:
         if remarks:

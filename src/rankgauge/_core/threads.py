@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
@@ -59,8 +59,12 @@ class Workers:
 
     def __init__(self, threads: int | None) -> None:
         self.threads = threads or usable_cores()
-        self.stopped = threading.Event()  # long jobs look at this, so that Ctrl-C acts at once
         self._pool: Any = None
+
+    @cached_property
+    def stopped(self) -> threading.Event:
+        """Long jobs look at this, so that Ctrl-C acts at once."""
+        return threading.Event()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Workers, (self.threads,)
@@ -70,7 +74,8 @@ class Workers:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.stopped.set()
+        if "stopped" in vars(self):
+            self.stopped.set()
         if self._pool is not None:
             self._pool.shutdown(cancel_futures=True)
 

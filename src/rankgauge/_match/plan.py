@@ -124,32 +124,31 @@ def make_plan(
     negatives, options = sampling_of(options)
     with Workers(options.get("threads")) as workers:
         matrix_grades = any(resolved.rules.matrix_grades for resolved in resolved_metrics)
-        contexts = (
-            ReadContext.of("truth", name, options, workers=workers, others=others),
-            ReadContext.of("train", "train", options, workers=workers),
-            ReadContext.of(
-                "candidates", "negatives" if negatives else "candidates", options, workers=workers
-            ),
-        )
-        count_leaks = leak_counter(truth, options, *contexts[:2])
-        held = hold(truth, contexts[0], matrix_grades)
+        contexts = {"truth": ReadContext.of("truth", name, options, workers=workers, others=others)}
+        if "train" in options:
+            contexts["train"] = ReadContext.of("train", "train", options, workers=workers)
+            count_leaks = leak_counter(truth, options["train"], *contexts.values())
+        if "candidates" in options:
+            said = "negatives" if negatives else "candidates"
+            contexts["candidates"] = ReadContext.of("candidates", said, options, workers=workers)
+        held = hold(truth, contexts["truth"], matrix_grades)
         options = options if held.account.groups is None else beside_labels(options)
         train = candidates = None
         if "train" in options:
-            contexts[1].others = frozenset(held.account.used)
-            train = hold(options["train"], contexts[1], True)
+            contexts["train"].others = frozenset(held.account.used)
+            train = hold(options["train"], contexts["train"], True)
             count_leaks(train.remarks)
             if train.account.encoding:
                 train.remarks.add("foreign met train", signs.met(train.foreign.ids, held.foreign))
             train = _paired(held, train, options)
         if "candidates" in options:
-            candidates = _candidates(options, held, contexts[2], negatives is not None)
+            candidates = _candidates(options, held, contexts["candidates"], negatives is not None)
     popularity = (
         None if train is None else Popularity.of(train.lists, train.n_columns, train.repeats)
     )
     plan = plan_around(held, resolved_metrics, options, popularity, train, candidates)
     times = TrainTimes(options) if train is not None and train.account.shape.unused else None
-    sought = tuple(context.sought for context in contexts)
+    sought = tuple(context.sought for context in contexts.values())
     split = SplitIds.of(options, train)
     return replace(plan, sought=sought, split=split, negatives=negatives, train_times=times)
 
@@ -249,7 +248,7 @@ def check_relevance(plan: Plan) -> None:
     if not len(truth.users):
         raise InputError(f"There are no users: {truth.name} is empty.")
     lists = plan.graded(truth.lists, rules)
-    for part in lists.cut(0, min(len(lists), 100)), lists:
+    for part in lists.cut(0, 100), lists:
         relevant = relevant_entries(part, rules.min_grade)
         if len(part.items) and (relevant is None or relevant.any()):
             return

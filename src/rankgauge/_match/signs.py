@@ -131,13 +131,13 @@ def _own_scores(tallies: Tallies, scores: Floats, truth: Lists, position: Ints) 
 
 
 def _counting_up(tallies: Tallies, lists: Lists) -> None:
-    for part in lists.cut(0, min(len(lists), 1)), lists:
-        assert part.values is not None
-        start = part.values - (
-            np.arange(len(part.values), dtype=np.int64) - part.offsets[part.rows]
-        )
-        if len(start) and (start[0] not in (0, 1) or (start != start[0]).any()):
-            return tallies.add("other scores", 1)
+    assert lists.values is not None
+    head = lists.values[: min(lists.offsets[min(len(lists), 1)], 2)].tolist()
+    if head != [0, 1][: len(head)] and head != [1, 2][: len(head)]:  # as with nearly all inputs
+        return tallies.add("other scores", 1)
+    start = lists.values - kernels.earlier(lists.rows)
+    if len(start) and (start[0] not in (0, 1) or (start != start[0]).any()):
+        return tallies.add("other scores", 1)
     tallies.add("counting scores", len(lists.items) - int(np.count_nonzero(lists.lengths)))
 
 

@@ -58,16 +58,14 @@ class SplitIds:
 
 
 def leak_counter(
-    truth: Any, options: Mapping[str, Any], of_truth: ReadContext, of_train: ReadContext
+    truth: Any, train: Any, of_truth: ReadContext, of_train: ReadContext
 ) -> Callable[[Tallies], None]:
     """Have the two readers keep their times. Return what counts the leaks once both have read."""
-    if "train" not in options:
-        return lambda _: None
     from rankgauge._read.logs.leaks import Watch, tally_leaks
 
     of_truth.keeper = test = Watch(truth)
-    of_train.keeper = train = Watch(options["train"], after=test)
-    return partial(tally_leaks, train, test)
+    of_train.keeper = earlier = Watch(train, after=test)
+    return partial(tally_leaks, earlier, test)
 
 
 def unpacked(truth: Any, options: Mapping[str, Any]) -> tuple[Any, Mapping[str, Any]]:

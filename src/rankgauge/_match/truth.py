@@ -214,10 +214,11 @@ def no_user_in_common(name: str, users: Ids, other_name: str, others: Ids) -> In
 
 def _check_not_a_run(whole: Whole, context: ReadContext) -> None:
     """Warn if grades are sorted over long lists, as a model's scores or distances are written."""
-    lists = whole.lists.cut(0, min(len(whole.lists), 100))
+    lists = whole.lists.cut(0, 100)
     if lists.values is None or whole.n_columns is not None or len(lists.values) < 50:
         return
-    if lists.values.max() <= 100 and (lists.values != np.trunc(lists.values)).mean() <= 0.5:
+    n_fractions = np.count_nonzero(lists.values != np.trunc(lists.values))
+    if lists.values.max() <= 100 and 2 * n_fractions <= len(lists.values):
         return
     steps = np.diff(lists.values)[np.diff(lists.rows) == 0]
     if len(steps) < 4 * len(lists) or not is_sorted(np.append(0, np.cumsum(steps))):

@@ -64,7 +64,7 @@ class Batch:
     @lazy
     def judged(self) -> View:
         """The items in the lists that have a grade, 0 included."""
-        return self._view(self.is_judged)
+        return self.hits if self.is_judged is self.relevant else self._view(self.is_judged)
 
     @lazy
     def pooled(self) -> View:
@@ -92,7 +92,7 @@ class Batch:
             "item": lambda: truth.items[entry],
             "grade": lambda: grades[entry],
         }
-        return View(len(truth), columns)
+        return View.of(len(truth), columns)
 
     def ideal_top(self, depth: int) -> View:
         """The same down to a rank, with grades alone. A long truth is not sorted further."""
@@ -101,9 +101,9 @@ class Batch:
             return self.ideal.top(depth)
         offsets, at = kernels.leading(truth.offsets, truth.values, depth, False, self.min_grade)
         grades = truth.values[at]
-        user = np.repeat(np.arange(len(truth), dtype=np.int64), np.diff(offsets))
+        user = np.arange(len(truth), dtype=np.int64).repeat(offsets[1:] - offsets[:-1])
         columns = {"user": lambda: user, "rank": lambda: earlier(user) + 1, "grade": lambda: grades}
-        return View(len(truth), columns)
+        return View.of(len(truth), columns)
 
     @lazy
     def shown(self) -> View:
@@ -123,7 +123,7 @@ class Batch:
             "first": lambda: slots.first,
             "grade": grade,
         }
-        return View(len(self.truth), columns).where(slots.item.keys != EMPTY)
+        return View.of(len(self.truth), columns).where(slots.item.keys != EMPTY)
 
     @lazy
     def n_relevant(self) -> Ints:
@@ -200,16 +200,20 @@ class Batch:
         def is_hit() -> Bools:
             return np.ones(len(found.entry), bool) if relevant is None else relevant[found.entry]
 
+        def grade() -> Floats:
+            grades = np.ones(len(found.entry)) if gains is None else gains[found.entry]
+            return grades if entries is relevant else grades * is_hit()
+
         columns: dict[str, Callable[[], Any]] = {
             "user": lambda: found.user,
             "rank": lambda: found.rank,
             "item": lambda: items[found.entry],
             "is_hit": is_hit,
-            "grade": lambda: is_hit() * (1.0 if gains is None else gains[found.entry]),
+            "grade": grade,
         }
         if self.averaged:
             columns |= {"above": lambda: found.above, "tied": lambda: found.tied}
-        view = View(len(self.truth), columns)
+        view = View.of(len(self.truth), columns)
         return view if entries is None else view.where(entries[found.entry])
 
 

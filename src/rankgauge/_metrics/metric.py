@@ -46,7 +46,8 @@ class Share(NamedTuple):
 
 def ratio(part: NDArray[Any], whole: NDArray[Any]) -> Floats:
     """Divide, with 0 where there is nothing to divide by."""
-    quotient: Floats = np.divide(part, whole, out=np.zeros(len(part)), where=whole != 0)
+    where = np.count_nonzero(whole) == whole.size or whole != 0  # a mask is several times slower
+    quotient: Floats = np.divide(part, whole, out=np.zeros(len(part)), where=where)
     return quotient
 
 

@@ -9,7 +9,19 @@ from numpy.typing import ArrayLike, NDArray
 from rankgauge._core.errors import ConfigError
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import kernels
-from rankgauge._core.types import Floats, Ints
+from rankgauge._core.types import Bools, Floats, Ints
+
+
+class _Columns(dict[str, Any]):
+    """Arrays by name, each made when it is first read."""
+
+    def __init__(self, make: Callable[[str], Any]) -> None:
+        self._make = make
+
+    def __missing__(self, name: str) -> Any:
+        column = self._make(name)
+        column = self[name] = read_only(column) if isinstance(column, np.ndarray) else column
+        return column
 
 
 class View:
@@ -19,26 +31,31 @@ class View:
     made when it is first read, so a formula pays only for what it uses.
     """
 
-    def __init__(self, n_users: int, columns: Mapping[str, Callable[[], Any]]) -> None:
-        self.n_users = n_users
-        self._makers = columns
-        self._columns: dict[str, Any] = {}
+    def __init__(self, n_users: int, columns: dict[str, Any], averaged: bool) -> None:
+        self.n_users, self._columns = n_users, columns
+        self.averaged = (
+            averaged  # over the orders of ties; the columns "above" and "tied" give them
+        )
         self._tops: dict[int, View] = {}
+
+    @classmethod
+    def of(cls, n_users: int, makers: Mapping[str, Callable[[], Any]]) -> "View":
+        return cls(n_users, _Columns(lambda name: makers[name]()), "tied" in makers)
 
     @property
     def rank(self) -> Ints:
         """Each item's rank in its user's list, from 1."""
-        return self.column("rank")  # type: ignore[no-any-return]
+        return self._columns["rank"]  # type: ignore[no-any-return]
 
     @property
     def grade(self) -> Floats:
         """Each item's grade, which is 0 unless the item is relevant."""
-        return self.column("grade")  # type: ignore[no-any-return]
+        return self._columns["grade"]  # type: ignore[no-any-return]
 
     @property
     def user(self) -> Ints:
         """Each item's user, as a position in the batch."""
-        return self.column("user")  # type: ignore[no-any-return]
+        return self._columns["user"]  # type: ignore[no-any-return]
 
     @property
     def items(self) -> NDArray[Any]:
@@ -47,19 +64,14 @@ class View:
 
     @property
     def item(self) -> Ids:
-        return self.column("item")  # type: ignore[no-any-return]
-
-    @property
-    def averaged(self) -> bool:
-        """Whether ties are to be averaged. If so, there are columns "above" and "tied"."""
-        return "tied" in self._makers
+        return self._columns["item"]  # type: ignore[no-any-return]
 
     def top(self, k: int | None) -> "View":
         """Keep the items at rank `k` or better, or all of them for None."""
         if k is None:
             return self
         if k not in self._tops:
-            self._tops[k] = self.where(self.rank <= k)
+            self._tops[k] = self._where(self.rank <= k)
         return self._tops[k]
 
     def where(self, mask: ArrayLike) -> "View":
@@ -67,14 +79,7 @@ class View:
         keep = np.asarray(mask)
         if keep.dtype != bool or keep.shape != self.user.shape:
             raise ConfigError("where() takes one boolean per item, such as view.grade >= 2.")
-        # The copy reads these columns, but does not refer to this view, which may hold it in turn.
-        makers, columns = self._makers, self._columns
-        at = slice(None) if keep.all() else np.flatnonzero(keep)
-
-        def taken(name: str) -> Callable[[], Any]:
-            return lambda: _column(makers, columns, name)[at]
-
-        return View(self.n_users, {name: taken(name) for name in makers})
+        return self._where(keep)
 
     def sum(self, values: ArrayLike | None = None) -> Floats:
         """Add up a value per item for each user, or count each user's items."""
@@ -88,22 +93,21 @@ class View:
         return kernels.totals(self.user, weights, self.n_users)
 
     def column(self, name: str) -> Any:
-        return _column(self._makers, self._columns, name)
+        return self._columns[name]
 
-
-def _column(makers: Mapping[str, Callable[[], Any]], made: dict[str, Any], name: str) -> Any:
-    if name not in made:
-        column = makers[name]()
-        if isinstance(column, np.ndarray):
-            column = read_only(column)
-        made[name] = column
-    return made[name]
+    def _where(self, keep: Bools) -> "View":
+        # The copy reads these columns, but does not refer to this view, which may hold it in turn.
+        columns = self._columns
+        if np.count_nonzero(keep) == len(keep):
+            return View(self.n_users, columns, self.averaged)
+        (at,) = keep.nonzero()
+        return View(self.n_users, _Columns(lambda name: columns[name][at]), self.averaged)
 
 
 def read_only(array: Any) -> Any:
     """Guard an array that several metrics share against a custom one's `+=`."""
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

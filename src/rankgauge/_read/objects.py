@@ -22,16 +22,12 @@ def from_rows(rows: Iterable[Any], context: ReadContext) -> Iterator[Lists]:
     """Read one list per user, by position. A generator is drawn on a batch at a time."""
     if isinstance(rows, Sized):
         context.rows.expect(len(rows))
-    budget = _budget(rows)
 
     def where(first: int, row: int) -> str:
         return f"{context.place}, row {first + row}"
 
-    remaining, first = iter(rows), 0
-    while len((walked := walk(remaining, context, partial(where, first), budget)).valued):
-        users = context.rows.take(len(walked.valued))
-        yield lists_of(walked, users, context, partial(where, first))
-        first += len(users)
+    for walked, place in _batches(iter(rows), context, where, _budget(rows)):
+        yield lists_of(walked, context.rows.take(len(walked.valued)), context, place)
 
 
 def from_mapping(lists: Mapping[Any, Any], context: ReadContext) -> Iterator[Lists]:
@@ -40,14 +36,25 @@ def from_mapping(lists: Mapping[Any, Any], context: ReadContext) -> Iterator[Lis
     def where(first: int, row: int) -> str:
         return f"{context.place}, user {quoted(next(islice(lists, first + row, None)))}"
 
-    keys, rows, first = iter(lists), iter(lists.values()), 0
-    while len((walked := walk(rows, context, partial(where, first), _budget(lists))).valued):
+    keys = iter(lists)
+    for walked, place in _batches(iter(lists.values()), context, where, _budget(lists)):
         try:
             users = Ids.of_objects(list(islice(keys, len(walked.valued))))
         except Unreadable as error:
-            raise context.refusal(error, where(first, error.at)) from None
-        yield lists_of(walked, users, context, partial(where, first))
-        first += len(users)
+            raise context.refusal(error, place(error.at)) from None
+        yield lists_of(walked, users, context, place)
+
+
+def _batches(
+    rows: Iterator[Any], context: ReadContext, where: Callable[[int, int], str], budget: int
+) -> Iterator[tuple[Walked, Callable[[int], str]]]:
+    """Yield each batch with what names its rows. `where` also takes the batch's first row."""
+    first, size = 0, budget
+    while size >= budget:
+        walked = walk(rows, context, place := partial(where, first), budget)
+        first, size = first + len(walked.valued), len(walked.keys) + len(walked.valued)
+        if size:
+            yield walked, place
 
 
 def walk(
@@ -78,11 +85,12 @@ def lists_of(
     walked: Walked, users: Ids, context: ReadContext, where: Callable[[int], str]
 ) -> Lists:
     items = Ids(walked.keys, walked.spans, walked.data, walked.textual)
-    lists = Lists(users, walked.offsets, items)
-    if not walked.valued.any() or context.role not in ("rankings", "truth"):
-        return lists
+    n_valued = np.count_nonzero(walked.valued) if context.role in ("rankings", "truth") else 0
+    if not n_valued:
+        return Lists(users, walked.offsets, items)
     values, context.account.valued = walked.values, True
-    if not walked.valued.all():  # plain lists beside dicts: they keep their order, or have grade 1
+    lists = Lists(users, walked.offsets, items, values)
+    if n_valued < len(users):  # plain lists beside dicts: they keep their order, or have grade 1
         plain = np.flatnonzero(~walked.valued[lists.rows])
         values[plain] = -plain if context.ordered else 1
 
@@ -90,4 +98,4 @@ def lists_of(
         return where(lists.rows[at]), users[lists.rows[at : at + 1]], items[at : at + 1]
 
     check_numbers(values, "score" if context.ordered else "grade", cell, context.blanks)
-    return Lists(users, walked.offsets, items, values)
+    return lists

@@ -52,8 +52,6 @@ class Scored(NamedTuple):
         if (twice := users.ids.first_repeat()) is not None:
             raise GivenTwice(twice)
         per_user, known = score(matched, plan), users.rows >= 0
-        # Without a copy, the ids would keep a whole chunk alive.
-        per_user = replace(per_user, users=per_user.users.copy())
         return cls(per_user, users.rows[known], users.ids[~known].copy())
 
     @classmethod
@@ -82,7 +80,7 @@ class Accumulation:
         self.n_rows = 0  # given by position so far
         self.from_model = False
         # The rankings' users against the truth's and train's, `only` notwithstanding.
-        self.met = Overlap.of(Ids.of_range(0, 0), plan.truth.users)
+        self.met = Overlap.of_nobody(plan.truth.users)
         self._met_train = False
         self._joined: list[PerUser] = []
         self._loose: list[PerUser] = []
@@ -192,8 +190,10 @@ class Accumulation:
         rows = per_user.facts["row"]
         if (rows[1:] < rows[:-1]).any() or rows.min(initial=0) < 0:
             # Users without a row go last, as they came.
-            last = len(truth.users) + np.arange(len(rows), dtype=np.int64)
-            per_user = per_user.take(np.argsort(np.where(rows < 0, last, rows)))
+            at = np.full(len(truth.users) + 1, -1, np.int64)
+            at[np.maximum(rows, -1)] = np.arange(len(rows), dtype=np.int64)
+            at = at[:-1]
+            per_user = per_user.take(np.concatenate([at[at >= 0], np.flatnonzero(rows < 0)]))
         held = [one.remarks for one in self.plan.held]
         tallies = Tallies.merge([per_user.tallies, self.remarks, self.plan.remarks, *held])
         if self.plan.train is not None:
@@ -203,7 +203,8 @@ class Accumulation:
         textual = truth.users.ids.textual or (
             per_user.users.spans is not None and per_user.users.textual
         )
-        users, own = replace(per_user.users, textual=textual), None
+        ids = per_user.users
+        users, own = Ids(ids.keys, ids.spans, ids.data, textual), None
         if truth.kinds:
             users, own = cases.parted(users, truth.kinds)
             tallies.remark("case", "given")

@@ -1,5 +1,6 @@
 """From a matched batch to each user's values: who is counted, and what the formulas give."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from rankgauge._core.errors import ConfigError, InputError, quoted
 from rankgauge._core.kernels.layout import ABSENT, ALMOST
-from rankgauge._core.rules import Rules
+from rankgauge._core.rules import Order, Rules
 from rankgauge._core.types import Bools, Floats
 from rankgauge._match import signs
 from rankgauge._match.lists import Matched
@@ -41,7 +42,9 @@ class _Scoring:
         self.served = matched.n_listed > 0
         self._batches: dict[tuple[Any, ...], Batch] = {}
         self._found: dict[Placing, Found] = {}
+        self._classes: dict[Rules, dict[str, Bools]] = {}
         self._counted: dict[Rules, Bools] = {}
+        self._first_ties: dict[Order, float] = {}
 
     def per_user(self) -> PerUser:
         plan, users = self.plan, self.matched.users
@@ -56,7 +59,8 @@ class _Scoring:
             if not resolved.metric.needs.per_user:
                 continue
             value, weight = self.apply(resolved, resolved.rules.ties)
-            depends_on_ties |= self.tie_range(resolved, value, weight, counted)
+            if (moves := self.tie_range(resolved, value, weight, counted)) is not None:
+                depends_on_ties |= moves
             if "one" in (resolved.rules.no_relevant, resolved.rules.no_truth):
                 value = np.where(resolved.rules.scores_one(self.classes(resolved.rules)), 1, value)
             if resolved.metric.is_partial:
@@ -65,7 +69,7 @@ class _Scoring:
                 )
             if resolved.metric.needs.scores_users_without_truth:
                 counted = counted & self.served
-            values[resolved.key] = value if counted.all() else np.where(counted, value, np.nan)
+            values[resolved.key] = np.where(counted, value, np.nan)
             if weight is not None:
                 weights[resolved.key] = weight
         self.tallies.per_user("ties", self.users, depends_on_ties)
@@ -82,7 +86,7 @@ class _Scoring:
         per_user = PerUser(
             plan.columns,
             plan.rules.recorded,
-            self.users,
+            self.users.copy(),  # or else they would keep a whole chunk alive
             values,
             weights,
             facts,
@@ -130,11 +134,14 @@ class _Scoring:
         return self._batches[key]
 
     def classes(self, rules: Rules) -> dict[str, Bools]:
-        batch = self.batch(rules, rules.min_grade)
-        return rules.classify(self.served, batch.truth.lengths > 0, batch.n_relevant > 0)
+        if (classes := self._classes.get(rules)) is None:
+            batch = self.batch(rules, rules.min_grade)
+            has = batch.truth.lengths > 0, batch.n_relevant > 0
+            classes = self._classes[rules] = rules.classify(self.served, *has)
+        return classes
 
     def counted(self, rules: Rules) -> Bools:
-        if rules not in self._counted:
+        if (counted := self._counted.get(rules)) is None:
             classes = self.classes(rules)
             for policy, users in classes.items():
                 if getattr(rules, policy) == "error" and users.any():
@@ -143,8 +150,8 @@ class _Scoring:
                         f'{_LACKS[policy]}, and {policy} is "error". With "zero" such users score '
                         '0, and with "skip" they are left out.'
                     )
-            self._counted[rules] = rules.counts(classes)
-        return self._counted[rules]
+            counted = self._counted[rules] = rules.counts(classes)
+        return counted
 
     def apply(self, resolved: ResolvedMetric, ties: str) -> tuple[Floats, Floats | None]:
         """Return each user's value, and their weight if the mean is pooled."""
@@ -180,22 +187,27 @@ class _Scoring:
 
     def tie_range(
         self, resolved: ResolvedMetric, value: Floats, weight: Floats | None, counted: Bools
-    ) -> Bools | bool:
+    ) -> Bools | None:
         """Tally how far the order of ties can move a metric, and say for whom it can."""
         if not resolved.has_tie_range:
-            return False
-        found = self.matched.found(resolved.rules.order)
-        if found.tied.max(initial=1) == 1:
-            return False
+            return None
         depth = None if isinstance(self.matched, Undrawn) else resolved.depth
-        if depth and found.above[found.tied > 1].min() >= depth:
-            return False
+        if self.above_first_tie(resolved.rules.order) >= (depth or math.inf):
+            return None
         worst, best = self.apply(resolved, "worst")[0], self.apply(resolved, "best")[0]
         moves: Bools = counted & (best - worst > NOISE * best)
         scale = moves if weight is None else moves * weight
         self.tallies.add(f"- {resolved.key}", float(((value - worst) * scale).sum()))
         self.tallies.add(f"+ {resolved.key}", float(((best - value) * scale).sum()))
         return moves
+
+    def above_first_tie(self, order: Order) -> float:
+        """Count the items above the highest tie that holds an item of the truth."""
+        if order not in self._first_ties:
+            found = self.matched.found(order)
+            above = found.above[found.tied > 1]
+            self._first_ties[order] = above.min() if len(above) else math.inf
+        return self._first_ties[order]
 
     def tally(self, base: Batch) -> None:
         tallies, users, listed = self.tallies, self.users, self.matched.n_listed

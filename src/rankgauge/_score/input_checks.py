@@ -28,12 +28,18 @@ class Overlap(NamedTuple):
     @classmethod
     def of(cls, users: Ids, truth: Lookup) -> "Overlap":
         rows = truth.find(users[:1000])
-        rows = rows if (rows >= 0).any() else truth.find(users)
-        shared, others = bool((rows >= 0).any()), truth.ids
+        if not (shared := bool((rows >= 0).any())):
+            rows = truth.find(users)
+            shared = bool((rows >= 0).any())
+        others = truth.ids
         if not shared and (rows == ALMOST).any():  # these explain it
             users = users[rows == ALMOST][:_SHOWN]
             others = others[np.isin(others.keys, users.keys)]
-        return cls(shared, users[:_SHOWN].copy(), others[:_SHOWN].copy())
+        return cls(shared, users[:_SHOWN].copy(), others[:_SHOWN])
+
+    @classmethod
+    def of_nobody(cls, truth: Lookup) -> "Overlap":
+        return cls(False, Ids.of_range(0, 0), truth.ids[:_SHOWN])
 
     @classmethod
     def merge(cls, parts: Sequence["Overlap"]) -> "Overlap":
