@@ -30,7 +30,7 @@ def small_tiles():
     with (
         patch.multiple(cpu, TILE_USERS=2, TILE_ITEMS=4),
         patch.object(cpu.Tiles, "most_rows", property(lambda _: 4, lambda *_: None), create=True),
-        patch.multiple(blocks, _CELLS=50, _MOST_CELLS=50, _MANY=4),
+        patch.multiple(blocks, _CELLS=50, _MOST_CELLS=50, MANY_TARGETS=4),
     ):
         yield
 

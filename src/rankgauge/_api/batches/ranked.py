@@ -14,7 +14,7 @@ from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import EMPTY
-from rankgauge._core.lists import Lists, joined
+from rankgauge._core.lists import joined
 from rankgauge._core.rules import Order
 from rankgauge._core.types import Floats, Ints
 from rankgauge._match.backends.devices import matrix_scorer
@@ -151,7 +151,7 @@ class Ranker:
         except NoScore as error:
             raise self._no_score(given, error.args[0], rankable.columns[error.args[1]]) from None
         if task.reads_lists:
-            k = task.shown_depth(rankable, as_lists(wanted, Ids.of_range(0, n)))
+            k = task.shown_depth(rankable, wanted.as_lists())
             top = {x: scorer.top(rows, k, hidden, rankable.ties(x))[0] for x in self._orders}
         return Ranked(
             Form(width, truth.form, train and train.form, given.users is not None),
@@ -206,10 +206,6 @@ class Ranker:
         )
 
 
-def as_lists(cells: Cells, users: Ids, values: Floats | None = None) -> Lists:
-    return Lists(users, cells.offsets, Ids.of_keys(cells.columns), values)
-
-
 def _is_plain(plan: Plan) -> bool:
     """Whether every row is ranked over the same columns, and nothing else takes part."""
     settings = plan.settings
@@ -223,10 +219,10 @@ def _is_plain(plan: Plan) -> bool:
 
 
 def _check_not_marks(truth: ItemRows, name: str) -> None:
-    if np.count_nonzero(truth.items == 0) >= 2 * (n := len(truth.offsets) - 1):
-        lists = as_lists(Cells(truth.offsets, truth.items), Ids.of_range(0, n))
-        if width := indicator_width(lists):
-            raise indicator_error(name, width)
+    if np.count_nonzero(truth.items == 0) < 2 * (len(truth.offsets) - 1):
+        return
+    if width := indicator_width(Cells(truth.offsets, truth.items).as_lists()):
+        raise indicator_error(name, width)
 
 
 def _stacked(parts: Sequence[Cells]) -> Cells:

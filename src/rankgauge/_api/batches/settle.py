@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rankgauge._api.batches.parts import Part, named
-from rankgauge._api.batches.ranked import Ranked, as_lists
+from rankgauge._api.batches.ranked import Ranked
 from rankgauge._api.batches.request import Request, task_for
 from rankgauge._core import cases
 from rankgauge._core.ids import Ids
@@ -69,7 +69,7 @@ def _truth(ranked: Ranked) -> Any:
 def _matched(ranked: Ranked, rows: slice, users: Users, rankable: RankableItems) -> Matched:
     targets, at = ranked.targets.cut(rows)
     truth = rankable.places(users.truth)
-    position = as_lists(targets, users.ids).find(truth)[0]
+    position = targets.as_lists(users.ids).find(truth)[0]
     entries = np.flatnonzero((position >= 0) & (truth.items.keys != EMPTY))
     position = position[entries] + at.start
 

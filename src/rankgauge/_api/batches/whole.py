@@ -8,7 +8,7 @@ import numpy as np
 
 from rankgauge._api.batches import slips
 from rankgauge._api.batches.parts import Part
-from rankgauge._api.batches.ranked import Ranked, as_lists
+from rankgauge._api.batches.ranked import Ranked
 from rankgauge._api.batches.request import Request
 from rankgauge._api.batches.settle import settled
 from rankgauge._api.result import Result
@@ -116,7 +116,7 @@ def _each_user_once(request: Request, blocks: list[Block], doubts: Tallies) -> l
 def _truth_items(request: Request, block: Update, ids: Ids) -> Lists:
     if isinstance(block, Part):
         return replace(block.truth.take(Lookup(block.truth.users).find(ids), ids), values=None)
-    lists = as_lists(block.truth, ids).emptied(request.plan.settings.padding)
+    lists = block.truth.as_lists(ids).emptied(request.plan.settings.padding)
     return lists.where(lists.items.keys != EMPTY)
 
 
@@ -157,7 +157,7 @@ def _sides(block: Update, ids: Ids) -> dict[str, Lists]:
         return block.sides
     if block.history is None or block.repeats is None:
         return {}
-    return {"train": as_lists(block.history, ids), "repeats": as_lists(block.repeats, ids)}
+    return {"train": block.history.as_lists(ids), "repeats": block.repeats.as_lists(ids)}
 
 
 def _held(name: str, lists: Lists, repeats: Lists | None = None) -> UserItems:

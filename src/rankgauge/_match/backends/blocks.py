@@ -1,6 +1,7 @@
 """Ranks from blocks of scores, a whole row for each user, without sorting the rows."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from rankgauge._core.types import Floats, Ints, Reals
 from rankgauge._match.backends.scorer import Cells, Scorer, Ties
 
 _CELLS, _MOST_CELLS = 1 << 22, 1 << 25
-_MANY = 64  # from this many targets on, sorting a row beats counting for each
-_NO_ITEM = np.iinfo(np.int64).max
+MANY_TARGETS = 64  # from this many on, sorting a row beats counting for each
+NO_ITEM = np.iinfo(np.int64).max  # the priority of a slot that holds none
 
 
 def rows_per_block(n_items: int) -> int:
@@ -30,11 +31,8 @@ class Blocks(Scorer, ABC):
     def block(self, rows: Ints, hidden: Cells) -> Reals:
         """Return every score of these rows, with NaN in the hidden cells alone."""
 
-    def fetched(self, rows: Ints) -> Scorer:
-        return self
-
     def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties) -> tuple[Cells, Floats]:
-        return Best.of(_rounded(self.block(rows, hidden), ties), k, ties.priority).in_order(ties)
+        return Best.of(ties.rounded(self.block(rows, hidden)), k, ties.priority).in_order(ties)
 
     def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
         return ranks_in(self.block(rows, hidden), targets, ties)
@@ -45,7 +43,7 @@ class Best:
 
     def __init__(self, n_users: int, k: int, dtype: np.dtype[np.floating]) -> None:
         self.scores = np.full((n_users, k), -np.inf, dtype)
-        self.priorities = np.full((n_users, k), _NO_ITEM, np.int64)
+        self.priorities = np.full((n_users, k), NO_ITEM, np.int64)
 
     @classmethod
     def of(cls, block: Reals, k: int, priority: Ints) -> "Best":
@@ -59,7 +57,7 @@ class Best:
         ranked = offsets, Ids.of_keys(priorities), scores, TieOrder.VALUE_ASCENDING
         order = kernels.place(*ranked, offsets, np.arange(len(scores), dtype=np.int64))[1]
         columns = ties.by_priority.take(priorities[order], mode="clip")
-        columns[priorities[order] == _NO_ITEM] = EMPTY
+        columns[priorities[order] == NO_ITEM] = EMPTY
         return Cells(offsets, columns), scores[order]
 
 
@@ -67,9 +65,10 @@ def ranks_in(block: Reals, targets: Cells, ties: Ties) -> Ints:
     """Return what `Scorer.ranks` does, from whole rows of scores."""
     from rankgauge._core.kernels.fallback import count as by_sorting
 
-    block = _rounded(block, ties)
+    block = ties.rounded(block)
     counts, lengths = np.empty((3, len(targets.columns)), np.int64), np.diff(targets.offsets)
-    for count, chosen in (kernels.count, lengths < _MANY), (by_sorting, lengths >= _MANY):
+    has_many = lengths >= MANY_TARGETS
+    for count, chosen in (kernels.count, ~has_many), (by_sorting, has_many):
         if (at := np.repeat(chosen, lengths)).any():
             offsets = offsets_of(lengths * chosen)
             counts[:, at] = count(block, offsets, targets.columns[at], ties.priority)
@@ -82,6 +81,8 @@ def precision_of(*arrays: Reals) -> np.dtype[np.floating]:
     return np.dtype(np.float32 if needed.itemsize == 4 else np.float64)
 
 
-def _rounded(block: Reals, ties: Ties) -> Reals:
-    with np.errstate(over="ignore"):
-        return block.astype(np.float32, copy=False) if ties.float32 else block
+def needs_double(array: Any) -> bool:
+    """Whether float32 would round the numbers of an array or a tensor."""
+    dtype = array.dtype
+    is_float = dtype.kind == "f" if isinstance(dtype, np.dtype) else dtype.is_floating_point
+    return bool(dtype.itemsize > (4 if is_float else 2))

@@ -43,10 +43,10 @@ class Collapsed(Scorer):
         columns, scores = np.full(len(rows) * k, EMPTY, np.int64), np.full(len(rows) * k, -np.inf)
         slots, at = (user * k + rank - 1)[rank <= k], at[rank <= k]
         columns[slots], scores[slots] = lists.items.keys[at], lists.values[at]
-        return Cells(np.arange(len(rows) + 1, dtype=np.int64) * k, columns), scores
+        return Cells.of_matrix(columns.reshape(len(rows), k)), scores
 
     def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
-        wanted = Lists(Ids.of_range(0, len(rows)), targets.offsets, Ids.of_keys(targets.columns))
+        wanted = targets.as_lists()
 
         def has_targets(sure: Lists, who: Ints) -> Bools:
             own = wanted.take(who)

@@ -7,11 +7,16 @@ import numpy as np
 
 from rankgauge._core.kernels import kernels
 from rankgauge._core.types import Floats, Ints, Reals
-from rankgauge._match.backends.blocks import Best, precision_of, ranks_in, rows_per_block
+from rankgauge._match.backends.blocks import (
+    MANY_TARGETS,
+    Best,
+    precision_of,
+    ranks_in,
+    rows_per_block,
+)
 from rankgauge._match.backends.scorer import Cells, NoScore, Scorer, Ties
 
 _SLAB = 1 << 17  # cells that are converted at once, and are then still in the cache
-_MANY = 64  # targets to a row, from which sorting it beats a pass for each
 _NONE = np.empty(0, np.int64)
 
 
@@ -29,9 +34,6 @@ class Matrix(Scorer):
         self._is_array = isinstance(scores, np.ndarray)
         self._dtype = precision_of(scores) if self._is_array else np.dtype(np.float32)
 
-    def fetched(self, rows: Ints) -> Scorer:
-        return self
-
     def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties) -> tuple[Cells, Floats]:
         best = Best(len(rows), k, self._type(ties))
         for part in self._slabs(rows):
@@ -42,7 +44,8 @@ class Matrix(Scorer):
     def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
         counts = np.empty((3, len(targets.columns)), np.int64)
         n_skipped = self._width - len(self._columns)
-        if 16 * n_skipped > self._width + 16 or len(targets.columns) >= _MANY * len(rows):
+        # Counting in place takes a pass for each target, and a step for each skipped column.
+        if 16 * n_skipped > self._width + 16 or len(targets.columns) >= MANY_TARGETS * len(rows):
             for part in self._slabs(rows):
                 own, at = targets.cut(part)
                 counts[:, at] = ranks_in(self._masked(rows, part, hidden, ties), own, ties)

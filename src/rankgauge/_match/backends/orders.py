@@ -33,9 +33,6 @@ class Ordered(Scorer, ABC):
         """Return where the scores that equal each position's start, and where they stop."""
         return positions, positions + 1
 
-    def fetched(self, rows: Ints) -> Scorer:
-        return self
-
     def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties) -> tuple[Cells, Floats]:
         row, place = np.divmod(np.arange(len(rows) * k, dtype=np.int64), k)
         # A hidden position less the hidden ones before it is the first place that it pushes down.
@@ -43,7 +40,7 @@ class Ordered(Scorer, ABC):
         at = place + np.searchsorted(pushes, row * self._n + place, "right") - hidden.offsets[row]
         columns, scores = self.columns(rows[row], np.minimum(at, self._n - 1), ties)
         columns[at >= self._n], scores[at >= self._n] = EMPTY, -np.inf
-        return Cells(np.arange(len(rows) + 1, dtype=np.int64) * k, columns), scores
+        return Cells.of_matrix(columns.reshape(len(rows), k)), scores
 
     def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
         gone, row = self._gone(rows, hidden, ties), targets.rows

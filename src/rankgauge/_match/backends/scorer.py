@@ -7,8 +7,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from rankgauge._core.lists import offsets_of
-from rankgauge._core.types import Floats, Ints
+from rankgauge._core.ids import Ids
+from rankgauge._core.lists import Lists, offsets_of
+from rankgauge._core.types import Floats, Ints, Reals
 
 
 class Cells(NamedTuple):
@@ -16,6 +17,12 @@ class Cells(NamedTuple):
 
     offsets: Ints
     columns: Ints
+
+    @classmethod
+    def of_matrix(cls, columns: Ints) -> "Cells":
+        """Take equally many columns for each row."""
+        n, k = columns.shape
+        return cls(np.arange(n + 1, dtype=np.int64) * k, columns.ravel())
 
     @property
     def rows(self) -> Ints:
@@ -36,6 +43,11 @@ class Cells(NamedTuple):
         at = slice(offsets[0], offsets[-1])
         return Cells(offsets - offsets[0], self.columns[at]), at
 
+    def as_lists(self, users: Ids | None = None) -> Lists:
+        """Without `users`, the rows are numbered from 0."""
+        users = Ids.of_range(0, len(self.offsets) - 1) if users is None else users
+        return Lists(users, self.offsets, Ids.of_keys(self.columns))
+
 
 class Ties(NamedTuple):
     """Which scores are equal, and which of those goes first."""
@@ -43,6 +55,10 @@ class Ties(NamedTuple):
     priority: Ints  # each column's rank, from 0, when all scores are equal
     by_priority: Ints  # the columns in that order
     float32: bool  # scores are rounded before they are compared
+
+    def rounded(self, scores: Reals) -> Reals:
+        with np.errstate(over="ignore"):
+            return scores.astype(np.float32, copy=False) if self.float32 else scores
 
 
 class NoScore(Exception):
@@ -61,6 +77,7 @@ class Scorer(Protocol):
 
     def fetched(self, rows: Ints) -> "Scorer":
         """Return the scorer for one batch. This alone runs on the caller's thread."""
+        return self
 
     def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties) -> tuple[Cells, Floats]:
         """Return each row's best `k` columns in order, and their scores. -1 fills a short row."""

@@ -43,9 +43,6 @@ class Shards(Scorer):
         first = np.zeros(1, np.int64)
         self.most_rows, self.deepest_top = most_rows, prepare(first[:0], first).scorer.deepest_top
 
-    def fetched(self, rows: Ints) -> Scorer:
-        return self
-
     def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties) -> tuple[Cells, Floats]:
         n = len(rows)
         return self._top(rows, _Leaders(k, np.full(n, -np.inf), np.full(n, np.inf)), hidden, ties)
@@ -89,8 +86,8 @@ class Shards(Scorer):
                 for i in np.flatnonzero(stops > starts):
                     target, close = at[i], near[starts[i] : stops[i]]
                     cells = Cells(np.array([0, len(close)], np.int64), close)
-                    exact = _rounded(shard.scorer.pairs(np.array([row], np.int64), cells), ties)
-                    own = _rounded(scores[target], ties)
+                    exact = ties.rounded(shard.scorer.pairs(np.array([row], np.int64), cells))
+                    own = ties.rounded(scores[target])
                     tied = ties.priority[columns[close[exact == own]]]
                     above[target] += np.count_nonzero(exact > own)
                     equal[target] += len(tied)
@@ -136,9 +133,9 @@ class _Leaders:
     def outcome(self, ties: Ties) -> tuple[Cells, Floats]:
         rank, n = self._sort(), len(self.bars)
         (row, priorities, held), k = self._held[0], self.k
-        columns, scores = np.full(n * k, EMPTY, np.int64), np.full(n * k, -np.inf)
-        columns[row * k + rank - 1], scores[row * k + rank - 1] = ties.by_priority[priorities], held
-        return Cells(np.arange(n + 1, dtype=np.int64) * k, columns), scores
+        columns, scores = np.full((n, k), EMPTY, np.int64), np.full((n, k), -np.inf)
+        columns[row, rank - 1], scores[row, rank - 1] = ties.by_priority[priorities], held
+        return Cells.of_matrix(columns), scores.ravel()
 
     def _sort(self) -> Ints:
         """Keep the best, raise the bars, and return the ranks."""
@@ -179,8 +176,3 @@ def _rough_rows(shard: Shard, hidden: Cells, ties: Ties) -> Iterator[tuple[int, 
 
 def _lengths(vectors: Reals) -> Floats:
     return np.sqrt(kernels.squares(vectors) + 1e-300)
-
-
-def _rounded(scores: Any, ties: Ties) -> Any:
-    with np.errstate(over="ignore"):
-        return scores.astype(np.float32) if ties.float32 else scores

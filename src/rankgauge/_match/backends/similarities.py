@@ -11,13 +11,14 @@ import numpy as np
 
 from rankgauge._core.kernels import kernels
 from rankgauge._core.types import Floats
+from rankgauge._match.backends.blocks import needs_double
 
 _SAMPLE = 512  # documents from which `L2` takes its centre and scale
 
 
 class Dot:
     def __init__(self, queries: Any, documents: Any) -> None:
-        self.is_double = any(_needs_double(x) for x in (queries, documents))
+        self.is_double = needs_double(queries) or needs_double(documents)
         self.width = documents.shape[1]  # of a prepared vector
 
     def queries(self, vectors: Any) -> Any:
@@ -120,11 +121,6 @@ class Hamming(Dot):
 
 
 SIMILARITIES = {"cosine": Cosine, "dot": Dot, "l2": L2, "hamming": Hamming}
-
-
-def _needs_double(vectors: Any) -> bool:
-    """Whether float32 would round these numbers."""
-    return bool(vectors.dtype.itemsize > (4 if "float" in str(vectors.dtype) else 2))
 
 
 def _library(vectors: Any) -> Any:

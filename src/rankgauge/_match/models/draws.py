@@ -6,10 +6,10 @@ People keep results that were sampled with a seed, so what a key draws must neve
 import numpy as np
 
 from rankgauge._core.hashing import Hashes, mixed
-from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.layout import EMPTY
 from rankgauge._core.lists import Lists
 from rankgauge._core.types import Ints
+from rankgauge._match.backends.scorer import Cells
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)  # SplitMix64's
 
@@ -38,7 +38,7 @@ class Urn:
             drawn[short] = self._first_new(keys[short], n, barred.take(short), 8 * n + 64)
         for row in np.flatnonzero(drawn[:, -1] == EMPTY).tolist():
             self._fill(drawn[row], keys[row : row + 1], barred.cut(row, row + 1).items.keys)
-        return _as_lists(barred.users, drawn)
+        return Cells.of_matrix(drawn).as_lists(barred.users)
 
     def _first_new(self, keys: Hashes, n: int, barred: Lists, length: int) -> Ints:
         """Draw with replacement, and pass over repeats and barred places. A row may come up short."""
@@ -47,7 +47,8 @@ class Urn:
             at = (numbers % np.uint64(len(self))).view(np.int64)
         else:
             at = np.searchsorted(self._ends, numbers % self._ends[-1], "right")
-        tried = _as_lists(barred.users, places := self._places[at])
+        places = self._places[at]
+        tried = Cells.of_matrix(places).as_lists(barred.users)
         new = (tried.is_first(None) & (barred.find(tried)[0] < 0)).reshape(places.shape)
         count = new.cumsum(axis=1)
         new &= count <= n
@@ -66,8 +67,3 @@ class Urn:
 
 def _stream(keys: Hashes, length: int) -> Hashes:
     return mixed(keys[:, None] + np.arange(length, dtype=np.uint64) * _STEP)
-
-
-def _as_lists(users: Ids, places: Ints) -> Lists:
-    offsets = np.arange(len(users) + 1, dtype=np.int64) * places.shape[1]
-    return Lists(users, offsets, Ids.of_keys(places.ravel()))

@@ -62,20 +62,15 @@ class Embeddings(Model):
                 f"{', '.join(map(quoted, SIMILARITIES))}."
             )
         self._similarity = similarity
-        self._queries, self._documents = (
-            _vectors(queries, "queries"),
-            _vectors(documents, "documents"),
-        )
+        self._queries = _vectors(queries, "queries")
+        self._documents = _vectors(documents, "documents")
         shapes = tuple(self._queries.shape), tuple(self._documents.shape)
         if shapes[0][1] != shapes[1][1] or not shapes[0][1]:
+            transposed = set(shapes[0]) & set(shapes[1])
             raise InputError(
                 f"queries has the shape {shapes[0]} and documents {shapes[1]}. They need a row per "
                 "query and per document, of one width. "
-                + (
-                    "Is one transposed?"
-                    if {*shapes[0]} & {*shapes[1]}
-                    else "Are they from one model?"
-                )
+                + ("Is one transposed?" if transposed else "Are they from one model?")
             )
         if similarity == "hamming":
             _check_packed(self._queries, self._documents)
@@ -128,12 +123,10 @@ class Embeddings(Model):
             is_run = columns[-1] - columns[0] == len(columns) - 1  # which needs no copy
             at = slice(columns[0], columns[-1] + 1) if is_run else columns
             documents = similarity.documents(taken("documents", at))
+            everything = np.arange(len(columns), dtype=np.int64)
             with _naming(task.users[rows], rows, rankable.ids[places], columns):
-                factors, everything = (
-                    (queries, documents, None),
-                    np.arange(len(columns), dtype=np.int64),
-                )
-                return Shard(queries, documents, back_end(factors, task, own, everything))
+                scorer = back_end((queries, documents, None), task, own, everything)
+            return Shard(queries, documents, scorer)
 
         def shard(rows: Ints, places: Ints) -> Shard:
             own = np.arange(len(rows), dtype=np.int64)

@@ -72,18 +72,12 @@ class _Recommended(Scorer):
         self._model, self._task, self._rankable = model, task, rankable
         self.most_rows = min(rows_per_block(len(rankable.items)), 256)
 
-    def fetched(self, rows: Ints) -> Scorer:
-        return self
-
     def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties | None) -> tuple[Cells, Floats]:
-        liked, n_items, seen = self._liked(rows), len(self._rankable.items), _lists(hidden)
+        liked, n_items, seen = self._liked(rows), len(self._rankable.items), hidden.as_lists()
         if self._approximate:  # its list depends on how many it is asked for
             k = k if self._task.has_pools else min(k, self._task.depth or k)
-        n, pending, parts = (
-            min(k + (not self._approximate), n_items),
-            np.arange(len(rows), dtype=np.int64),
-            [],
-        )
+        n = min(k if self._approximate else k + 1, n_items)
+        pending, parts = np.arange(len(rows), dtype=np.int64), []
         # Ask for more until no item that was left out could reach the cutoff, even by a tie. Asking
         # for no more than the catalogue holds avoids implicit's padding with item 0.
         while len(pending):
@@ -94,9 +88,8 @@ class _Recommended(Scorer):
                 filter_already_liked_items=self._task.exclude_seen,
             )
             real = (columns >= 0) & (scores > _MASKED)
-            places = self._rankable.places_of_columns(np.where(real, columns, EMPTY).ravel())
-            offsets = np.arange(len(pending) + 1, dtype=np.int64) * n
-            lists = Lists(Ids.of_keys(pending), offsets, Ids.of_keys(places))
+            places = self._rankable.places_of_columns(np.where(real, columns, EMPTY))
+            lists = Cells.of_matrix(places).as_lists(Ids.of_keys(pending))
             allowed = (lists.items.keys != EMPTY) & (seen.take(pending).find(lists)[0] < 0)
             untied = self._approximate or scores > scores.min(axis=1, keepdims=True)
             sure = allowed.reshape(-1, n) & untied
@@ -114,7 +107,8 @@ class _Recommended(Scorer):
     def pairs(self, rows: Ints, cells: Cells) -> Floats:
         none = Cells(np.zeros_like(cells.offsets), cells.columns[:0])
         scored, scores = self.top(rows, len(self._rankable.items), none, None)
-        return np.append(scores, np.nan)[np.maximum(_lists(scored).find(_lists(cells))[0], -1)]
+        at = scored.as_lists().find(cells.as_lists())[0]
+        return np.append(scores, np.nan)[np.maximum(at, -1)]
 
     def _liked(self, rows: Ints) -> Any:
         """Return the users' train rows, with a matrix's own values, which the model weighs by."""
@@ -127,7 +121,3 @@ class _Recommended(Scorer):
         known = history.where(columns >= 0)
         values = np.ones(len(known.items)) if known.values is None else known.values
         return csr_matrix((values, columns[columns >= 0], known.offsets), (len(rows), len(items)))
-
-
-def _lists(cells: Cells) -> Lists:
-    return Lists(Ids.of_range(0, len(cells.offsets) - 1), cells.offsets, Ids.of_keys(cells.columns))

@@ -122,12 +122,12 @@ class _OnDemand(Scorer):
 def real_tensor(tensor: Any, name: str, ndim: int) -> Any:
     """Check a tensor as `real_array` does, and leave it where it is."""
     if tensor.ndim != ndim or tensor.is_complex() or tensor.is_quantized:
-        fix = f" If it is batch x positions x items, pass the last position: {name}[:, -1]."
+        fix = ""
+        if tensor.ndim == 3 and name in ("logits", "scores"):
+            fix = f" If it is batch x positions x items, pass the last position: {name}[:, -1]."
         raise InputError(
             f"{name} has the shape {tuple(tensor.shape)} and the type {tensor.dtype}, and must be a "
-            f"{'matrix' if ndim == 2 else 'vector'} of numbers."
-            + fix
-            * (tensor.ndim == 3 and name in ("logits", "scores"))
+            f"{'matrix' if ndim == 2 else 'vector'} of numbers.{fix}"
         )
     return tensor
 

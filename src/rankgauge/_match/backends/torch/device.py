@@ -15,13 +15,13 @@ from torch import Tensor
 from rankgauge._core.errors import ConfigError, printable, quoted
 from rankgauge._core.kernels.layout import EMPTY
 from rankgauge._core.types import Floats, Ints
+from rankgauge._match.backends.blocks import NO_ITEM, needs_double
 from rankgauge._match.backends.scorer import Ties
 
 T = TypeVar("T")
 
 CELLS = 1 << 25  # scores at once. No step holds more than 32 bytes for each, which makes 1 GiB
 _FEWEST_CELLS = 1 << 13
-_NO_ITEM = np.iinfo(np.int64).max
 
 
 def checked_device(name: str) -> str:
@@ -111,7 +111,7 @@ class Leaders:
 
     def __init__(self, n_users: int, k: int, dtype: torch.dtype, device: Device) -> None:
         self.scores = torch.full((n_users, k), -np.inf, dtype=dtype, device=device.place)
-        self._priorities = torch.full((n_users, k), _NO_ITEM, device=device.place)
+        self._priorities = torch.full((n_users, k), NO_ITEM, device=device.place)
         self._ranks = device.range(k)
 
     def offer(self, user: Tensor, scores: Tensor, priorities: Tensor) -> None:
@@ -129,7 +129,7 @@ class Leaders:
     def on_host(self, ties: Ties, bars: Tensor | None = None) -> tuple[Ints, Floats]:
         """Return the columns and scores that reach each user's bar. EMPTY and -inf fill a row."""
         priorities, scores = on_host(self._priorities), on_host(self.scores).astype(np.float64)
-        gone = priorities == _NO_ITEM
+        gone = priorities == NO_ITEM
         if bars is not None:
             gone |= scores < on_host(bars)[:, None]
         columns = ties.by_priority.take(priorities, mode="clip")
@@ -147,14 +147,7 @@ def on_host(tensor: Tensor) -> Any:
 
 def precision(*arrays: Any) -> torch.dtype:
     """Return the type that `precision_of` would, for tensors too."""
-
-    def is_wide(array: Any) -> bool:
-        is_real = (
-            array.is_floating_point() if isinstance(array, Tensor) else array.dtype.kind == "f"
-        )
-        return bool(array.dtype.itemsize > (4 if is_real else 2))
-
-    return torch.float64 if any(map(is_wide, arrays)) else torch.float32
+    return torch.float64 if any(map(needs_double, arrays)) else torch.float32
 
 
 def slices(n: int, size: int) -> Iterator[slice]:

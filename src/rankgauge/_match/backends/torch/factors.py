@@ -13,13 +13,7 @@ from rankgauge._core.types import Bools, Floats, Ints
 from rankgauge._match.backends.blank import blank_ranks, blank_top
 from rankgauge._match.backends.blocks import rows_per_block
 from rankgauge._match.backends.scorer import Cells, Scorer, Ties
-from rankgauge._match.backends.torch.device import (
-    Device,
-    Leaders,
-    count,
-    on_host,
-    slices,
-)
+from rankgauge._match.backends.torch.device import Device, Leaders, count, on_host, slices
 from rankgauge._match.backends.torch.vectors import Product, Users, Vectors
 
 _DEEPEST = 1024  # for larger cutoffs, better scores are counted
@@ -46,9 +40,6 @@ class TorchFactors(Scorer):
         self.deepest_top = 0 if rounds and self._vectors.dtype != torch.float32 else _DEEPEST
         self._priorities: tuple[Ints, Tensor] | None = None
 
-    def fetched(self, rows: Ints) -> Scorer:
-        return self
-
     def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties) -> tuple[Cells, Floats]:
         return self.top_for(rows, k, None, hidden, ties)
 
@@ -70,7 +61,7 @@ class TorchFactors(Scorer):
         self._device.run(work)
         for at in in_parts(np.flatnonzero(is_blank), rows_per_block(len(self._vectors))):
             columns[at], scores[at] = blank_top(k, hidden.take(at)[0], ties)
-        return Cells(np.arange(len(rows) + 1, dtype=np.int64) * k, columns.ravel()), scores.ravel()
+        return Cells.of_matrix(columns), scores.ravel()
 
     def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
         counts = np.empty((3, len(targets.columns)), np.int64)
@@ -87,11 +78,8 @@ class TorchFactors(Scorer):
         return counts
 
     def pairs(self, rows: Ints, cells: Cells) -> Floats:
-        scores, vectors, owners = (
-            np.empty(len(cells.columns), np.float64),
-            self._vectors,
-            cells.rows,
-        )
+        vectors, owners = self._vectors, cells.rows
+        scores = np.empty(len(owners), np.float64)
 
         def work() -> None:
             for part in slices(len(owners), self._most_users(1)):
@@ -159,9 +147,8 @@ class _Search:
         self._batch, self._screen, self._k, self._place = batch, screen, k, 0
         self._active = batch.device.range(len(batch.users.norms))
         self.best = Leaders(len(self._active), k, batch.vectors.dtype, batch.device)
-        self._floors = self.bars = self.best.scores[
-            :, -1
-        ].clone()  # no k-th score is under its floor
+        # No k-th score is under its floor.
+        self._floors = self.bars = self.best.scores[:, -1].clone()
         self._targets: tuple[Tensor, Tensor] | None = None
         keys = batch.hidden[0] * len(batch.vectors) + batch.hidden[1]
         self._hidden = torch.cat((keys.sort().values, keys.new_full((1,), 2**62)))

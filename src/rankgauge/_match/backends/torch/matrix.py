@@ -38,12 +38,9 @@ class TorchMatrix(Scorer):
         self._is_fused = fused is not None
         self._standings = _usual_standings if fused is None else fused.standings
 
-    def fetched(self, rows: Ints) -> Scorer:
-        return self
-
     def top(self, rows: Ints, k: int, hidden: Cells, ties: Ties) -> tuple[Cells, Floats]:
         columns, scores = self._device.run(partial(self._top, rows, k, hidden, ties))
-        return Cells(np.arange(len(rows) + 1, dtype=np.int64) * k, columns.ravel()), scores.ravel()
+        return Cells.of_matrix(columns), scores.ravel()
 
     def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
         return self._device.run(partial(self._ranks, rows, targets, hidden, ties))
@@ -73,10 +70,9 @@ class TorchMatrix(Scorer):
         counts, size = np.empty((3, len(owners)), np.int64), device.cells // self._width
         skipped = (priority < 0).nonzero()[:, 0] if len(self._columns) < self._width else None
         n_gone = len(hidden.columns) + len(rows) * (self._width - len(self._columns))
-        in_place = self._is_fused and self._is_viewed(rows[owners], ties)
-        for part in slices(
-            len(owners), len(rows) if in_place and 8 * n_gone < device.cells else size
-        ):
+        if self._is_fused and self._is_viewed(rows[owners], ties) and 8 * n_gone < device.cells:
+            size = len(rows)  # the fused pass holds nothing of the block's size
+        for part in slices(len(owners), size):
             at, columns = owners[part], device.put(self._columns[targets.columns[part]])
             block = self._block(rows[at], ties)
             own, mine = block.gather(1, columns[:, None])[:, 0], priority[columns]
@@ -85,18 +81,12 @@ class TorchMatrix(Scorer):
                 total -= standings(block[:, skipped], own, priority[skipped], mine)
             gone = hidden.take(at)[0]
             for some in slices(len(gone.columns), device.cells // 8):
-                row, column = (
-                    device.put(gone.rows[some]),
-                    device.put(self._columns[gone.columns[some]]),
-                )
+                row = device.put(gone.rows[some])
+                column = device.put(self._columns[gone.columns[some]])
                 scores = block[row, column]
                 equal = scores == own[row]
-                marks = (
-                    scores > own[row],
-                    equal,
-                    equal & (priority[column] < mine[row]),
-                    scores.isnan(),
-                )
+                is_ahead = equal & (priority[column] < mine[row])
+                marks = scores > own[row], equal, is_ahead, scores.isnan()
                 total.index_add_(1, row, torch.stack(marks).long(), alpha=-1)
             above, tied, ahead, n_nan = on_host(total)
             self._check_rows(rows, at[n_nan > 0][:1], hidden, ties)
