@@ -21,7 +21,7 @@ from rankgauge._metrics.metric import Share, ratio
 from rankgauge._metrics.resolve import ResolvedMetric
 from rankgauge._metrics.view import View, earlier, stretches
 
-Given = Mapping[str, Any]
+Parameters = Mapping[str, Any]
 Terms = tuple[Floats, parts.ByRank]  # each hit's factor, and the weight of a rank
 _DRAW = "Draw the negatives instead: leave out expected."
 
@@ -92,12 +92,16 @@ class OverDraws:
 
 def check_expectable(resolved_metrics: Iterable[ResolvedMetric]) -> None:
     for resolved in resolved_metrics:
-        name, given = resolved.metric.name, resolved.parameters
+        name, parameters = resolved.metric.name, resolved.parameters
         known = name in (*_TERMS, "auc") and not (resolved.metric.custom or resolved.judged_only)
         # A pool that may lose the user's own id has no one size.
         by_size = resolved.k is None and name in ("precision", "f1", "auc")
-        by_size |= any("listed" in str(value) for value in given.values())
-        if not known or given.get("over") == "hits" or (by_size and resolved.rules.drops_own_id):
+        by_size |= any("listed" in str(value) for value in parameters.values())
+        if (
+            not known
+            or parameters.get("over") == "hits"
+            or (by_size and resolved.rules.drops_own_id)
+        ):
             raise ConfigError(
                 f"{quoted(resolved.key)} has no exact mean over draws of negatives. These have, in "
                 f"their usual forms: {', '.join(_TERMS)}, auc. {_DRAW}"
@@ -150,7 +154,7 @@ def _log_choose(sizes: Ints, most: int) -> Floats:
     return logs
 
 
-def _counted(hits: View, given: Given) -> Terms:
+def _counted(hits: View, parameters: Parameters) -> Terms:
     return np.ones(len(hits.user)), np.ones_like
 
 
@@ -159,9 +163,9 @@ def _is_first(hits: View) -> Floats:
     return first
 
 
-def _gain(hits: View, given: Given) -> Floats:
+def _gain(hits: View, parameters: Parameters) -> Floats:
     """Where ties are averaged, each place in a tie has the mean gain of its hits."""
-    gain = parts.gain_of(hits.grade, given["gain"])
+    gain = parts.gain_of(hits.grade, parameters["gain"])
     if not hits.averaged or not len(gain):
         return gain
     place, company = stretches(hits.user, hits.column("above"))
@@ -170,23 +174,23 @@ def _gain(hits: View, given: Given) -> Floats:
     return mean
 
 
-def _discounted(hits: View, given: Given) -> Terms:
-    return _gain(hits, given), parts.DISCOUNTS[given["discount"]]
+def _discounted(hits: View, parameters: Parameters) -> Terms:
+    return _gain(hits, parameters), parts.DISCOUNTS[parameters["discount"]]
 
 
-def _satisfying(hits: View, given: Given) -> Terms:
-    stops = parts.gain_of(hits.grade, "exp") / 2 ** given["max_grade"]
+def _satisfying(hits: View, parameters: Parameters) -> Terms:
+    stops = parts.gain_of(hits.grade, "exp") / 2 ** parameters["max_grade"]
     factor: Floats = stops * product_before(1 - stops, earlier(hits.user))
     return factor, parts.reciprocal
 
 
-_TERMS: dict[str, Callable[[View, Given], Terms]] = {
+_TERMS: dict[str, Callable[[View, Parameters], Terms]] = {
     **dict.fromkeys(("precision", "recall", "f1", "hits", "r_precision"), _counted),
     "hit_rate": lambda hits, _: (_is_first(hits), np.ones_like),
     "mrr": lambda hits, _: (_is_first(hits), parts.reciprocal),
     "map": lambda hits, _: ((earlier(hits.user) + 1).astype(np.float64), parts.reciprocal),
     "dcg": _discounted,
     "ndcg": _discounted,
-    "rbp": lambda hits, given: (_gain(hits, given), parts.Geometric(given["p"])),
+    "rbp": lambda hits, parameters: (_gain(hits, parameters), parts.Geometric(parameters["p"])),
     "err": _satisfying,
 }

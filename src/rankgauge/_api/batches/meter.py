@@ -92,7 +92,7 @@ class Intake:
         """Count the rows whose user, or whose case, is their number."""
         if isinstance(batch, Part):
             return batch.n_numbered
-        return len(batch) * (batch.users is None or self.request.has_cases)
+        return self.request.n_numbered(batch.users, len(batch))
 
 
 class Meter:

@@ -103,11 +103,11 @@ class Part:
 def scored(request: Request, given: Given) -> Part:
     """Evaluate one batch as a single call would."""
     shared, words, model = request.plan, request.words, given.rankings
-    request.check_needs(in_the_end=False)
+    request.check_needs()
     options = request.reading | dict(given.own)
     if given.train is not None:
         options["train"] = given.train
-    own = make_plan(given.truth, request.needless, options, words.truth, column_names(model))
+    own = make_plan(given.truth, request.without_needs, options, words.truth, column_names(model))
     if "candidates" in given.own and not isinstance(own.candidates, UserItems):
         raise ConfigError(
             f"These candidates are the same for every batch, so pass them to {words.verb}. update "
@@ -123,13 +123,14 @@ def scored(request: Request, given: Given) -> Part:
         assert given.users is not None
         truth = replace(truth, kinds=cases.Kinds(given.users.textual, False))
     hides = shared.settings.exclude_seen and (train or shared.train) is not None
+    facts = shared.item_facts
+    if train is not None:
+        facts = replace(facts, popularity=own.item_facts.popularity)
     plan = replace(
         shared,
         truth=truth,
         train=train or shared.train,
-        item_facts=replace(shared.item_facts, popularity=own.item_facts.popularity)
-        if train
-        else shared.item_facts,
+        item_facts=facts,
         candidates=pools or shared.candidates,
         negatives=own.negatives or shared.negatives,
         settings=shared.settings._replace(padding=own.settings.padding, exclude_seen=hides),
@@ -179,7 +180,7 @@ def _rows(request: Request, given: Given, own: Plan) -> tuple[Ids | None, int]:
         users=None if users is None else len(users),
         **{held.name: len(held.users) for held in by_position[1:]},
     )
-    return request.ids(users, given.first, n), n * (users is None or request.has_cases)
+    return request.ids(users, given.first, n), request.n_numbered(users, n)
 
 
 def _n_rows(rankings: Any) -> int | None:

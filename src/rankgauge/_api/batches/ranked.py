@@ -131,7 +131,8 @@ class Ranker:
             train=None if train is None else len(train.offsets) - 1,
             users=None if given.users is None else len(given.users),
         )
-        request.check_needs(in_the_end=train is not None)
+        if train is None:
+            request.check_needs()
         columns = request.columns(width)
         task, rankable = columns.task, columns.rankable
         wanted = self._columns(truth, words.truth, width)[0]

@@ -11,7 +11,6 @@ from rankgauge._api.options import checked
 from rankgauge._core import cases
 from rankgauge._core.errors import ConfigError, InputError, counted, quoted
 from rankgauge._core.ids import Ids
-from rankgauge._core.kernels.layout import EMPTY
 from rankgauge._core.types import Ints
 from rankgauge._match.backends.devices import device_for
 from rankgauge._match.models.candidates import RankableItems, RankingTask
@@ -83,29 +82,30 @@ class Request:
             )
         resolved = tuple(resolve_all(metrics, given))
         self.reading = {name: value for name, value in given.items() if name not in _SHARED}
-        self.needless = [_less_needs(one, one.metric.needs.data) for one in resolved]
+        # A batch's own plan only reads its inputs, so its metrics must ask for no more data.
+        self.without_needs = [_less_needs(one, one.metric.needs.data) for one in resolved]
         shared = {name: value for name, value in given.items() if name not in _GROUPS}
-        patient = [_less_needs(one, _OF_ALL_TRAIN) for one in resolved]
-        # The plan before any batch.
-        self.plan = replace(make_plan({}, patient, shared), metrics=resolved)
+        # The plan before any batch, whose histories may yet serve as train.
+        waiting = [_less_needs(one, _OF_ALL_TRAIN) for one in resolved]
+        self.plan = replace(make_plan({}, waiting, shared), metrics=resolved)
         if getattr(given.get("fallback"), "_serves_all", False) and self.plan.train is None:
             raise ConfigError(f"The fallback goes by all of train. Pass that to {words.verb} too.")
         if "device" in given:  # so that a wrong one shows before an epoch of training
             device_for(given["device"], {})
         self.has_cases = given.get("case") is True
-        self._rankable: dict[int, Columns] = {}
+        self._columns: dict[int, Columns] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_rankable": {}}
+        return vars(self) | {"_columns": {}}
 
     def columns(self, width: int) -> Columns:
         """These are kept from batch to batch, since the order of ties costs a sort of all ids."""
-        if (columns := self._rankable.get(width)) is None:
+        if (columns := self._columns.get(width)) is None:
             task = task_for(self.plan, Ids.of_range(0, 0), width)
-            rankable, places = task.rankable(width), np.full(width, EMPTY, np.int64)
-            places[rankable.columns] = np.arange(len(rankable), dtype=np.int64)
+            rankable = task.rankable(width)
+            places = rankable.places_of_columns(np.arange(width, dtype=np.int64))
             columns = Columns(task, rankable, places)
-            self._rankable = {width: columns}
+            self._columns = {width: columns}
         return columns
 
     def ids(self, users: Ids | None, first: int, n: int) -> Ids:
@@ -113,6 +113,10 @@ class Request:
         if users is None:
             return Ids.of_range(first, first + n)
         return cases.of_rows(users, first) if self.has_cases else users
+
+    def n_numbered(self, users: Ids | None, n: int) -> int:
+        """Count those of `n` rows whose user, or whose case, is their number."""
+        return n if users is None or self.has_cases else 0
 
     def check_rows(self, n: int, name: str, **others: int | None) -> None:
         for other, count in others.items():
@@ -123,10 +127,10 @@ class Request:
                     "pair by position, so they must be equally long."
                 )
 
-    def check_needs(self, in_the_end: bool) -> None:
-        """Refuse a metric that lacks its data. `in_the_end`: it can wait for every batch's train."""
+    def check_needs(self) -> None:
+        """Refuse a metric that lacks its data, where the batches' histories cannot serve."""
         facts, (verb, _, _, train) = self.plan.item_facts, self.words
-        for one in () if in_the_end else self.plan.metrics:
+        for one in self.plan.metrics:
             needs = one.metric.needs.data
             if "train" in needs and facts.popularity is None:
                 raise ConfigError(

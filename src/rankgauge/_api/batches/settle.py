@@ -28,7 +28,7 @@ _AT_ONCE = 1 << 14
 def settled(request: Request, whole: Plan, ranked: Ranked, ids: Ids) -> Part:
     """`whole` has the train of every batch, and `ids` name these rows."""
     (width, _, train, _), words = ranked.form, request.words
-    own = make_plan(_truth(ranked), request.needless, request.reading, words.truth)
+    own = make_plan(_truth(ranked), request.without_needs, request.reading, words.truth)
     truth = named(own.truth, ids)
     if ranked.users is not None and request.has_cases:
         truth = replace(truth, kinds=cases.Kinds(ranked.users.textual, False))
@@ -83,7 +83,7 @@ def _matched(ranked: Ranked, rows: slice, users: Users, rankable: RankableItems)
         user, items = best.rows[slots], rankable.ids[best.columns[slots]]
         return Shown(user, slots - best.offsets[user] + 1, items, np.ones(len(slots), bool))
 
-    def scores() -> Floats | None:
+    def scores() -> Floats:
         known = np.zeros(len(truth.items))
         known[entries] = 0 if ranked.scores is None else ranked.scores[position]
         return known

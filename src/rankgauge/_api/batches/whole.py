@@ -76,7 +76,7 @@ def _blocks(request: Request, batches: Sequence[Update]) -> Iterator[Block]:
         if ranked := [one for one in run if isinstance(one, Ranked)]:
             block = Ranked.concat(ranked)
             yield block, request.ids(block.users, first, len(block))
-            first += len(block) * (block.users is None or request.has_cases)
+            first += request.n_numbered(block.users, len(block))
         for part in (one for one in run if isinstance(one, Part)):
             moved = part.numbered_from(first)
             yield moved, moved.users
@@ -145,7 +145,8 @@ def _whole_plan(request: Request, blocks: list[Block]) -> Plan:
     if catalog is None and len(popularity.items):
         catalog = CatalogData(popularity.items)
     facts = ItemFacts(popularity, catalog)
-    request.check_needs(in_the_end=popularity.n_users > 0)
+    if not popularity.n_users:
+        request.check_needs()
     if repeats is not None and len(repeats) != len(train):
         repeats = repeats.take(Lookup(repeats.users).find(train.users), train.users)
     legend = Legend({**plan.legend.sources, **facts.legend(None).sources})

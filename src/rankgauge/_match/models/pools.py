@@ -45,7 +45,7 @@ class Pools(ABC):
         return places.where(places.items.keys != EMPTY)
 
 
-class Given(Pools):
+class GivenPools(Pools):
     def __init__(self, plan: Plan, rankable: RankableItems, held: UserItems) -> None:
         if not len(held.users):
             raise InputError(f"{held.name} is empty, so the model has nothing to rank.")
@@ -118,7 +118,7 @@ def pools_of(task: RankingTask, rankable: RankableItems) -> Pools | None:
     if plan.negatives is not None:
         task.tallies.remark("sampled", plan.negatives.in_words)
     if isinstance(plan.candidates, UserItems):
-        return Given(plan, rankable, plan.candidates)
+        return GivenPools(plan, rankable, plan.candidates)
     if plan.negatives is None:
         return None
     drawn = Drawn(plan, rankable, plan.negatives)
