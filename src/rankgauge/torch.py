@@ -99,7 +99,7 @@ class RankingMetrics(torchmetrics.Metric):
         if not (by_query or isinstance(logits, Model)):
             rankings = Scores(real_tensor(logits, "logits", 2) if is_tensor(logits) else logits)
         first = self.batches[-1].n_numbered if self.batches else 0
-        batch = intake.batch(rankings, target, seen, users, first, {})
+        batch = intake.batch(rankings, target, seen, users, first, {}, len(self.batches))
         n_numbered = 0 if batch is None else intake.n_numbered(batch)
         if self._was_read and self.batches and n_numbered:
             warn_of_new_epoch(self.batches[0].batch, batch)

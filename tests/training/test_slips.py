@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from back_ends import needed
-from loops import validation
+from loops import Validation, validation
 
 import rankgauge as rg
 
@@ -61,6 +61,96 @@ def test_a_label_for_each_position():
     with pytest.warns(rg.DataWarning, match=r"pass the last: truth\[:, -1\]"):
         fed(truth=labels, padding=0).result()
     assert fed(truth=labels[:, -1], padding=0).result()["ndcg@10"] == pytest.approx(NDCG.mean())
+
+
+def trained(n=300, width=500, lift=2.5):
+    """Return logits that favour each row's target, the targets, and their ndcg by a plain loop."""
+    rng = np.random.default_rng(0)
+    logits, targets = rng.normal(size=(n, width)), rng.integers(2, width - 2, n)
+    logits[np.arange(n), targets] += lift
+    logits = logits.astype(np.float32)
+    return logits, targets, Validation(logits, targets, np.full((n, 1), -1)).ndcg(10).mean()
+
+
+def in_batches(model, logits, truth, train=None, **options):
+    meter = rg.accumulator("ndcg@10", exclude_seen=train is not None, **options)
+    for rows in (slice(start, start + 50) for start in range(0, len(truth), 50)):
+        seen = None if train is None else train[rows]
+        meter.update(model(logits[rows]), truth=truth[rows], train=seen)
+    return meter.result()["ndcg@10"]
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("n_empty", [0, 4])
+def test_a_label_for_each_position_without_a_history(model, n_empty):
+    logits, targets, ndcg = trained()
+    labels = np.c_[np.random.default_rng(1).integers(0, 500, (len(targets), 7)), targets]
+    labels[::2, :n_empty] = -1
+    with pytest.warns(rg.DataWarning, match=r"pass the last: truth\[:, -1\]"):
+        as_read = in_batches(model, logits, labels)
+    assert in_batches(model, logits, labels[:, -1]) == pytest.approx(ndcg)
+    assert in_batches(model, logits, labels.tolist()) == as_read
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_several_targets_are_no_sequence(model):
+    logits, targets, _ = trained()
+    rng = np.random.default_rng(1)
+    soonest_first = np.c_[targets, rng.integers(0, 500, (len(targets), 7))]
+    in_batches(model, logits, soonest_first)
+    in_batches(model, logits, np.argsort(logits + rng.normal(0, 0.3, logits.shape))[:, -50:])
+    by_id = np.sort(np.c_[rng.integers(0, 490, (300, 4)), rng.integers(490, 500, 300)])
+    in_batches(model, logits + np.arange(500), by_id)
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(("by", "advice"), [(1, "pass truth - 1"), (-1, r"pass truth \+ 1")])
+def test_ids_that_are_off_by_one(model, by, advice):
+    logits, targets, ndcg = trained()
+    with pytest.warns(rg.DataWarning, match=advice):
+        in_batches(model, logits, targets + by)
+    assert in_batches(model, logits, targets) == pytest.approx(ndcg)
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_tensors_that_are_off_by_one(dtype):
+    torch, (logits, targets, _) = needed("torch"), trained()
+    needed("torchmetrics")
+    logits = torch.tensor(logits, dtype=getattr(torch, dtype), requires_grad=True)
+    for model in logits, rg.Factors(logits, torch.eye(500), item_bias=torch.zeros(500)):
+        metric = needed("rankgauge.torch").RankingMetrics("ndcg@10")
+        metric.update(model, torch.tensor(targets + 1))
+        with pytest.warns(rg.DataWarning, match="pass target - 1, and move the ids in seen"):
+            metric.compute()
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_poor_model_is_not_off_by_one(model):
+    untrained, targets, _ = trained(lift=0)
+    in_batches(model, untrained, targets)
+    in_batches(model, untrained - 10 * np.arange(500), targets)  # ids in order of popularity
+    in_turn = untrained + 10 * (np.arange(500) % 2)  # every other column is of another kind
+    in_turn[0, targets[0] // 2 * 2] = 99
+    in_batches(model, in_turn, targets // 2 * 2)
+    in_batches(model, untrained + 10 * (np.arange(500) == 8), np.where(targets < 400, 7, targets))
+    echoes, last, _ = trained(lift=10)  # the user's last item, whose id is the one before
+    in_batches(model, echoes, last + 1, train=last[:, None])
+    in_batches(model, echoes[np.argsort(last)], np.sort(last) + 1)
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_repeated_user_counts_once_in_the_notes(shared):
+    needed("torchmetrics")
+    targets, seen = np.array([0, -1, 2, 3, 4]), np.array([[0], [5], [5], [3], [5]])
+    options = {"candidates": rg.Negatives(9), "train": seen if shared else None}
+    metric = needed("rankgauge.torch").RankingMetrics("ndcg@10", **options)
+    for users in [0, 1, 2], [3, 4, 0, 1]:
+        metric.update(V.logits[users], targets[users], None if shared else seen[users], users)
+    with pytest.warns(rg.DataWarning, match="2 truth rows are in train"):
+        counts = {code: note.count for code, note in metric.result().notes.items()}
+    assert (counts["sampled"], counts["no_truth"], counts["truth_in_train"]) == (4, 1, 2)
 
 
 def test_an_attention_mask_in_place_of_the_history():

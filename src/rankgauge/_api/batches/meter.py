@@ -2,10 +2,12 @@
 
 import threading
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 
+from rankgauge._api.batches.off_by_one import peaks_of
 from rankgauge._api.batches.parts import Part, scored
 from rankgauge._api.batches.ranked import Ranker
 from rankgauge._api.batches.request import Given, Request, Words
@@ -47,9 +49,16 @@ class Intake:
         self._graded = request.reading.get("grades") is True or request.plan.rules.matrix_grades
 
     def batch(
-        self, rankings: Any, truth: Any, train: Any, users: Any, first: int, own: Mapping[str, Any]
+        self,
+        rankings: Any,
+        truth: Any,
+        train: Any,
+        users: Any,
+        first: int,
+        own: Mapping[str, Any],
+        n_earlier: int,
     ) -> Update | None:
-        """Return None for a batch without rows."""
+        """Return None for a batch without rows. `n_earlier` counts the batches before it."""
         request, words, plan = self.request, self.request.words, self.request.plan
         if isinstance(rankings, Model) and rankings._serves_all:
             raise ConfigError(
@@ -86,7 +95,9 @@ class Intake:
         own = {name: on_host(value, name) for name, value in own.items()}
         given = Given(rankings, truth, train, users, first, own)
         ranked = self._ranker.ranked(given)
-        return scored(request, given) if ranked is None else ranked
+        batch = scored(request, given) if ranked is None else ranked
+        peaks = peaks_of(given, n_earlier)
+        return batch if peaks is None else replace(batch, peaks=peaks)
 
     def n_numbered(self, batch: Update) -> int:
         """Count the rows whose user, or whose case, is their number."""
@@ -135,7 +146,9 @@ class Meter:
         if train is None and plan.train is None and plan.settings.exclude_seen:
             _check_may_rank_all(rankings)
         with self._lock:
-            batch = intake.batch(rankings, truth, train, users, self._n_numbered, own)
+            batch = intake.batch(
+                rankings, truth, train, users, self._n_numbered, own, len(self._batches)
+            )
             if batch is None:
                 return
             n = intake.n_numbered(batch)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rankgauge._api.batches.off_by_one import Peaks
 from rankgauge._api.batches.request import Given, Request
 from rankgauge._core import cases
 from rankgauge._core.errors import ConfigError, InputError
@@ -19,6 +20,7 @@ from rankgauge._match.models.scores import Scores
 from rankgauge._match.negatives import Sampling
 from rankgauge._match.plan import Plan, make_plan
 from rankgauge._match.truth import UserItems, no_cases
+from rankgauge._metrics.batch import relevant_entries
 from rankgauge._read.account import Read
 from rankgauge._read.tables.frames import column_names
 from rankgauge._score.accumulate import Accumulation, Scored
@@ -40,6 +42,8 @@ class Part:
     first: int = 0
     n_numbered: int = 0  # rows from `first` on, whose user or case is their number
     given_negatives: Sampling | None = None
+    peaks: Peaks | None = None
+    truth_is_array: bool = False
 
     @classmethod
     def of(cls, accumulation: Accumulation, shared: Plan) -> "Part":
@@ -80,7 +84,8 @@ class Part:
         sides = {name: lists(one) for name, one in self.sides.items()}
         return replace(self, per_user=per_user, truth=lists(self.truth), sides=sides, first=first)
 
-    def without(self, users: Ids) -> "Part":
+    def without(self, users: Ids, plan: Plan) -> "Part":
+        """Take out users who have come before."""
         if self.per_user.exposures:
             raise InputError(
                 f"The user {users.sample(1).removesuffix(', ...')} came twice, and cannot be taken out "
@@ -92,12 +97,35 @@ class Part:
         def others(ids: Ids) -> Ints:
             return np.flatnonzero(gone.find(ids) < 0)
 
+        per_user = self.per_user.take(others(self.per_user.keys))
         return replace(
             self,
-            per_user=self.per_user.take(others(self.per_user.keys)),
+            per_user=replace(per_user, tallies=self._tallies_without(users, plan)),
             truth=self.truth.take(others(self.truth.users)),
             sides={name: one.take(others(one.users)) for name, one in self.sides.items()},
         )
+
+    def _tallies_without(self, users: Ids, plan: Plan) -> Tallies:
+        """Take off what their truth and history added. What their rankings added is not kept."""
+
+        def own(lists: Lists) -> Lists:
+            return lists.take(Lookup(lists.users).find(users), users)
+
+        truth, rules = own(self.truth), plan.rules
+        relevant = relevant_entries(truth, rules.min_grade)
+        n_relevant = truth.lengths if relevant is None else truth.count(relevant)
+        rows = Lookup(self.per_user.keys).find(users)
+        served = n_relevant == 0  # of those not counted, the others lacked a list
+        served[rows >= 0] = self.per_user.facts["served"][rows[rows >= 0]]
+        marks = rules.classify(served, truth.lengths > 0, n_relevant > 0)
+        marks |= {"with_truth": truth.lengths > 0, "searched": served & (n_relevant > 0)}
+        history = plan.train.of(users)[1] if plan.train else None
+        if "train" in self.sides:
+            history = own(self.sides["train"])
+        if history is not None:
+            marks["truth_in_train"] = history.find(truth)[0] >= 0
+        less = Tallies({code: -int(marked.sum()) for code, marked in marks.items()})
+        return Tallies.merge([self.per_user.tallies, less])
 
 
 def scored(request: Request, given: Given) -> Part:
@@ -157,6 +185,7 @@ def scored(request: Request, given: Given) -> Part:
         first=given.first,
         n_numbered=n,
         given_negatives=own.negatives,
+        truth_is_array=isinstance(given.truth, np.ndarray),
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rankgauge._api.batches.off_by_one import Peaks
 from rankgauge._api.batches.request import Columns, Given, Request
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.ids import Ids
@@ -53,6 +54,7 @@ class Ranked:
     counts: dict[Order, Ints]  # as `Scorer.ranks` gives them
     scores: Floats | None  # of the targets, if a rule reads them
     top: dict[Order, Cells]  # places, if a metric reads the lists
+    peaks: Peaks | None = None  # only while it is one batch
 
     def __len__(self) -> int:
         return len(self.n_listed)

@@ -51,7 +51,7 @@ def settled(request: Request, whole: Plan, ranked: Ranked, ids: Ids) -> Part:
     accumulation.remark(request.columns(width).task.tallies, read)
     accumulation.remark(Tallies({"model": 1}))
     accumulation.from_model = True
-    return Part.of(accumulation, whole)
+    return replace(Part.of(accumulation, whole), truth_is_array=ranked.form.truth == "array")
 
 
 def _truth(ranked: Ranked) -> Any:

@@ -1,5 +1,6 @@
 """The slips of a training loop that would give a believable number."""
 
+import math
 import warnings
 from collections.abc import Iterator, Sequence
 
@@ -13,8 +14,12 @@ from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Floats, Ints
 from rankgauge._match.plan import Plan
+from rankgauge._metrics.view import earlier
+from rankgauge._score.hits import placing
+from rankgauge._score.per_user import PerUser
 
 _ENOUGH = 8  # rows; fewer may look so by chance, or be a sampler's repeats
+_TOP = 10
 
 
 def changed_users(blocks: Sequence[tuple[Ranked | Part, Ids]], earliest: Ints) -> str | None:
@@ -78,6 +83,35 @@ def of_histories(request: Request, plan: Plan, tallies: Tallies) -> Iterator[tup
                 f"{pad} repeats within {counted(n, 'row')} of {train}, and was read as an item. If "
                 f"it marks an empty slot, pass padding={pad} to {request.words.verb}{others}.",
             )
+
+
+def of_sequences(request: Request, parts: Sequence[Part], per_user: PerUser) -> Iterator[str]:
+    """Say so if rows of several targets may be whole sequences, where no history shows it.
+
+    The scores are then for the last position, whose item reaches the top far more often.
+    """
+    if per_user.hits is None or not all(part.from_model and part.truth_is_array for part in parts):
+        return
+    if all(part.truth.lengths.max(initial=0) < 3 for part in parts):
+        return
+    placed = per_user.hits.placed
+    truth, (entry, rank, *_) = placed.truth, placed.places[placing(request.plan.rules)]
+    is_top = np.zeros(len(truth.items), bool)
+    is_top[entry[rank <= min(request.plan.largest_cutoff or _TOP, _TOP)]] = True
+    rises = truth.count((np.diff(truth.items.keys, prepend=0) > 0) & (earlier(truth.rows) > 0))
+    rows = np.flatnonzero((rises > 0) & (rises < truth.lengths - 1))  # not sorted by id
+    starts, ends = truth.offsets[rows], truth.offsets[rows + 1]
+    first, last_but_one, last = (int(is_top[at].sum()) for at in (starts, ends - 2, ends - 1))
+    if last < 3 * first or last - first <= 5 * math.sqrt(last + first):  # five standard errors
+        return
+    # The end of an argsort has its best last too, but in full rows, and with the second best near.
+    if last >= 2 * last_but_one or len(np.unique(ends - starts)) > 1:
+        name = request.words.truth
+        yield (
+            f"Each row of {name} was read as several relevant items, and its last is ranked far "
+            f"higher than its first. If it has a label for each position, pass the last: "
+            f"{name}[:, -1]. If all are relevant, pass a list of lists."
+        )
 
 
 def _targets(batch: Ranked | Part) -> Ints:

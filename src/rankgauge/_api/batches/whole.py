@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from rankgauge._api.batches import slips
+from rankgauge._api.batches import off_by_one, slips
 from rankgauge._api.batches.parts import Part
 from rankgauge._api.batches.ranked import Ranked
 from rankgauge._api.batches.request import Request
@@ -48,6 +48,10 @@ def result_of(request: Request, batches: Sequence[Update], may_be_empty: bool = 
     tallies = Tallies.merge([_tallies(plan, parts, train_came), doubts])
     for code, sentence in slips.of_histories(request, plan, tallies) if train_came else ():
         tallies.remark(f"doubt {code}", sentence)
+    looks = [batch.peaks for batch in batches if batch.peaks is not None]
+    tallies.remark("doubt doubtful_ids", *off_by_one.doubts(request.words, looks))
+    if not plan.settings.exclude_seen:
+        tallies.remark("doubt doubtful_ids", *slips.of_sequences(request, parts, per_user))
     if tallies["unknown_items"] >= max(sum(len(part.truth.items) for part in parts), 1):
         raise InputError(
             f"There is no item in common: the model has none of those in {request.words.truth}, such "
@@ -107,7 +111,7 @@ def _each_user_once(request: Request, blocks: list[Block], doubts: Tallies) -> l
         if new.all():
             kept.append((block, ids))
         elif new.any() and isinstance(block, Part):
-            kept.append((block.without(ids[~new]), ids[new]))
+            kept.append((block.without(ids[~new], request.plan), ids[new]))
         elif new.any() and isinstance(block, Ranked):
             kept.append((block.take(np.flatnonzero(new)), ids[new]))
     return kept
