@@ -93,10 +93,21 @@ def test_a_label_for_each_position_without_a_history(model, n_empty):
 
 
 @pytest.mark.parametrize("model", MODELS)
+def test_a_label_for_each_position_where_the_model_favours_its_input(model):
+    logits, targets, _ = trained(lift=1)
+    shown = np.random.default_rng(1).integers(0, 500, (len(targets), 5))
+    shown[::2, :2] = -1
+    logits[np.arange(len(targets))[:, None], shown] += 4
+    with pytest.warns(rg.DataWarning, match="pass the last"):
+        in_batches(model, logits, np.c_[shown, targets])
+
+
+@pytest.mark.parametrize("model", MODELS)
 def test_several_targets_are_no_sequence(model):
     logits, targets, _ = trained()
     rng = np.random.default_rng(1)
     soonest_first = np.c_[targets, rng.integers(0, 500, (len(targets), 7))]
+    soonest_first[::2, 3:] = -1
     in_batches(model, logits, soonest_first)
     in_batches(model, logits, np.argsort(logits + rng.normal(0, 0.3, logits.shape))[:, -50:])
     by_id = np.sort(np.c_[rng.integers(0, 490, (300, 4)), rng.integers(490, 500, 300)])

@@ -88,7 +88,8 @@ def of_histories(request: Request, plan: Plan, tallies: Tallies) -> Iterator[tup
 def of_sequences(request: Request, parts: Sequence[Part], per_user: PerUser) -> Iterator[str]:
     """Say so if rows of several targets may be whole sequences, where no history shows it.
 
-    The scores are then for the last position, whose item reaches the top far more often.
+    The scores are then for the last position, so the last item reaches the top far more often than
+    the others, or far less often if the model favours what it has just been shown.
     """
     if per_user.hits is None or not all(part.from_model and part.truth_is_array for part in parts):
         return
@@ -102,16 +103,23 @@ def of_sequences(request: Request, parts: Sequence[Part], per_user: PerUser) -> 
     rows = np.flatnonzero((rises > 0) & (rises < truth.lengths - 1))  # not sorted by id
     starts, ends = truth.offsets[rows], truth.offsets[rows + 1]
     first, last_but_one, last = (int(is_top[at].sum()) for at in (starts, ends - 2, ends - 1))
-    if last < 3 * first or last - first <= 5 * math.sqrt(last + first):  # five standard errors
-        return
+    is_ragged = len(np.unique(ends - starts)) > 1
     # The end of an argsort has its best last too, but in full rows, and with the second best near.
-    if last >= 2 * last_but_one or len(np.unique(ends - starts)) > 1:
+    stands_out = _far_more(last, first) and (is_ragged or last >= 2 * last_but_one)
+    # Future items fade from the first on, and do not drop at the last alone.
+    drops = is_ragged and _far_more(last_but_one, last) and 4 * last_but_one >= 3 * first
+    if stands_out or drops:
         name = request.words.truth
         yield (
-            f"Each row of {name} was read as several relevant items, and its last is ranked far "
-            f"higher than its first. If it has a label for each position, pass the last: "
-            f"{name}[:, -1]. If all are relevant, pass a list of lists."
+            f"Each row of {name} was read as several relevant items, and its last is ranked unlike "
+            f"the others. If it has a label for each position, pass the last: {name}[:, -1]. If all "
+            "are relevant, pass a list of lists."
         )
+
+
+def _far_more(one: int, other: int) -> bool:
+    """Whether a count is three times another, and five standard errors above it."""
+    return one >= 3 * other and one - other > 5 * math.sqrt(one + other)
 
 
 def _targets(batch: Ranked | Part) -> Ints:
