@@ -104,8 +104,8 @@ def of_sequences(request: Request, parts: Sequence[Part], per_user: PerUser) -> 
     starts, ends = truth.offsets[rows], truth.offsets[rows + 1]
     first, last_but_one, last = (int(is_top[at].sum()) for at in (starts, ends - 2, ends - 1))
     is_ragged = len(np.unique(ends - starts)) > 1
-    # The end of an argsort has its best last too, but in full rows, and with the second best near.
-    stands_out = _far_more(last, first) and (is_ragged or last >= 2 * last_but_one)
+    # Targets that are newest first, or the end of an argsort, rise toward the last too, but by steps.
+    stands_out = _far_more(last, max(first, last_but_one))
     # Future items fade from the first on, and do not drop at the last alone.
     drops = is_ragged and _far_more(last_but_one, last) and 4 * last_but_one >= 3 * first
     if stands_out or drops:
