@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rankgauge._api.batches.off_by_one import Peaks
 from rankgauge._api.batches.request import Given, Request
 from rankgauge._core import cases
 from rankgauge._core.errors import ConfigError, InputError
@@ -19,6 +20,7 @@ from rankgauge._match.models.scores import Scores
 from rankgauge._match.negatives import Sampling
 from rankgauge._match.plan import Plan, make_plan
 from rankgauge._match.truth import UserItems, no_cases
+from rankgauge._metrics.batch import relevant_entries
 from rankgauge._read.account import Read
 from rankgauge._read.tables.frames import column_names
 from rankgauge._score.accumulate import Accumulation, Scored
@@ -40,6 +42,8 @@ class Part:
     first: int = 0
     n_numbered: int = 0  # rows from `first` on, whose user or case is their number
     given_negatives: Sampling | None = None
+    peaks: Peaks | None = None
+    truth_is_array: bool = False
 
     @classmethod
     def of(cls, accumulation: Accumulation, shared: Plan) -> "Part":
@@ -80,7 +84,8 @@ class Part:
         sides = {name: lists(one) for name, one in self.sides.items()}
         return replace(self, per_user=per_user, truth=lists(self.truth), sides=sides, first=first)
 
-    def without(self, users: Ids) -> "Part":
+    def without(self, users: Ids, plan: Plan) -> "Part":
+        """Take out users who have come before."""
         if self.per_user.exposures:
             raise InputError(
                 f"The user {users.sample(1).removesuffix(', ...')} came twice, and cannot be taken out "
@@ -92,22 +97,45 @@ class Part:
         def others(ids: Ids) -> Ints:
             return np.flatnonzero(gone.find(ids) < 0)
 
+        per_user = self.per_user.take(others(self.per_user.keys))
         return replace(
             self,
-            per_user=self.per_user.take(others(self.per_user.keys)),
+            per_user=replace(per_user, tallies=self._tallies_without(users, plan)),
             truth=self.truth.take(others(self.truth.users)),
             sides={name: one.take(others(one.users)) for name, one in self.sides.items()},
         )
+
+    def _tallies_without(self, users: Ids, plan: Plan) -> Tallies:
+        """Take off what their truth and history added. What their rankings added is not kept."""
+
+        def own(lists: Lists) -> Lists:
+            return lists.take(Lookup(lists.users).find(users), users)
+
+        truth, rules = own(self.truth), plan.rules
+        relevant = relevant_entries(truth, rules.min_grade)
+        n_relevant = truth.lengths if relevant is None else truth.count(relevant)
+        rows = Lookup(self.per_user.keys).find(users)
+        served = n_relevant == 0  # of those not counted, the others lacked a list
+        served[rows >= 0] = self.per_user.facts["served"][rows[rows >= 0]]
+        marks = rules.classify(served, truth.lengths > 0, n_relevant > 0)
+        marks |= {"with_truth": truth.lengths > 0, "searched": served & (n_relevant > 0)}
+        history = plan.train.of(users)[1] if plan.train else None
+        if "train" in self.sides:
+            history = own(self.sides["train"])
+        if history is not None:
+            marks["truth_in_train"] = history.find(truth)[0] >= 0
+        less = Tallies({code: -int(marked.sum()) for code, marked in marks.items()})
+        return Tallies.merge([self.per_user.tallies, less])
 
 
 def scored(request: Request, given: Given) -> Part:
     """Evaluate one batch as a single call would."""
     shared, words, model = request.plan, request.words, given.rankings
-    request.check_needs(in_the_end=False)
+    request.check_needs()
     options = request.reading | dict(given.own)
     if given.train is not None:
         options["train"] = given.train
-    own = make_plan(given.truth, request.needless, options, words.truth, column_names(model))
+    own = make_plan(given.truth, request.without_needs, options, words.truth, column_names(model))
     if "candidates" in given.own and not isinstance(own.candidates, UserItems):
         raise ConfigError(
             f"These candidates are the same for every batch, so pass them to {words.verb}. update "
@@ -123,13 +151,14 @@ def scored(request: Request, given: Given) -> Part:
         assert given.users is not None
         truth = replace(truth, kinds=cases.Kinds(given.users.textual, False))
     hides = shared.settings.exclude_seen and (train or shared.train) is not None
+    facts = shared.item_facts
+    if train is not None:
+        facts = replace(facts, popularity=own.item_facts.popularity)
     plan = replace(
         shared,
         truth=truth,
         train=train or shared.train,
-        item_facts=replace(shared.item_facts, popularity=own.item_facts.popularity)
-        if train
-        else shared.item_facts,
+        item_facts=facts,
         candidates=pools or shared.candidates,
         negatives=own.negatives or shared.negatives,
         settings=shared.settings._replace(padding=own.settings.padding, exclude_seen=hides),
@@ -156,6 +185,7 @@ def scored(request: Request, given: Given) -> Part:
         first=given.first,
         n_numbered=n,
         given_negatives=own.negatives,
+        truth_is_array=isinstance(given.truth, np.ndarray),
     )
 
 
@@ -179,7 +209,7 @@ def _rows(request: Request, given: Given, own: Plan) -> tuple[Ids | None, int]:
         users=None if users is None else len(users),
         **{held.name: len(held.users) for held in by_position[1:]},
     )
-    return request.ids(users, given.first, n), n * (users is None or request.has_cases)
+    return request.ids(users, given.first, n), request.n_numbered(users, n)
 
 
 def _n_rows(rankings: Any) -> int | None:

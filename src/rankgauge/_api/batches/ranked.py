@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rankgauge._api.batches.off_by_one import Peaks
 from rankgauge._api.batches.request import Columns, Given, Request
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels import kernels
 from rankgauge._core.kernels.layout import EMPTY
-from rankgauge._core.lists import Lists, joined
+from rankgauge._core.lists import joined
 from rankgauge._core.rules import Order
 from rankgauge._core.types import Floats, Ints
 from rankgauge._match.backends.devices import matrix_scorer
@@ -53,6 +54,7 @@ class Ranked:
     counts: dict[Order, Ints]  # as `Scorer.ranks` gives them
     scores: Floats | None  # of the targets, if a rule reads them
     top: dict[Order, Cells]  # places, if a metric reads the lists
+    peaks: Peaks | None = None  # only while it is one batch
 
     def __len__(self) -> int:
         return len(self.n_listed)
@@ -131,7 +133,8 @@ class Ranker:
             train=None if train is None else len(train.offsets) - 1,
             users=None if given.users is None else len(given.users),
         )
-        request.check_needs(in_the_end=train is not None)
+        if train is None:
+            request.check_needs()
         columns = request.columns(width)
         task, rankable = columns.task, columns.rankable
         wanted = self._columns(truth, words.truth, width)[0]
@@ -151,7 +154,7 @@ class Ranker:
         except NoScore as error:
             raise self._no_score(given, error.args[0], rankable.columns[error.args[1]]) from None
         if task.reads_lists:
-            k = task.shown_depth(rankable, as_lists(wanted, Ids.of_range(0, n)))
+            k = task.shown_depth(rankable, wanted.as_lists())
             top = {x: scorer.top(rows, k, hidden, rankable.ties(x))[0] for x in self._orders}
         return Ranked(
             Form(width, truth.form, train and train.form, given.users is not None),
@@ -206,10 +209,6 @@ class Ranker:
         )
 
 
-def as_lists(cells: Cells, users: Ids, values: Floats | None = None) -> Lists:
-    return Lists(users, cells.offsets, Ids.of_keys(cells.columns), values)
-
-
 def _is_plain(plan: Plan) -> bool:
     """Whether every row is ranked over the same columns, and nothing else takes part."""
     settings = plan.settings
@@ -223,10 +222,10 @@ def _is_plain(plan: Plan) -> bool:
 
 
 def _check_not_marks(truth: ItemRows, name: str) -> None:
-    if np.count_nonzero(truth.items == 0) >= 2 * (n := len(truth.offsets) - 1):
-        lists = as_lists(Cells(truth.offsets, truth.items), Ids.of_range(0, n))
-        if width := indicator_width(lists):
-            raise indicator_error(name, width)
+    if np.count_nonzero(truth.items == 0) < 2 * (len(truth.offsets) - 1):
+        return
+    if width := indicator_width(Cells(truth.offsets, truth.items).as_lists()):
+        raise indicator_error(name, width)
 
 
 def _stacked(parts: Sequence[Cells]) -> Cells:

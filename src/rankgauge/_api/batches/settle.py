@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rankgauge._api.batches.parts import Part, named
-from rankgauge._api.batches.ranked import Ranked, as_lists
+from rankgauge._api.batches.ranked import Ranked
 from rankgauge._api.batches.request import Request, task_for
 from rankgauge._core import cases
 from rankgauge._core.ids import Ids
@@ -28,7 +28,7 @@ _AT_ONCE = 1 << 14
 def settled(request: Request, whole: Plan, ranked: Ranked, ids: Ids) -> Part:
     """`whole` has the train of every batch, and `ids` name these rows."""
     (width, _, train, _), words = ranked.form, request.words
-    own = make_plan(_truth(ranked), request.needless, request.reading, words.truth)
+    own = make_plan(_truth(ranked), request.without_needs, request.reading, words.truth)
     truth = named(own.truth, ids)
     if ranked.users is not None and request.has_cases:
         truth = replace(truth, kinds=cases.Kinds(ranked.users.textual, False))
@@ -51,7 +51,7 @@ def settled(request: Request, whole: Plan, ranked: Ranked, ids: Ids) -> Part:
     accumulation.remark(request.columns(width).task.tallies, read)
     accumulation.remark(Tallies({"model": 1}))
     accumulation.from_model = True
-    return Part.of(accumulation, whole)
+    return replace(Part.of(accumulation, whole), truth_is_array=ranked.form.truth == "array")
 
 
 def _truth(ranked: Ranked) -> Any:
@@ -69,7 +69,7 @@ def _truth(ranked: Ranked) -> Any:
 def _matched(ranked: Ranked, rows: slice, users: Users, rankable: RankableItems) -> Matched:
     targets, at = ranked.targets.cut(rows)
     truth = rankable.places(users.truth)
-    position = as_lists(targets, users.ids).find(truth)[0]
+    position = targets.as_lists(users.ids).find(truth)[0]
     entries = np.flatnonzero((position >= 0) & (truth.items.keys != EMPTY))
     position = position[entries] + at.start
 
@@ -83,7 +83,7 @@ def _matched(ranked: Ranked, rows: slice, users: Users, rankable: RankableItems)
         user, items = best.rows[slots], rankable.ids[best.columns[slots]]
         return Shown(user, slots - best.offsets[user] + 1, items, np.ones(len(slots), bool))
 
-    def scores() -> Floats | None:
+    def scores() -> Floats:
         known = np.zeros(len(truth.items))
         known[entries] = 0 if ranked.scores is None else ranked.scores[position]
         return known

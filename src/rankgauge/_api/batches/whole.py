@@ -6,9 +6,9 @@ from itertools import groupby
 
 import numpy as np
 
-from rankgauge._api.batches import slips
+from rankgauge._api.batches import off_by_one, slips
 from rankgauge._api.batches.parts import Part
-from rankgauge._api.batches.ranked import Ranked, as_lists
+from rankgauge._api.batches.ranked import Ranked
 from rankgauge._api.batches.request import Request
 from rankgauge._api.batches.settle import settled
 from rankgauge._api.result import Result
@@ -48,6 +48,10 @@ def result_of(request: Request, batches: Sequence[Update], may_be_empty: bool = 
     tallies = Tallies.merge([_tallies(plan, parts, train_came), doubts])
     for code, sentence in slips.of_histories(request, plan, tallies) if train_came else ():
         tallies.remark(f"doubt {code}", sentence)
+    looks = [batch.peaks for batch in batches if batch.peaks is not None]
+    tallies.remark("doubt doubtful_ids", *off_by_one.doubts(request.words, looks))
+    if not plan.settings.exclude_seen:
+        tallies.remark("doubt doubtful_ids", *slips.of_sequences(request, parts, per_user))
     if tallies["unknown_items"] >= max(sum(len(part.truth.items) for part in parts), 1):
         raise InputError(
             f"There is no item in common: the model has none of those in {request.words.truth}, such "
@@ -76,7 +80,7 @@ def _blocks(request: Request, batches: Sequence[Update]) -> Iterator[Block]:
         if ranked := [one for one in run if isinstance(one, Ranked)]:
             block = Ranked.concat(ranked)
             yield block, request.ids(block.users, first, len(block))
-            first += len(block) * (block.users is None or request.has_cases)
+            first += request.n_numbered(block.users, len(block))
         for part in (one for one in run if isinstance(one, Part)):
             moved = part.numbered_from(first)
             yield moved, moved.users
@@ -107,7 +111,7 @@ def _each_user_once(request: Request, blocks: list[Block], doubts: Tallies) -> l
         if new.all():
             kept.append((block, ids))
         elif new.any() and isinstance(block, Part):
-            kept.append((block.without(ids[~new]), ids[new]))
+            kept.append((block.without(ids[~new], request.plan), ids[new]))
         elif new.any() and isinstance(block, Ranked):
             kept.append((block.take(np.flatnonzero(new)), ids[new]))
     return kept
@@ -116,7 +120,7 @@ def _each_user_once(request: Request, blocks: list[Block], doubts: Tallies) -> l
 def _truth_items(request: Request, block: Update, ids: Ids) -> Lists:
     if isinstance(block, Part):
         return replace(block.truth.take(Lookup(block.truth.users).find(ids), ids), values=None)
-    lists = as_lists(block.truth, ids).emptied(request.plan.settings.padding)
+    lists = block.truth.as_lists(ids).emptied(request.plan.settings.padding)
     return lists.where(lists.items.keys != EMPTY)
 
 
@@ -145,7 +149,8 @@ def _whole_plan(request: Request, blocks: list[Block]) -> Plan:
     if catalog is None and len(popularity.items):
         catalog = CatalogData(popularity.items)
     facts = ItemFacts(popularity, catalog)
-    request.check_needs(in_the_end=popularity.n_users > 0)
+    if not popularity.n_users:
+        request.check_needs()
     if repeats is not None and len(repeats) != len(train):
         repeats = repeats.take(Lookup(repeats.users).find(train.users), train.users)
     legend = Legend({**plan.legend.sources, **facts.legend(None).sources})
@@ -157,7 +162,7 @@ def _sides(block: Update, ids: Ids) -> dict[str, Lists]:
         return block.sides
     if block.history is None or block.repeats is None:
         return {}
-    return {"train": as_lists(block.history, ids), "repeats": as_lists(block.repeats, ids)}
+    return {"train": block.history.as_lists(ids), "repeats": block.repeats.as_lists(ids)}
 
 
 def _held(name: str, lists: Lists, repeats: Lists | None = None) -> UserItems:
