@@ -146,6 +146,29 @@ def test_without_ids_no_user_item_or_title_is_left(shop):
         assert "have no list" in first_screen(bare)
 
 
+@pytest.mark.parametrize(
+    "odd", ['what is "secret" or "secret" secret', '12" secret', 'a") secret', 'a="secret"']
+)
+def test_no_part_of_an_id_that_holds_quotes_is_left(odd):
+    joined = {odd: ["a,b"], "bob": ["a"], "cy": ["b"]}
+    for lists, truth in (
+        ({"bob": ["a"]}, {odd: ["a"], "bob": ["a"]}),
+        ({"bob": ["a"], "cy": [odd, odd]}, {"bob": ["a"], "cy": ["a"]}),
+        (dict.fromkeys(joined, ("a", "b")), joined),
+    ):
+        result = rg.evaluate(lists, truth=truth, metrics="mrr")
+        assert any("secret" in note.message for note in result.notes.values())
+        assert "secret" not in result.to_html(ids=False)
+
+
+def test_a_row_that_a_note_shows_is_left_out_with_the_ids():
+    rows = [("secret", 987654, 2), ("secret", 3, 1), ("bob", 3, 1)]
+    result = rg.evaluate(rows, truth=[[1], [3], [3]], metrics="mrr")
+    assert "987654" in result.notes["doubtful_ids"].message
+    page = result.to_html(ids=False)
+    assert "looks like a row of a table" in page and not re.search("secret|987654", page)
+
+
 def test_saved_results_give_a_report_with_what_they_kept(shop, tmp_path):
     systems, given = shop
     for name in "old", "new":

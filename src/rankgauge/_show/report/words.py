@@ -1,10 +1,11 @@
-"""The report's wording: queries or users, and sentences without ids."""
+"""The report's wording: queries or users, names, lists and shares."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rankgauge._core.errors import printable
+from rankgauge._show.report.anonymous import without_example, without_ids
 
 MARK = "\x02"  # no name can hold it, once its control codes are written out
 _QUOTED = r'"[^"]*"'
@@ -13,14 +14,6 @@ _USER = r"(?<![\w=/.-])(?P<noun>[Uu]sers?)(?P<who> whom?\b)?(?![\w=/-]|\.\w)"
 # In how an input was read.
 _BY_POSITION = re.compile(r"LETOR|; labels of [\d,]+ user")
 _OF_SEARCH = re.compile(r"TREC|^Embeddings\(|\buser=_?(?i:q_?id|q\b|query|question|topic)")
-_ANY_ID = r'(?:".*?"|-?\d+)'
-_EXAMPLE = re.compile(rf" \(such as (?:user|item) {_ANY_ID}(?:, (?:item|case) {_ANY_ID})*\)")
-# An option's value, a column's name and the ".0" of a spelling are no ids. An id may hold quotes
-# itself, so what is quoted ends only at one that closes a word.
-_ID = re.compile(
-    rf"(?P<kept>(?:(?<!padding)=|column |leading zeros, ){_QUOTED})"
-    r'|".*?"(?=[ ,.;:)]|$)|(?:(?<=user )|(?<=item )|(?<=case ))-?\d+'
-)
 _SENTENCE_END = re.compile(r'(?<=[\w)"%])\. (?=[A-Z]|\w+=)')
 
 
@@ -80,15 +73,11 @@ class Words:
 
     def note(self, message: str) -> str:
         """Reword a note, and take out what it quotes of the data if the page is to hold no ids."""
-        if not self.ids:
-            for pad in re.findall(r"padding=(-?\d+)", message):
-                message = re.sub(rf"(?<![\w,]){pad}(?![\w,%]|\.\d)", "…", message)
-            message = _ID.sub(lambda found: found["kept"] or "…", _EXAMPLE.sub("", message))
-        return self.say(message)
+        return self.say(message if self.ids else without_ids(message))
 
     def gist(self, message: str, n: int = 1) -> str:
         """Return a note's first `n` sentences, without its example."""
-        sentences = _SENTENCE_END.split(self.note(_EXAMPLE.sub("", message)), maxsplit=n)
+        sentences = _SENTENCE_END.split(self.note(without_example(message)), maxsplit=n)
         return ". ".join(sentences[:n]) + "." * (len(sentences) > n)
 
 
