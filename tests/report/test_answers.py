@@ -182,6 +182,14 @@ def test_saved_results_give_a_report_with_what_they_kept(shop, tmp_path):
     assert headline(rg.compare({"a": released, "b": released}).to_html()).startswith("No clear")
 
 
+def test_a_geometric_mean_is_shown_without_its_logarithms():
+    truth = dict.fromkeys(["ann", "bob", "cy"], ("a",))
+    result = rg.evaluate({"ann": ["a"], "bob": ["b", "a"]}, truth=truth, metrics=["gm_map", "map"])
+    page = result.to_html()
+    assert "without them, gm_map is 0.7071" in first_screen(page)  # the root of 1 x 1/2
+    assert "bob0.5000" in said(section(page, "users"))
+
+
 def test_seeds_and_cases():
     hit, miss = [["a"]], [["b"]]
     new = rg.Seeds([hit * n + miss * (100 - n) for n in (50, 60, 70)])

@@ -45,6 +45,12 @@ def test_a_curve_runs_out_to_the_largest_cutoff(metric):
     assert points == pytest.approx({k: max(k - 100, 0) / 100 for k in points})
 
 
+def test_a_geometric_mean_is_drawn_as_itself_and_not_as_its_logarithm():
+    result = rg.evaluate([["a", "b"], ["b", "a"]], truth=[["a"]] * 2, metrics="gm_map@2")
+    # The average precisions are 1 and 0 at k = 1, where 0 counts as 1e-5, and then 1 and 1/2.
+    assert curves(result)["gm_map@k"] == pytest.approx({1: 1e-5**0.5, 2: 0.5**0.5})
+
+
 def test_a_curve_of_seeds_is_their_mean():
     systems = {"old": [[1, 0]] * 2, "new": rg.Seeds([[[1, 0]] * 2, [[0, 1]] * 2])}
     assert curves(rg.compare(systems, truth=[[1]] * 2, metrics="mrr@2")) == {

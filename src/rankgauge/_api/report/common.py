@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -28,11 +29,16 @@ def lead_first(columns: Sequence[MetricDefinition]) -> list[MetricDefinition]:
     return sorted(columns, key=lambda c: (not c.per_user, is_default and c.name != "ndcg"))
 
 
+def as_shown(column: MetricDefinition, values: Any) -> Any:
+    """Undo the logarithms that a geometric mean keeps for its users, or a mean of those."""
+    return np.exp(values) if column.is_geometric else values
+
+
 @dataclass(frozen=True)
 class Values:
     """The systems' records, with the same users in the same order. On a cluster there are none."""
 
-    by_system: Mapping[str, PerUser]
+    by_system: Mapping[str, PerUser]  # with the values that are shown for single users
     runs: Mapping[str, Sequence[PerUser]]  # one for each seed
     columns: Sequence[MetricDefinition]  # those with values, the leading one first
 
@@ -98,17 +104,17 @@ class Values:
             each = [curve(run, first, ks.tolist(), self.valued(first)) for run in runs]
             if len(drawn := [y for y in each if y is not None]) < len(runs):
                 break
-            means = np.mean(drawn, axis=0)
+            means = as_shown(first, np.mean(drawn, axis=0))
             series[name] = ks[~np.isnan(means)], means[~np.isnan(means)]
         if len(series) == len(self.runs) and len(ks) > 1:
             yield Lines(title, "k", series, marks, log_x=ks[-1] > 50)
             if all(x[-1] >= max(marks, default=0) for x, _ in series.values()):
                 return
         if len(marks) > 1:
-            points = {
-                name: (np.array(marks), np.array([self.terms(name, asked[k]).sum() for k in marks]))
-                for name in self.runs
-            }
+            points = {}
+            for name in self.runs:
+                means = np.array([self.terms(name, asked[k]).sum() for k in marks])
+                points[name] = np.array(marks), as_shown(first, means)
             yield Lines(f"{title}, as asked", "k", points, marks, log_x=marks[-1] > 20 * marks[0])
 
     def _cutoffs(self, uncut: bool) -> list[int]:

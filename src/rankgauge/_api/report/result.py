@@ -1,13 +1,13 @@
 """What the report of one result needs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rankgauge._api.report.common import MOST_SEGMENTS, Values, lead_first
+from rankgauge._api.report.common import MOST_SEGMENTS, Values, as_shown, lead_first
 from rankgauge._api.report.people import extremes
 from rankgauge._api.why.sources import Sources
 from rankgauge._core.errors import InputError
@@ -108,7 +108,10 @@ class _Gathered:
         per_user = self.result._per_user
         valued = {key for key, own in per_user.values.items() if not np.isnan(own).all()}
         columns = [column for column in lead_first(per_user.columns) if column.key in valued]
-        return Values({self.name: per_user}, {self.name: [per_user]}, columns)
+        shown = {column.key: as_shown(column, per_user.values[column.key]) for column in columns}
+        return Values(
+            {self.name: replace(per_user, values=shown)}, {self.name: [per_user]}, columns
+        )
 
     @cached_property
     def parts(self) -> Mapping[Any, "Result"]:
@@ -125,7 +128,7 @@ class _Gathered:
         at = valued & per_user.facts["served"]
         if not 0 < at.sum() < valued.sum():
             return None
-        return Moments.of(per_user.of_metric(column.key, at)).means[0]
+        return float(as_shown(column, Moments.of(per_user.of_metric(column.key, at)).means[0]))
 
     def _missed(self) -> list[Missed]:
         if self.result._per_user.hits is None or self.words.positions:
