@@ -152,3 +152,10 @@ def test_per_user_has_each_value_beside_the_baselines():
     assert found["18", "fewer", "hits@3"] == [1, 0, -1]
     assert "all 20 users" in run("-m mrr@3 --per-user each.parquet").out
     assert pl.read_parquet("each.parquet")["value"].to_list() == [1 / 3] * 20
+
+
+def test_lost_users_who_score_0_are_told_from_those_left_out():
+    Path("old.csv").write_text("user,item\n0,a\n1,a\n2,a\nstranger,a\n")
+    Path("new.csv").write_text("user,item\n0,a\n")
+    out = run("-m mrr@3 --gate --no-truth zero").out
+    assert "new lost 3 of the 4 users" in out and "2 of them scored 0" in out

@@ -56,9 +56,8 @@ class Gate:
     checks: Sequence[Check]
     bounds: Sequence[tuple[str, Bound, float]]  # with a system and its value
     unchecked: Sequence[MetricDefinition]
-    worse_in: Mapping[
-        tuple[str, str], Sequence[str]
-    ]  # segments, by a system and metric that passed
+    # By a system and metric that passed: the segments that would fail.
+    worse_in: Mapping[tuple[str, str], Sequence[str]]
     lost: Mapping[str, Lost]
 
     @property
@@ -159,10 +158,12 @@ def _lost_lines(baseline: str, gate: Gate) -> Iterator[str]:
     for system, (n, of, unit, left_out, example) in gate.lost.items():
         such = "" if example is None else f" (such as user {quoted(example)})"
         fate = "They score 0."
-        if left_out:
+        if left_out == n:
             fate = (
                 'They are left out, so the gate did not check them. no_ranking="zero" counts them.'
             )
+        elif left_out:  # those without truth, who count only with a list
+            fate = f"{n - left_out:,} of them scored 0. The gate did not check the rest."
         yield (
             f"{system} lost {n:,} of the {counted(of, unit)} that {baseline} has a list for{such}. "
             f"{fate}"
