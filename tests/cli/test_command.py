@@ -268,3 +268,21 @@ def test_a_glob_stays_one_system_on_windows(monkeypatch, capsys):
     with patch("click.core.os", windows), pytest.raises(SystemExit) as end:
         main()
     assert (end.value.code, capsys.readouterr().out[:11]) == (0, "mrr  0.8333")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["--no-ranking skip", "--no-relevant zero", "--no-truth zero", "--repeats collapse",
+     "--user-names names.csv", "--groups rows", "--group-sizes sizes.txt", "--min-grade 2",
+     "--grades false", "--blank-grades unjudged", "--catalog items.txt"],
+)  # fmt: skip
+def test_top_k_refuses_by_name_what_cannot_change_a_list(flags):
+    ran = rankgauge("top-k", "baseline:popular", "--train", "train.csv", *flags.split())
+    assert ran.code == 2 and f"({flags.split()[0]}) cannot change a model's lists" in ran.err
+
+
+def test_top_k_takes_those_options_where_they_do_change_a_list():
+    assert set(rg.top_k(rg.Random(), catalog=["a", "b"], only=["ann"])["item"]) == {"a", "b"}
+    model, truth = rg.Scores([[3, 2, 1]]), [{0: 1, 1: 2}]
+    options = {"candidates": rg.Negatives([[2]]), "exclude_seen": False, "min_grade": 2}
+    assert rg.top_k(model, truth=truth, **options)["item"].tolist() == [1, 2]

@@ -16,12 +16,13 @@ from rankgauge._core.kernels import kernels
 from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.threads import Workers, progress
+from rankgauge._match.models.baselines import Random
 from rankgauge._match.models.candidates import RankingTask
 from rankgauge._match.models.model import Model
 from rankgauge._match.models.rank import task_of
 from rankgauge._match.models.recognise import as_model
 from rankgauge._match.models.top import top_jobs
-from rankgauge._match.negatives import sampling_of
+from rankgauge._match.negatives import Negatives, sampling_of
 from rankgauge._match.plan import Plan, encoded, make_plan
 from rankgauge._match.row_cases import with_row_cases
 from rankgauge._match.truth import no_user_in_common, shares_a_user
@@ -34,7 +35,8 @@ from rankgauge._score.fallback import falling_back
 from rankgauge._score.notes import Note, warn_of, write_notes
 
 _LONGEST = 2**40  # more than any catalogue
-_FOR_LISTS = ("groups", "group_sizes")
+# Options of `evaluate` that change no model's list.
+IDLE = ("groups", "group_sizes", "repeats", "no_ranking", "no_relevant", "no_truth", "user_names")
 _OF_SCORING = ("truth_in_train", "outside_candidates", "new_items", "unknown_items")
 
 
@@ -48,9 +50,10 @@ def top_k(model: Any, /, *, k: int = 10, truth: Any = None, **options: Unpack[Op
     """Return each user's best `k` items: exactly the lists that `evaluate` scores.
 
     The columns are user, item, rank (from 1) and score, and "case" if there are cases. `model` and
-    the options are those of `evaluate`. With `truth`, the users are its own; without, they are all
-    of the model's, or `only`. The table serves as rankings, and as a truth in which every listed
-    item is relevant, such as the exact neighbours that an approximate index should find.
+    the options are those of `evaluate`, and one that cannot change a list is an error. With `truth`,
+    the users are its own; without, they are all of the model's, or `only`. The table serves as
+    rankings, and as a truth in which every listed item is relevant, such as the exact neighbours that
+    an approximate index should find.
 
     >>> import rankgauge as rg
     >>> lists = top_k(rg.Scores([[0.2, 0.9, 0.5, 0.7]]), k=2, train=[[1]])
@@ -65,6 +68,7 @@ def top_k(model: Any, /, *, k: int = 10, truth: Any = None, **options: Unpack[Op
 
 
 def made_lists(source: Any, k: int, truth: Any, given: dict[str, Any]) -> TopK:
+    _refuse_idle(source, truth, given)
     plan, users = _plan(min(whole_number(k, "k", 1), _LONGEST), truth, given)
     with Workers(plan.settings.threads) as workers:
         context = ReadContext("rankings", rows=RowUsers("the model", users), workers=workers)
@@ -94,10 +98,23 @@ def made_lists(source: Any, k: int, truth: Any, given: dict[str, Any]) -> TopK:
     return TopK(_table(lists, wanted, plan), _warnings(tallies, plan), inputs)
 
 
+def _refuse_idle(source: Any, truth: Any, given: Mapping[str, Any]) -> None:
+    idle = dict.fromkeys(IDLE, "")
+    if truth is None:
+        idle |= dict.fromkeys(("grades", "blank_grades"), " without truth=")
+    if not isinstance(given.get("candidates"), Negatives):
+        idle["min_grade"] = " without Negatives"
+    if "train" in given or not any(isinstance(x, Random) for x in (source, given.get("fallback"))):
+        idle["catalog"] = ", but for those of Random without train="
+    for name in filter(idle.__contains__, given):
+        raise ConfigError(
+            f"{name}= (--{name.replace('_', '-')}) cannot change a model's lists{idle[name]}. Leave "
+            "it out of top_k."
+        )
+
+
 def _plan(k: int, truth: Any, given: dict[str, Any]) -> tuple[Plan, Ids | None]:
     """Return a plan whose one metric stands for the cutoff and the order, and the rows' users."""
-    for name in given.keys() & _FOR_LISTS:
-        raise ConfigError(f"top_k lists a model's own items, so it takes no {name}=.")
     rules, (sampling, _) = rules_of(given), sampling_of(given)
     if rules.ties in ("average", "best", "worst"):
         raise ConfigError(

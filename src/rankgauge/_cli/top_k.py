@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from rankgauge._api.options import checked
+from rankgauge._api.top_k import IDLE, made_lists
 from rankgauge._cli.flags import Inputs, shared_flags
 from rankgauge._cli.naming import system_name
 from rankgauge._cli.output import check_outputs, is_file, say_how_read, warn
@@ -41,8 +42,6 @@ def top_k(
     Example:
       rankgauge top-k model.npz --train train.csv -k 20 -o recs.csv
     """
-    from rankgauge._api.top_k import made_lists
-
     inputs = Inputs([model], truth, flags)
     check_outputs([output], inputs.files)
     form = table_format(form, output, RUN_FORMATS) or "csv"
@@ -57,3 +56,8 @@ def top_k(
         lists = counted(int((table["rank"] == 1).sum()), "list")
         rows = counted(len(table["rank"]), "row")
         click.echo(f"Wrote {lists} ({rows}) to {printable(str(output))}.", err=True)
+
+
+for flag in top_k.params:
+    if isinstance(flag, click.Option) and flag.name in IDLE:
+        flag.hidden = True  # and still parsed, so that the error can say why it is refused
