@@ -42,14 +42,8 @@ class Inspected:
     history: Lists | None
 
 
-def inspected(comparison: "Comparison", at: Ints, k: int) -> Inspected:
-    """Look at some rows of the comparison's records, with one pass over each system."""
-    runs = local_runs(comparison, "inspect")
-    return looked_at({name: own[0].take(at) for name, own in runs.items()}, comparison._sources, k)
-
-
 def looked_at(records: Mapping[str, PerUser], sources: Sources, k: int) -> Inspected:
-    """Look at all the rows of records that have the same few users."""
+    """Look at all the rows of records that have the same few users, with one pass over each system."""
     first = next(iter(records.values()))
     keys = first.keys
     lists, unread, truth = {}, {}, _nothing(keys)
@@ -74,12 +68,14 @@ def inspect(comparison: "Comparison", user: Any, k: int) -> Remarked:
     runs = local_runs(comparison, "inspect")
     k = whole_number(k, "k", 1)
     at = _rows_of(user, runs[comparison.baseline][0])
-    seen = inspected(comparison, at, min(k, MAX_CUTOFF))
     if is_over_draws(runs[comparison.baseline][0].protocol):
         raise InputError(
             "A mean over all draws of negatives has no lists to inspect. Draw the negatives instead: "
             "leave out expected."
         )
+    first = {name: own[0] for name, own in runs.items()}
+    records = {name: one.take(at) for name, one in first.items()}
+    seen = looked_at(records, comparison._sources, min(k, MAX_CUTOFF))
     for name, reason in seen.unread.items():
         raise InputError(
             f"inspect cannot read the system {quoted(name)} again: {reason}. Compare again with its "
@@ -89,7 +85,6 @@ def inspect(comparison: "Comparison", user: Any, k: int) -> Remarked:
     lead = f"User {seen.users[:1].to_numpy()[0]}"
     for names in comparison._legend.names(seen.users[:1]).values():
         lead += f": {names[0]}" * bool(names[0])
-    first = {name: own[0] for name, own in runs.items()}
     remarks = [
         values_line(key, {name: float(one.values[key][at[0]]) for name, one in first.items()})
         for key in first[comparison.baseline].values
@@ -135,14 +130,12 @@ def _check_same(shown: Lists, hits: Lists, record: PerUser, batch: Batch, k: int
     depth = min(k, max(column.k or k for column in record.columns))
     assert hits.ranks is not None
     now, then = hits.where(hits.ranks <= depth), as_lists(batch.hits.top(depth), hits.users)
-    if (
-        not (
-            np.array_equal(now.offsets, then.offsets)
-            and np.array_equal(np.asarray(now.ranks), np.asarray(then.ranks))
-            and now.items.values() == then.items.values()
-        )
-        or (shown.lengths > 0)[~record.facts["served"]].any()
-    ):
+    same_hits = (
+        np.array_equal(now.offsets, then.offsets)
+        and np.array_equal(np.asarray(now.ranks), np.asarray(then.ranks))
+        and now.items.values() == then.items.values()
+    )
+    if not same_hits or (shown.lengths > 0)[~record.facts["served"]].any():
         raise InputError("it has changed since it was scored")
 
 

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankgauge._api.evaluate import evaluate_plan
 from rankgauge._core.cases import Owners, owners
 from rankgauge._core.errors import Error, InputError, quoted
 from rankgauge._core.ids import Ids, Lookup
@@ -28,8 +27,10 @@ from rankgauge._read.catalog import catalog_data
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files.file import File, as_file, is_read_once, paths_of
 from rankgauge._read.labels import read_user_names
+from rankgauge._score.accumulate import Accumulation
+from rankgauge._score.fallback import with_fallback
 from rankgauge._score.per_user import PerUser
-from rankgauge._score.run import Argument
+from rankgauge._score.run import Argument, run
 
 
 class Reread(NamedTuple):
@@ -76,7 +77,7 @@ class Sources:
         return ItemFacts(popularity, catalog).legend(names)
 
     def legend_of(self, runs: Mapping[str, Sequence[PerUser]]) -> Legend:
-        return Legend.merge([self.legend, *(run.legend for own in runs.values() for run in own)])
+        return Legend.merge([self.legend, *(one.legend for own in runs.values() for one in own)])
 
     def history(self, keys: Ids) -> Lists | None:
         return None if self.plan is None or self.plan.train is None else self.plan.train.of(keys)[1]
@@ -110,7 +111,9 @@ class Sources:
         )
         argument = Argument(f"system {quoted(system)}", is_only_system=False)
         try:
-            evaluate_plan(plan, self.rankings[system], self.users, argument)
+            read = run(Accumulation(plan), self.rankings[system], self.users, argument, whole=True)
+            read.checks().check_users(plan, argument.name)
+            with_fallback(read).per_user()  # where the users without a list meet the metric
         except Error as error:
             raise InputError(f"reading it again failed ({str(error).removesuffix('.')})") from None
         return Reread(*(_latest(parts, keys) for parts in zip(*seen, strict=True)))
