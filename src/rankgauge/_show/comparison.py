@@ -9,8 +9,8 @@ from rankgauge._core.errors import counted
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.significance import Difference
 from rankgauge._show.document import MARKS, Document, Findings, Grid, Scope
-from rankgauge._show.gate import gate_lines as gate_lines
-from rankgauge._show.text import input_lines, number, percent
+from rankgauge._show.gate import gate_lines
+from rankgauge._show.text import difference_title, input_lines, number, with_bounds
 
 
 def comparison_document(findings: Findings, warnings: bool = True) -> Document:
@@ -30,29 +30,32 @@ def leader_lines(findings: Findings) -> list[str]:
     """Say for each metric which system is best, and which are level with it."""
     lines = []
     for key, (best, *level) in findings.leaders.items():
-        verdicts = [one.verdict for one in findings.pairs.values() if one.metric == key]
-        n = len(verdicts) - verdicts.count("no clear difference")
         line = f"{key}: {best} is clearly best."
         if level:
             line = f"{key}: {best} is best, but not clearly ahead of {', '.join(level)}."
-        differ = f" {n:,} of {len(verdicts):,} pairs differ{'s' * (n == 1)}."
-        uneven = " But the lists differ in depth, and this metric has no cutoff."
-        lines.append(line + differ * (len(verdicts) > 1) + uneven * (key in findings.uneven))
+        if len(findings.systems) > 2:
+            line += f" {pairs_that_differ(findings, key)}."
+        if key in findings.uneven:
+            line += " But the lists differ in depth, and this metric has no cutoff."
+        lines.append(line)
     return ["Leaders", *lines] if lines else []
+
+
+def pairs_that_differ(findings: Findings, key: str) -> str:
+    verdicts = [one.verdict for one in findings.pairs.values() if one.metric == key]
+    n = len(verdicts) - verdicts.count("no clear difference")
+    return f"{n:,} of {len(verdicts):,} pairs differ{'s' * (n == 1)}"
 
 
 def pair_grids(findings: Findings) -> list[Grid]:
     """Make a table of all pairs for each metric, with the better system of each pair first."""
     if len(findings.systems) == 2:
         return []
-    change = f"difference [{percent(findings.method.confidence)} interval]"
+    change = difference_title(findings.method.confidence)
     grids = []
     for column in findings.columns:
         if column.key in findings.leaders:
-            first, *others = findings.systems
-            means = {first: findings.between(others[0], first, column.key).mean}
-            means |= {name: findings.between(first, name, column.key).mean for name in others}
-            order = sorted(means, key=means.__getitem__, reverse=column.higher_is_better)
+            order = findings.ranking(column)
             ones = ((a, findings.between(a, b, column.key)) for b, a in combinations(order, 2))
             rows = [[x.system, a, with_interval(x), p_text(x.p_value), x.verdict] for a, x in ones]
             grids.append(Grid([metric_title(column), "against", change, "p", ""], rows, "llrrv"))
@@ -95,7 +98,7 @@ def overview_grids(findings: Findings) -> list[Grid]:
 def paper_grids(findings: Findings, scopes: Sequence[Scope]) -> list[Grid]:
     """Make narrow tables: differences for each metric and group of users, then the evidence."""
     baseline = findings.systems[0]
-    header = ["system", "mean", f"difference [{percent(findings.method.confidence)} interval]"]
+    header = ["system", "mean", difference_title(findings.method.confidence)]
     grids = []
     for column in findings.columns:
         for scope in scopes:
@@ -128,7 +131,7 @@ def metric_grids(findings: Findings, scopes: Sequence[Scope]) -> list[Grid]:
 def metric_grid(findings: Findings, scopes: Sequence[Scope], column: MetricDefinition) -> Grid:
     """Put two systems side by side, and more than two below one another."""
     baseline, *others = findings.systems
-    change = f"difference [{percent(findings.method.confidence)} interval]"
+    change = difference_title(findings.method.confidence)
     rows = []
     for scope in scopes:
         if (others[0], column.key) not in scope.differences:
@@ -214,11 +217,7 @@ def metric_title(column: MetricDefinition) -> str:
 
 
 def with_interval(one: Difference) -> str:
-    return f"{signed(one.difference)} [{signed(one.low)}, {signed(one.high)}]"
-
-
-def signed(value: float) -> str:
-    return "+" * (value >= 0) + number(value + 0.0)
+    return with_bounds(one.difference, one.low, one.high)
 
 
 def p_text(p: float) -> str:

@@ -75,14 +75,19 @@ class Findings:
     pairs: Mapping[Pair, Difference] = field(default_factory=dict)  # each pair one way round
     leaders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by key, the best first
     seeds: Mapping[str, Mapping[str, Sequence[float]]] = field(default_factory=dict)  # their means
-    conditions: Mapping[str, Note] = field(
-        default_factory=dict
-    )  # notes that can overturn a verdict
+    conditions: Mapping[str, Note] = field(default_factory=dict)  # they can overturn a verdict
     uneven: Sequence[str] = ()  # keys without a cutoff, where the lists differ in depth
 
     def between(self, a: str, b: str, key: str) -> Difference:
         """Return b minus a, from `pairs`."""
         return difference_between(self.pairs, a, b, key)
+
+    def ranking(self, column: MetricDefinition) -> dict[str, float]:
+        """Return the systems' means over all users, the best first."""
+        baseline, *others = self.systems
+        ones = [self.scopes[0].differences[name, column.key] for name in others]
+        means = {baseline: ones[0].baseline_mean} | {one.system: one.mean for one in ones}
+        return dict(sorted(means.items(), key=lambda one: one[1], reverse=column.higher_is_better))
 
     @property
     def distinct_scopes(self) -> list[Scope]:

@@ -18,6 +18,18 @@ def number(value: float) -> str:
     return f"{value:.1e}" if 0 < abs(value) < 5e-5 else f"{value:.4f}"
 
 
+def signed(value: float) -> str:
+    return ("+" if value >= 0 else "") + number(value + 0.0)  # which turns -0.0 into 0.0
+
+
+def with_bounds(difference: float, low: float, high: float) -> str:
+    return f"{signed(difference)} [{signed(low)}, {signed(high)}]"
+
+
+def difference_title(confidence: float) -> str:
+    return f"difference [{percent(confidence)} interval]"
+
+
 def percent(share: float) -> str:
     return f"{share * 100:.10g}%"
 

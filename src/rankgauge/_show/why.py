@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rankgauge._score.significance import Difference
 from rankgauge._show.document import Document, Grid
-from rankgauge._show.text import number, percent
+from rankgauge._show.text import difference_title, number, signed, with_bounds
 
 Columns = Mapping[str, Any]
 _LONGEST_TITLE = 36
@@ -23,7 +23,7 @@ class ListColumns(NamedTuple):
 def division_words(baseline: str, total: Difference) -> Document:
     lead = (
         f"{total.metric}: {baseline} has {number(total.baseline_mean)} and {total.system} "
-        f"{number(total.mean)}. The difference, {_signed(total.difference)}, in parts:"
+        f"{number(total.mean)}. The difference, {signed(total.difference)}, in parts:"
     )
     return Document([], [lead], ["The intervals are not corrected for the number of parts."])
 
@@ -32,12 +32,8 @@ def division_grid(systems: Sequence[str], confidence: float, prefix: str, table:
     texts = [[f"{prefix}{label}" for label in table["label"].tolist()]]
     texts += [[*map(_cut, table["title"])]] if "title" in table else []
     means = [[*map(number, table[name])] for name in ("baseline", "system")]
-    changes = [
-        f"{_signed(change)} [{_signed(low)}, {_signed(high)}]"
-        for change, low, high in zip(table["difference"], table["low"], table["high"], strict=True)
-    ]
-    header = [*["label", "title"][: len(texts)], *systems]
-    header.append(f"difference [{percent(confidence)} interval]")
+    changes = map(with_bounds, table["difference"], table["low"], table["high"])
+    header = [*["label", "title"][: len(texts)], *systems, difference_title(confidence)]
     return Grid(header, list(zip(*texts, *means, changes, strict=True)), "l" * len(texts) + "rrr")
 
 
@@ -69,7 +65,3 @@ def _item(item: Any, title: str | None, grade: float) -> str:
 
 def _cut(title: str) -> str:
     return title if len(title) <= _LONGEST_TITLE else title[: _LONGEST_TITLE - 3].rstrip() + "..."
-
-
-def _signed(value: float) -> str:
-    return "+" * bool(value > 0) + number(value)

@@ -12,7 +12,6 @@ from rankgauge._show.report.causes import main_cause
 from rankgauge._show.report.labels import short_labels
 from rankgauge._show.report.material import Cause, Tested
 from rankgauge._show.report.parts import Answer, Axis, Cell, Listing, Row, Rows
-from rankgauge._show.report.verdicts import ranking
 from rankgauge._show.report.words import Words, bold, listed, share
 from rankgauge._show.text import number
 
@@ -55,7 +54,7 @@ def answer(
 
 def challengers(findings: Findings, column: MetricDefinition) -> list[str]:
     """Return the systems other than the baseline, the best first."""
-    return [name for name in ranking(findings, column) if name != findings.systems[0]]
+    return [name for name in findings.ranking(column) if name != findings.systems[0]]
 
 
 def _headline(findings: Findings, columns: Sequence[MetricDefinition]) -> str:
@@ -81,7 +80,7 @@ def _headline(findings: Findings, columns: Sequence[MetricDefinition]) -> str:
 
 
 def _best(findings: Findings, lead: MetricDefinition) -> str:
-    means, best = ranking(findings, lead), findings.leaders[lead.key][0]
+    means, best = findings.ranking(lead), findings.leaders[lead.key][0]
     rival = next(name for name in (findings.systems[0], *means) if name != best)
     metric, gap = f"{metric_title(lead)}: {number(means[best])}", abs(means[best] - means[rival])
     if not findings.between(rival, best, lead.key).difference:
@@ -104,7 +103,7 @@ def _level(findings: Findings, lead: MetricDefinition, words: Words) -> Iterator
         verb = "is" if len(level) == 1 else "are"
         most = 6 if max(map(len, level)) <= _LABEL else 3
         yield f"{listed(map(bold, level), most)} {verb} level with the best."
-    order = [*ranking(findings, lead)]
+    order = [*findings.ranking(lead)]
     for name in level:
         if name in findings.seeds and set(order[1 : order.index(name)]) - set(level):
             yield (
@@ -177,7 +176,7 @@ def _hidden(findings: Findings, segments: Sequence[Tested], system: str) -> Iter
 
 
 def _ranked(findings: Findings, lead: MetricDefinition) -> Listing:
-    means, baseline = ranking(findings, lead), findings.systems[0]
+    means, baseline = findings.ranking(lead), findings.systems[0]
     leaders, axis = findings.leaders[lead.key], Axis.over([0, *means.values()])
     shown = [name for at, name in enumerate(means) if at < _RANKED or name == baseline]
     rows: list[Row] = []

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from rankgauge._core.errors import printable
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.significance import Difference
-from rankgauge._show.comparison import metric_title, signed
+from rankgauge._show.comparison import metric_title
 from rankgauge._show.document import Findings
 from rankgauge._show.report.material import Cause, Division, Part
 from rankgauge._show.report.parts import Axis, Cell, Fold, Listing, Remark, Row, Rows, Section
 from rankgauge._show.report.words import Words, bold, share
-from rankgauge._show.text import number, percent
+from rankgauge._show.text import difference_title, number, signed, with_bounds
 
 _TITLES = {
     "served": "By {units}: who has a list",
@@ -34,7 +34,7 @@ _STANDS_OUT = 0.1  # a part's share of the difference must pass its share of the
 def why(
     findings: Findings, causes: Sequence[Cause], column: MetricDefinition, words: Words
 ) -> Section:
-    baseline, level = findings.systems[0], percent(findings.method.confidence)
+    baseline, change = findings.systems[0], difference_title(findings.method.confidence)
     folds: list[Fold] = []
     for cause in causes:
         one = findings.scopes[0].differences[cause.system, column.key]
@@ -48,7 +48,7 @@ def why(
             )
             for division in sorted(cause.divisions, key=lambda one: [*_TITLES].index(one.kind))
         ]
-        header = ["", baseline, cause.system, "", f"difference [{level} interval]", "share"]
+        header = ["", baseline, cause.system, "", change, "share"]
         blocks: list[Remark | Listing] = [
             Remark(main_cause(cause, one, baseline, words)),
             Listing(header, "lrrpws", groups),
@@ -141,7 +141,7 @@ def _row(part: Part, one: Difference, axis: Axis, higher_is_better: bool) -> Row
     change = signed(part.difference)
     if part.interval is not None:
         strokes.append(axis.stroke("thin", *part.interval))
-        change += f" [{', '.join(map(signed, part.interval))}]"
+        change = with_bounds(part.difference, *part.interval)
     # Shares of a difference that may well be 0 are as large as they are meaningless.
     portion = "" if one.verdict == "no clear difference" else share(part.difference, one.difference)
     return [

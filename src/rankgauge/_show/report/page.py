@@ -8,14 +8,13 @@ from itertools import count
 from typing import Any
 
 from rankgauge._core.errors import missing_extra, printable
-from rankgauge._show.comparison import signed
 from rankgauge._show.report.charts import Chart
 from rankgauge._show.report.figures import figure, svg
 from rankgauge._show.report.labels import colour, dash
 from rankgauge._show.report.parts import Cell
 from rankgauge._show.report.sections import Report
 from rankgauge._show.report.words import MARK
-from rankgauge._show.text import number
+from rankgauge._show.text import number, signed
 from rankgauge._version import __version__
 
 try:

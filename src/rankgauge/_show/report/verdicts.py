@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.significance import Difference, Interval, Verdict
 from rankgauge._show import comparison
-from rankgauge._show.comparison import metric_title, p_text, signed, with_interval
+from rankgauge._show.comparison import metric_title, p_text, with_interval
 from rankgauge._show.document import MARKS, Findings
 from rankgauge._show.report.labels import short_labels
 from rankgauge._show.report.material import Tested
 from rankgauge._show.report.parts import Axis, Block, Cell, Fold, Listing, Row, Rows, Section
 from rankgauge._show.report.words import Words, listed
-from rankgauge._show.text import number, percent
+from rankgauge._show.text import difference_title, number, percent, signed
 
 _COLUMNS, _LETTERS = 6, 84  # of numbers, in a table and in a row of a matrix; more go on in another
 _MATRIX = 12  # systems
@@ -32,11 +32,11 @@ def overview(findings: Findings) -> Section:
             legend += (
                 f" The lists differ in depth, which alone can decide {listed(findings.uneven)}."
             )
-        blocks += in_pieces(grid.header, rows, legend)
+        blocks += _in_pieces(grid.header, rows, legend)
     return Section("Overview", "How does each system score?", "", blocks)
 
 
-def in_pieces(
+def _in_pieces(
     header: Sequence[str], rows: Sequence[Row], legend: str = "", kind: str = ""
 ) -> list[Listing]:
     """Cut a table of a name and any number of numbers into tables that fit a sheet of paper."""
@@ -59,7 +59,7 @@ def differences(
 ) -> Section:
     blocks = list(_by_metric(findings, groups, columns, words, len(findings.systems) > 2))
     for grid in comparison.whole_grids(findings) if len(findings.systems) == 2 else ():
-        blocks += in_pieces(grid.header, grid.rows)
+        blocks += _in_pieces(grid.header, grid.rows)
     for grid in comparison.seed_grids(findings):
         table = Listing(grid.header, "llrrrr", [Rows("", grid.rows)])
         blocks.append(Fold("Seeds", [table], aside="how far their means lie apart"))
@@ -93,19 +93,17 @@ def segments(
 def pairs(findings: Findings, columns: Sequence[MetricDefinition]) -> Section:
     folds: list[Fold] = []
     for column in columns if len(findings.systems) > 2 else ():
-        order = [*ranking(findings, column)][:_MATRIX]
+        order = [*findings.ranking(column)][:_MATRIX]
         labels = short_labels(order, 24)
         rows = [
             [Cell(label, tip=b, system=b), *(_pair(findings, a, b, column.key) for a in order)]
             for b, label in zip(order, labels, strict=True)
         ]
-        verdicts = [x.verdict for x in findings.pairs.values() if x.metric == column.key]
-        n = len(verdicts) - verdicts.count(_UNCLEAR)
         legend = f"The row's system is clearly better{MARKS['better']} or worse{MARKS['worse']}."
         if len(order) < len(findings.systems):
             legend += f' These are the best {_MATRIX}; pairs="all" gives every pair as a table.'
-        tables = in_pieces(["", *labels], rows, legend, "matrix")
-        aside = f"{n:,} of {len(verdicts):,} pairs differ{'s' * (n == 1)}"
+        tables = _in_pieces(["", *labels], rows, legend, "matrix")
+        aside = comparison.pairs_that_differ(findings, column.key)
         folds.append(Fold(_title(findings, column), tables, not folds, aside))
     text = "Each row's system minus each column's, the best first."
     if findings.method.correction == "holm":
@@ -118,15 +116,7 @@ def pairs(findings: Findings, columns: Sequence[MetricDefinition]) -> Section:
     return Section("All pairs", "Is the best really better than the second?", text, folds)
 
 
-def ranking(findings: Findings, column: MetricDefinition) -> dict[str, float]:
-    """Return the systems' means, the best first."""
-    baseline, *others = findings.systems
-    ones = [findings.scopes[0].differences[name, column.key] for name in others]
-    means = {baseline: ones[0].baseline_mean} | {one.system: one.mean for one in ones}
-    return dict(sorted(means.items(), key=lambda one: one[1], reverse=column.higher_is_better))
-
-
-def tone(verdict: str) -> str:
+def _tone(verdict: str) -> str:
     return verdict if verdict in MARKS else "level"
 
 
@@ -144,7 +134,7 @@ def _pair(findings: Findings, a: str, b: str, key: str) -> Cell:
         return Cell(kind="self")
     one = findings.between(a, b, key)
     text = signed(one.difference) + MARKS.get(one.verdict, "")
-    return Cell(text, tone(one.verdict), tip=f"{with_interval(one)}, p {p_text(one.p_value)}")
+    return Cell(text, _tone(one.verdict), tip=f"{with_interval(one)}, p {p_text(one.p_value)}")
 
 
 def _by_metric(
@@ -201,7 +191,7 @@ def _drawn(one: Difference, wide: Interval, axis: Axis) -> list[Cell]:
         axis.stroke("thick", one.low, one.high),
         axis.stroke("dot", one.difference),
     ]
-    kind = tone(one.verdict)
+    kind = _tone(one.verdict)
     verdict = one.verdict + " †" * (not _agrees(one, wide))
     return [Cell(kind=kind, strokes=strokes), Cell(with_interval(one)), Cell(verdict, kind)]
 
@@ -227,5 +217,5 @@ def _table(
     if any(isinstance(cell, Cell) and cell.text.endswith("†") for cell in ends):
         legend += " † The verdict is the permutation test's, and the interval is Student's t."
     names = ["system", "baseline", "mean"] if len(others) > 1 else [baseline, others[0]]
-    header = ["", *names, "", f"difference [{level} interval]", ""]
+    header = ["", *names, "", difference_title(findings.method.confidence), ""]
     return Listing(header, "l" * (len(names) - 1) + "rrpwv", rows, legend)
