@@ -3,6 +3,7 @@
 from typing import Any
 
 from rankgauge._api.compare.comparison import Comparison
+from rankgauge._api.compare.findings import numbers_of
 from rankgauge._api.compare.gate import Limits, gate_of
 from rankgauge._api.compare.local import LocalPanel
 from rankgauge._api.compare.records import FIELDS
@@ -30,7 +31,7 @@ def shown(comparison: Comparison, form: str, by: Any, limits: Limits | None, ids
 
 def verdict(comparison: Comparison) -> str:
     """The means and verdicts alone, for the terminal when the rest goes to a file."""
-    findings = comparison._findings(None, None)
+    findings = comparison._findings()
     grids = metric_grids(findings, findings.distinct_scopes) + whole_grids(findings)
     return as_text(Document(grids, leader_lines(findings)))
 
@@ -48,7 +49,7 @@ def _data(comparison: Comparison, by: Any, limits: Limits | None) -> dict[str, A
     data = comparison.to_dict()
     if by is not None:
         data["segments"] = {
-            str(label): part._numbers() for label, part in comparison.by(by).items()
+            str(label): numbers_of(part) for label, part in comparison.by(by).items()
         }
     if limits is not None:
         data["gate"] = gate_data(gate_of(comparison, limits))

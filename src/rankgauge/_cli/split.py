@@ -100,11 +100,11 @@ def split(
 
 
 def _size(text: str | None) -> str | float | None:
-    """Read a count, a share or a percentage. Any other text is for `split` to judge."""
+    """Read a count or a share. Any other text is for `split` to judge."""
     if text is None:
         return None
     with suppress(ValueError):
         return int(text)
     with suppress(ValueError):
-        return float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text)
+        return float(text)
     return text

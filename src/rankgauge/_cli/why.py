@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from rankgauge._api.why.remarked import Remarked
 
 _FORMATS = ("table", "json", "csv", "markdown", "latex")
-_USER_WORDS = ("served", "history")
 _systems = click.argument(
     "systems", nargs=-1, required=True, metavar="[NAME=]BASELINE [NAME=]OTHER..."
 )
@@ -62,13 +61,13 @@ def why(items: str | None, top: int | None, confidence: float, **flags: Any) -> 
       rankgauge why old.result new.result --items popularity --by history
     """
     from rankgauge._api.why.divide import asked_why
-    from rankgauge._api.why.labelling import ITEM_WORDS
+    from rankgauge._api.why.labelling import ITEM_WORDS, USER_WORDS
     from rankgauge._score.shares import is_sum_over_hits
 
-    if flags["users"] in _USER_WORDS and not os.path.exists(flags["users"]):
+    if flags["users"] in USER_WORDS and not os.path.exists(flags["users"]):
         raise ConfigError(f"--users names the rows of a file. Write --by {flags['users']}.")
     users = flags.pop("by")
-    paths = [x for x, words in ((items, ITEM_WORDS), (users, _USER_WORDS)) if x and x not in words]
+    paths = [x for x, words in ((items, ITEM_WORDS), (users, USER_WORDS)) if x and x not in words]
     comparison, form = _compared(flags, [*map(File, paths)], confidence)
     if flags["encoding"]:
         items, users = (encoded(x, flags) if x in paths else x for x in (items, users))

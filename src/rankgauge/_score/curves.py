@@ -34,11 +34,7 @@ def curve(
         return None
     if (replay := Replay.of(per_user, column)) is not None:
         return np.array([_mean(*replay.at(k), among) for k in ks])
-    if (
-        per_user.hits is not None
-        or column.name not in _FROM_BITS
-        or "hit_bits" not in per_user.facts
-    ):
+    if per_user.hits is not None or column.name not in _FROM_BITS:
         return None
     if column.k is None or column.k > HIT_BITS or is_over_draws(per_user.protocol):
         return None

@@ -1,4 +1,4 @@
-"""A sheet as terminal text, Markdown, LaTeX or HTML. Each escapes everything that it is given."""
+"""A document as terminal text, Markdown, LaTeX or HTML. Each escapes everything that it is given."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -20,7 +20,6 @@ _NUMBERED = re.compile(r"^(\d+)([.)] )")  # it would start a list
 _MENTIONS = re.compile(r"(?<![^\W_])@(?=\w)|#(?=\d)")  # no backslash stops these, but a gap does
 _OUR_BRACKETS = re.compile(r"([-+\d.e]+ )?\[[-+\d.einf, ]+\]|difference \[[\d.]+% interval\]")
 _MARK = re.compile(r" \(([-+])\)")  # either of MARKS
-_LONG_WORD = 24
 # What a page of LaTeX's article class holds in \small: rows, and then widths in points.
 _PAGE_ROWS, _PAGE_WIDTH, _LETTER, _GAP = 40, 345, 4.7, 10
 _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
@@ -90,7 +89,7 @@ def as_latex(document: Document) -> str:
 def as_html(document: Document) -> str:
     """Write a fragment for a notebook, which brings its own styles."""
     parts = [f"<p><strong>{_html(line)}</strong></p>" for line in document.lead]
-    parts += map(html_table, document.grids)
+    parts += map(_html_table, document.grids)
     parts += (f"<p>{_html(line)}</p>" for line in document.remarks)
     if document.notes:
         items = (
@@ -103,19 +102,13 @@ def as_html(document: Document) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def html_table(grid: Grid) -> str:
+def _html_table(grid: Grid) -> str:
     def line(row: Iterable[str], tag: str, n: int = -1) -> str:
         cells = []
         for at, (cell, side) in enumerate(zip(row, grid.align, strict=True)):
-            kind = f' class="{cell}"' if side == "v" and cell in ("better", "worse") else ""
-            for verdict, mark in MARKS.items():
-                if side == "m" and cell.endswith(mark):
-                    kind = f' class="mark {verdict}"'
-            if max(map(len, cell.split()), default=0) > _LONG_WORD:
-                kind = ' class="long"'  # so that a page may break it
             style = f'style="text-align:{"right" if side == "r" else "left"}"'
             text = f"<strong>{_html(cell)}</strong>" if (n, at) in grid.bold else _html(cell)
-            cells.append(f"<{tag}{kind} {style}>{text}</{tag}>")
+            cells.append(f"<{tag} {style}>{text}</{tag}>")
         return f"<tr>{''.join(cells)}</tr>"
 
     body = "".join(line(row, "td", n) for n, row in enumerate(grid.rows))

@@ -202,8 +202,8 @@ class Comparison(Mapping[tuple[str, str], Difference]):
             "baseline": self.baseline,
             "systems": list(self._panel.systems),
             **{name: x for name, x in vars(self._method).items() if x != "baseline"},
-            **self._numbers(),
-            "shared_users": None if shared is None or shared is self else shared._numbers(),
+            **numbers_of(self),
+            "shared_users": None if shared is None or shared is self else numbers_of(shared),
             "notes": [dict(vars(note)) for note in self.notes],
             "definitions": {column.key: column.definition for column in self._panel.columns},
             "inputs": dict(self.inputs),
@@ -303,9 +303,6 @@ class Comparison(Mapping[tuple[str, str], Difference]):
     @property
     def _fields(self) -> list[str]:
         return [*FIELDS, *["baseline"] * (self._method.pairs == "all")]
-
-    def _numbers(self) -> dict[str, Any]:
-        return numbers_of(self)
 
     def _findings(
         self, by: Any = None, limits: Limits | None = None, ranked: bool = False, ids: bool = True

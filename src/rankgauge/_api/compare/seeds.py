@@ -74,7 +74,6 @@ def averaged(runs: Sequence[PerUser]) -> PerUser:
             weights[key][at] = weight
     facts = {name: first.facts[name] for name in ("n_relevant", "history") if name in first.facts}
     facts["served"] = np.all([run.facts["served"] for run in runs], axis=0)
-    facts["hit_bits"] = np.zeros(len(first.users), np.int64)
     return replace(first, values=values, weights=weights, facts=facts, exposures={}, hits=None)
 
 

@@ -11,7 +11,7 @@ from rankgauge._api.report.common import MOST_SEGMENTS, Values, lead_first
 from rankgauge._api.report.people import movers
 from rankgauge._core.errors import counted
 from rankgauge._metrics.resolve import MetricDefinition
-from rankgauge._score.segments import label_prefix
+from rankgauge._score.segments import is_history, label_prefix
 from rankgauge._score.significance import Sample
 from rankgauge._show.document import Findings, Scope
 from rankgauge._show.report import causes, sections, verdicts
@@ -64,8 +64,9 @@ class _Gathered:
             if self.ids:
                 table = movers(self.comparison, values, order)
                 about_lead.append(sections.people(table, int(values.valued(lead).sum()), words))
-        names = [group.scope.name for group in self.segments]
-        text = sections.segments_text(names, len(self.parts), words)
+        text = sections.segments_text(
+            len(self.segments), len(self.parts), is_history(self.by), words
+        )
         rivals = listed(others) if len(others) < 4 else counted(len(others), "system")
         size = words.say(head_count(everyone.n_users, everyone.n_cases))
         return Body(

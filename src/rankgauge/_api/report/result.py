@@ -13,7 +13,7 @@ from rankgauge._api.why.sources import Sources
 from rankgauge._core.errors import InputError
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.notes import NO_USERS, worth_saying
-from rankgauge._score.segments import label_prefix
+from rankgauge._score.segments import is_history, label_prefix
 from rankgauge._score.totals import Moments
 from rankgauge._show.report import sections, single
 from rankgauge._show.report.charts import Chart, largest, means_chart
@@ -72,7 +72,9 @@ class _Gathered:
                 ),
                 single.missed(self._missed(), deepest, words),
             ]
-        text = sections.segments_text([one.name for one in self.segments], len(self.parts), words)
+        text = sections.segments_text(
+            len(self.segments), len(self.parts), is_history(self.by), words
+        )
         return Body(
             f"Evaluation of {name}" if name else "Evaluation",
             sections.facts(words.say(result._users_line), result.inputs),

@@ -148,8 +148,9 @@ def _test(by: str, test: Any) -> Fraction | int | Duration:
         return 1 if by == "last" else Fraction(1, 5)
     if by == "last" and _is_count(test):
         return min(int(test), 2**62)
-    if by != "last" and isinstance(test, str) and re.fullmatch(r"\d\d?(\.\d+)? ?%", test):
-        test = float(f"{test[:-1].strip()}e-2")
+    percent = isinstance(test, str) and re.fullmatch(r"(\d\d?(?:\.\d*)?|\.\d+) *%", test)
+    if by != "last" and percent:
+        test = float(f"{percent[1]}e-2")
     is_span = isinstance(test, dt.timedelta | np.timedelta64)
     if by == "time" and (is_span or (isinstance(test, str) and test.strip()[-1:].isalpha())):
         return duration(test, "test")

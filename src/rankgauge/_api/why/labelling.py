@@ -18,7 +18,7 @@ from rankgauge._score.notes import Note
 from rankgauge._score.per_user import PerUser
 from rankgauge._score.segments import NO_LABEL, in_label_order, split
 
-ITEM_WORDS = ("each", "popularity", "category")
+ITEM_WORDS, USER_WORDS = ("each", "popularity", "category"), ("served", "history")
 NO_HIT = "(nothing relevant)"  # under no_relevant="one", a user scores without a hit
 
 
@@ -63,12 +63,10 @@ def user_labels(users: Any, pair: Mapping[str, Sequence[PerUser]]) -> UserLabels
             '"each" is for items. For single users, see comparison.worst(system, metric), the '
             "report, or rankgauge compare --per-user FILE."
         )
-    _check_word("users", users, ("served", "history"))
+    _check_word("users", users, USER_WORDS)
     history = next((x.facts["history"] for x in records if "history" in x.facts), None)
-    groups, codes = (
-        split(records[0].users, history, users),
-        np.zeros(len(records[0].users), np.int64),
-    )
+    groups = split(records[0].users, history, users)
+    codes = np.zeros(len(records[0].users), np.int64)
     for code, at in enumerate(groups.values()):
         codes[at] = code
     return UserLabels(list(groups), codes)

@@ -96,11 +96,11 @@ def people(table: People, n: int, words: Words) -> Section:
     return Section(words.units.capitalize(), question, text, [table] * bool(shown))
 
 
-def segments_text(names: Sequence[str], n: int, words: Words) -> str:
+def segments_text(n_shown: int, n: int, by_history: bool, words: Words) -> str:
     text = f"The same metrics in {counted(n, 'group')} of {words.users}"
-    if all(name.startswith("history ") for name in names):
+    if by_history:
         text += ", by their number of rows in train"
-    return text + "." + f" These are the {len(names)} largest." * (len(names) < n)
+    return text + "." + f" These are the {n_shown} largest." * (n_shown < n)
 
 
 def over_k(charts: Sequence[Lines]) -> Section:
