@@ -44,9 +44,9 @@ def _todays(name: str) -> Any:
 
 def _become(stand_in: object, kind: Any, state: dict[str, Any]) -> None:
     """Construct today's type in place, so that a field which it has gained gets its default."""
-    object.__setattr__(stand_in, "__class__", kind)
     from rankgauge._score.saved_body import is_custom
 
+    object.__setattr__(stand_in, "__class__", kind)
     if "definition" in state:
         state["custom"] = is_custom(state["definition"])
     if is_dataclass(kind):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from rankgauge._score.notes import warn_of
 from rankgauge._score.several_runs import Run, Runs, read_runs
 
 Method = Literal["rrf", "sum"]
-METHODS = ("rrf", "sum")
+METHODS = get_args(Method)
 
 
 def fuse(runs: Any, /, *, method: Method = "rrf", k: float = 60, weights: Any = None) -> Table:
@@ -74,10 +74,8 @@ def fused(runs: Any, method: str, k: float, weights: Any) -> tuple[Table, Runs]:
     lists = union.lists
     best = in_order(Lists(lists.users, lists.offsets, lists.items, scores.astype(np.float64)))
     assert best.ranks is not None and best.values is not None
-    columns = {"rank": best.ranks.astype(np.int64), "score": best.values}
-    return Table(
-        {"user": best.users.to_numpy()[best.rows], "item": best.items.to_numpy()} | columns
-    ), read
+    ids = {"user": best.users.to_numpy()[best.rows], "item": best.items.to_numpy()}
+    return Table(ids | {"rank": best.ranks.astype(np.int64), "score": best.values}), read
 
 
 def pooled(runs: Any, truth: Any, depth: int) -> tuple[Table, Runs]:
@@ -85,19 +83,16 @@ def pooled(runs: Any, truth: Any, depth: int) -> tuple[Table, Runs]:
     read = read_runs(_named(runs), depth=min(depth, 2**53), truth=truth)
     union = _Union.of(read.runs, [_ranks(run) for run in read.runs])
     lists = union.lists
-    n_runs, best = (
-        np.bincount(union.entry, minlength=len(lists.items)),
-        np.full(len(lists.items), np.inf),
-    )
+    n_runs = np.bincount(union.entry, minlength=len(lists.items))
+    best = np.full(len(lists.items), np.inf)
     np.minimum.at(best, union.entry, union.values)
     at = np.lexsort((best, -n_runs))
     if read.judged is not None:
         judged = read.judged.of(lists.users)[1].find(lists)[0] >= 0
         at = at[~judged[at]]
     ids = {"user": lists.users.to_numpy()[lists.rows[at]], "item": lists.items[at].to_numpy()}
-    return Table(
-        ids | {"runs": n_runs[at].astype(np.int64), "best_rank": best[at].astype(np.int64)}
-    ), read
+    counts = {"runs": n_runs[at].astype(np.int64), "best_rank": best[at].astype(np.int64)}
+    return Table(ids | counts), read
 
 
 class _Union(NamedTuple):

@@ -193,10 +193,8 @@ class BodyReader:
 
     def exposure(self, one: Any) -> Exposure:
         items = self.ids(one["items"])
-        counts, known = (
-            self.array(one["counts"], len(items)),
-            self.array(one["in_catalog"], len(items)) != 0,
-        )
+        counts = self.array(one["counts"], len(items))
+        known = self.array(one["in_catalog"], len(items)) != 0
         size = _a(int, one["catalog_size"])
         require(counts.min(initial=1) > 0 and known.sum() <= size < 2**31)
         return Exposure(items, counts, known, _a(int, one["users"]), size)

@@ -105,26 +105,17 @@ def compared(
     }
     ready = {name: one for name, one in inputs.items() if isinstance(one, Result)}
     unscored = [name for name in inputs if name not in ready]
-    if unscored and truth is None:
-        raise ConfigError(
-            f"{quoted(unscored[0])} is not a result, so it has to be scored: pass truth= (--truth)."
-        )
-    if truth is None and "only" in given:
-        raise ConfigError(
-            "only cannot cut results that are already made. Use .by({user: label}) (--by FILE)."
-        )
-    if not unscored:
-        check_options_apply(given, has_truth=truth is not None)
+    _check_request(unscored, given, has_truth=truth is not None)
 
     # The cheap checks come first, so that a wrong baseline fails before any model is ranked.
     own = {name: result._per_user.columns for name, result in ready.items()}
-    source, columns = wanted_columns(own, metrics, given, bool(unscored))
+    source, columns = wanted_columns(own, metrics, given, scoring=bool(unscored))
     asked = [column.key for column in columns]
     if limits is not None:
         if more := [one.metric for one in limits.bounds if not keys_named(one.metric, asked)]:
             metrics = [*(asked if metrics is None else as_list(metrics)), *more]
-            source, columns = wanted_columns(own, metrics, given, bool(unscored))
-        limits.shares([column.key for column in columns])
+            source, columns = wanted_columns(own, metrics, given, scoring=bool(unscored))
+        limits.shares([column.key for column in columns])  # refuses a metric that is not there
     matched = {name: agreed(name, own[name], source, columns) for name in ready}
     truths = {quoted(name): int(result._truth) for name, result in ready.items()}
     sources = Sources(options=given)
@@ -148,11 +139,24 @@ def compared(
     runs = {name: renamed(ready[name]._per_user, matched[name], columns) for name in inputs}
     check_negatives({quoted(name): run.protocol for name, run in runs.items()})
     check_one_catalog(runs, columns)
-    notes = {name: joined_notes([ready[x].notes for x in own]) for name, own in labels.items()}
+    notes = {name: joined_notes([ready[x].notes for x in labels[name]]) for name in systems}
     panel = replace(_panel(runs, labels, one_plan=not own), notes=notes)
     comparison = Comparison(panel, method, sources=sources)
     comparison._only_bounded = [column.key for column in columns if column.key not in asked]
     return comparison
+
+
+def _check_request(unscored: Sequence[str], given: Mapping[str, Any], has_truth: bool) -> None:
+    if unscored and not has_truth:
+        raise ConfigError(
+            f"{quoted(unscored[0])} is not a result, so it has to be scored: pass truth= (--truth)."
+        )
+    if "only" in given and not has_truth:
+        raise ConfigError(
+            "only cannot cut results that are already made. Use .by({user: label}) (--by FILE)."
+        )
+    if not unscored:
+        check_options_apply(given, has_truth)
 
 
 def _labels(systems: Mapping[str, Any]) -> dict[str, list[str]]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankgauge._api.compare.panel import Summary
+from rankgauge._api.compare.panel import Runs, Summary
 from rankgauge._api.compare.seeds import averaged, stacked
 from rankgauge._api.table import Table
 from rankgauge._core.errors import InputError, quoted
@@ -25,8 +25,6 @@ from rankgauge._score.segments import split
 from rankgauge._score.significance import Method, Pair
 from rankgauge._score.totals import Moments, Side, changes, merge_each
 from rankgauge._show.gate import Lost
-
-Runs = Mapping[str, Sequence[PerUser]]  # by system, one for each seed
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,24 +89,30 @@ class LocalPanel:
                 for at, both, clusters in self._sides(couples)
             }
         wholes = {name: _wholes(own) for name, own in self.paired.items() if own[0].exposures}
-        first, whole = self._first, self.unpaired
+        first = self._first
         return Summary(
-            first.n_users,
-            int(self.served.sum()),
-            pairs,
-            {name: {key: fmean(x) for key, x in own.items()} for name, own in wholes.items()},
-            self.notes,
-            {name: max(run.n_users for run in own) for name, own in whole.items()},
-            p_values,
-            {
-                x: merge_each([run.inputs for run in own], one_line)
-                for x, own in self.paired.items()
+            n_users=first.n_users,
+            n_shared=int(self.served.sum()),
+            pairs=pairs,
+            wholes={
+                name: {key: fmean(x) for key, x in own.items()} for name, own in wholes.items()
             },
-            {name: max(len(run.users) for run in own) for name, own in whole.items()},
-            dict(self._lost()),
-            None if first.cases is None else len(first.cases),
-            self.conditions,
-            {
+            notes=self.notes,
+            n_counted={
+                name: max(run.n_users for run in own) for name, own in self.unpaired.items()
+            },
+            p_values=p_values,
+            inputs={
+                name: merge_each([run.inputs for run in own], one_line)
+                for name, own in self.paired.items()
+            },
+            n_lists={
+                name: max(len(run.users) for run in own) for name, own in self.unpaired.items()
+            },
+            lost=dict(self._lost()),
+            n_cases=None if first.cases is None else len(first.cases),
+            conditions=self.conditions,
+            seeds={
                 name: self._seed_means(own) | wholes.get(name, {})
                 for name, own in self.paired.items()
                 if len(own) > 1

@@ -20,6 +20,8 @@ from rankgauge._score.significance import Method, Pair
 from rankgauge._score.totals import Moments
 from rankgauge._show.gate import Lost
 
+Runs = Mapping[str, Sequence[PerUser]]  # by system, one for each seed
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -80,5 +82,5 @@ class Panel(Protocol):
         Those of a system with seeds are means, and say nothing of its lists.
         """
 
-    def runs(self) -> Mapping[str, Sequence[PerUser]]:
+    def runs(self) -> Runs:
         """Return the same with each seed's own record. A system without seeds has one."""

@@ -72,11 +72,8 @@ def split(
         kept = core_rows(read.users, read.items, rule.core)
         if not len(kept):
             raise emptied_by_core(read, rule.core)
-        times = read.times and read.times[kept]
-        whole, read = (
-            read,
-            replace(read, users=read.users[kept], items=read.items[kept], times=times),
-        )
+        whole, times = read, read.times and read.times[kept]
+        read = replace(whole, users=whole.users[kept], items=whole.items[kept], times=times)
         notes |= remarks.of_core(whole, read, rule.core)
     marked = rule.marked(read)
     notes |= remarks.of_cut(marked, rule)
@@ -105,13 +102,8 @@ class Split(Parted):
     def __init__(
         self, train: Side, test: Side, rule: Rule, line: str, notes: Mapping[str, Note]
     ) -> None:
-        self._train, self._test, self._rule, self._line, self._notes = (
-            train,
-            test,
-            rule,
-            line,
-            notes,
-        )
+        self._train, self._test, self._rule = train, test, rule
+        self._line, self._notes = line, notes
 
     @property
     def train(self) -> Any:

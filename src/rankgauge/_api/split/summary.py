@@ -21,6 +21,9 @@ class Share(NamedTuple):
     total: int
     what: str
 
+    def __str__(self) -> str:
+        return f"{self.n:,} of {self.total:,} {self.what}"
+
     @property
     def percent(self) -> str:
         share = self.n / self.total
@@ -90,21 +93,20 @@ class Summary:
     @property
     def rows(self) -> list[tuple[str, str, str]]:
         return [
-            (_MEANINGS[code][0], share.percent, f"{share.n:,} of {share.total:,} {share.what}")
-            for code, share in self.shares.items()
+            (_MEANINGS[code][0], share.percent, str(share)) for code, share in self.shares.items()
         ]
 
     @property
     def notes(self) -> dict[str, Note]:
-        return {
-            code: leak_note(share.n)
-            if code == "train_after_test"
-            else Note(share.n, f"{sentence} ({percent}). {_MEANINGS[code][1]}", False)
-            for (code, share), (_, percent, sentence) in zip(
-                self.shares.items(), self.rows, strict=True
-            )
-            if share.n
-        }
+        notes = {}
+        for code, share in self.shares.items():
+            if share.n and code == "train_after_test":
+                notes[code] = leak_note(share.n)
+            elif share.n:
+                notes[code] = Note(
+                    share.n, f"{share} ({share.percent}). {_MEANINGS[code][1]}", False
+                )
+        return notes
 
 
 def _numbers(train: Side, test: Side, field: str) -> tuple[Ints, int]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rankgauge._api.compare.panel import Runs
 from rankgauge._api.why.labelling import ItemLabels, UserLabels, is_word, item_labels, user_labels
 from rankgauge._api.why.remarked import Remarked
 from rankgauge._core.errors import ConfigError, quoted
@@ -26,8 +27,6 @@ from rankgauge._show.why import division_grid, division_words
 if TYPE_CHECKING:
     from rankgauge._api.compare.comparison import Comparison
 
-Runs = Mapping[str, Sequence[PerUser]]  # by system, one for each seed
-
 
 def asked_why(
     comparison: "Comparison", system: str, metric: str, items: Any, users: Any
@@ -40,11 +39,8 @@ def asked_why(
     column = comparison._tested(system, metric)
     comparison._valued(metric)
     if items is None and users is None:
-        if not all(
-            run.facts["served"].all()
-            for name in (comparison.baseline, system)
-            for run in runs[name]
-        ):
+        pair = *runs[comparison.baseline], *runs[system]
+        if not all(run.facts["served"].all() for run in pair):
             users = "served"
         else:
             items = "popularity" if "popularity" in comparison._legend else "each"
