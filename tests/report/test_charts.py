@@ -51,6 +51,13 @@ def test_a_geometric_mean_is_drawn_as_itself_and_not_as_its_logarithm():
     assert curves(result)["gm_map@k"] == pytest.approx({1: 1e-5**0.5, 2: 0.5**0.5})
 
 
+def test_a_metric_whose_users_change_with_k_is_drawn_only_as_asked():
+    metrics = ["first_hit@1", "first_hit@2", "mrr@3"]
+    result = rg.evaluate([[0, 1, 2]] * 3, truth=[[0], [1], [2]], metrics=metrics)
+    drawn = {title: line for title, line in curves(result).items() if "first_hit" in title}
+    assert [*drawn.values()] == [{1: 1, 2: 1.5}]
+
+
 def test_a_curve_of_seeds_is_their_mean():
     systems = {"old": [[1, 0]] * 2, "new": rg.Seeds([[[1, 0]] * 2, [[0, 1]] * 2])}
     assert curves(rg.compare(systems, truth=[[1]] * 2, metrics="mrr@2")) == {

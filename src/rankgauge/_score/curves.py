@@ -32,6 +32,8 @@ def curve(
     """
     if column.builtin is None or column.builtin.needs.depth != "cutoff":
         return None
+    if column.is_partial:  # at another cutoff, other users have a value
+        return None
     if (replay := Replay.of(per_user, column)) is not None:
         return np.array([_mean(*replay.at(k), among) for k in ks])
     if per_user.hits is not None or column.name not in _FROM_BITS:
