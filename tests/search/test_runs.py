@@ -188,3 +188,13 @@ def test_the_commands_flags(tmp_path, monkeypatch):
         ran = rankgauge("fuse", *named, *flags.split())
         assert (ran.code, words in ran.err) == (2, True)
     assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
+
+
+def test_weights_pair_with_runs_by_name_or_in_an_order():
+    runs = {"x": {"q": ["a"]}, "y": {"q": ["b"]}}
+    table = rg.fuse(runs, k=0, weights=pd.Series({"y": 9, "x": 1}))
+    assert (table["item"].tolist(), table["score"].tolist()) == (["b", "a"], [9, 1])
+    assert rg.fuse(runs, k=0, weights=pd.Series([1, 9])) == table
+    for unordered, weights in (runs, {1, 9}), ({"x.run", "y.run"}, [1, 9]):
+        with pytest.raises(rg.ConfigError, match="A set has no order"):
+            rg.fuse(unordered, weights=weights)

@@ -13,6 +13,7 @@ from rankgauge._core.lists import Lists
 from rankgauge._core.types import Floats, Ints
 from rankgauge._match.runs import in_order
 from rankgauge._read.files.file import File
+from rankgauge._read.tables.cells import library
 from rankgauge._read.tables.frames import is_frame
 from rankgauge._score.notes import warn_of
 from rankgauge._score.several_runs import Run, Runs, read_runs
@@ -162,6 +163,12 @@ def _named(runs: Any) -> dict[str, Any]:
 def _weights(weights: Any, runs: Any, n: int) -> list[float]:
     if weights is None:
         return [1.0] * n
+    if isinstance(weights, set | frozenset) or isinstance(runs, set | frozenset):
+        raise ConfigError("A set has no order to pair weights and runs by. Give both as lists.")
+    if library(weights) == "pandas" and any(
+        isinstance(x, str) for x in getattr(weights, "index", ())
+    ):
+        weights = dict(weights)
     if isinstance(weights, Mapping):
         if not isinstance(runs, Mapping) or weights.keys() != runs.keys():
             names = ", ".join(map(quoted, runs)) if isinstance(runs, Mapping) else "none"
