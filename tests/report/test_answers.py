@@ -190,6 +190,12 @@ def test_a_geometric_mean_is_shown_without_its_logarithms():
     assert "bob0.5000" in said(section(page, "users"))
 
 
+def test_a_gap_between_logarithms_is_given_no_percentage():
+    systems = {"old": [["b", "c", "d", "a"]] * 2, "new": [["b", "a", "c", "d"]] * 2}
+    page = rg.compare(systems, truth=[["a"]] * 2, metrics="gm_map:log=true").to_html()
+    assert "-0.6931, which is above the -1.3863 of old" in first_screen(page)  # ln 1/2 and ln 1/4
+
+
 def test_seeds_and_cases():
     hit, miss = [["a"]], [["b"]]
     new = rg.Seeds([hit * n + miss * (100 - n) for n in (50, 60, 70)])

@@ -85,7 +85,7 @@ def _best(findings: Findings, lead: MetricDefinition) -> str:
     metric, gap = f"{metric_title(lead)}: {number(means[best])}", abs(means[best] - means[rival])
     if not findings.between(rival, best, lead.key).difference:
         return f"{bold(best)} and {bold(rival)} have the same {metric}."
-    size = f"{share(gap, abs(means[rival]))} " * bool(means[rival])
+    size = f"{share(gap, means[rival])} " if means[rival] > 0 else ""  # a logarithm has no share
     side = "above" if lead.higher_is_better else "below"
     return (
         f"{bold(best)} has the best {metric}, which is {size}{side} the {number(means[rival])} of "
