@@ -146,6 +146,29 @@ def test_without_ids_no_user_item_or_title_is_left(shop):
         assert "have no list" in first_screen(bare)
 
 
+@pytest.mark.parametrize(
+    "odd", ['what is "secret" or "secret" secret', '12" secret', 'a") secret', 'a="secret"']
+)
+def test_no_part_of_an_id_that_holds_quotes_is_left(odd):
+    joined = {odd: ["a,b"], "bob": ["a"], "cy": ["b"]}
+    for lists, truth in (
+        ({"bob": ["a"]}, {odd: ["a"], "bob": ["a"]}),
+        ({"bob": ["a"], "cy": [odd, odd]}, {"bob": ["a"], "cy": ["a"]}),
+        (dict.fromkeys(joined, ("a", "b")), joined),
+    ):
+        result = rg.evaluate(lists, truth=truth, metrics="mrr")
+        assert any("secret" in note.message for note in result.notes.values())
+        assert "secret" not in result.to_html(ids=False)
+
+
+def test_a_row_that_a_note_shows_is_left_out_with_the_ids():
+    rows = [("secret", 987654, 2), ("secret", 3, 1), ("bob", 3, 1)]
+    result = rg.evaluate(rows, truth=[[1], [3], [3]], metrics="mrr")
+    assert "987654" in result.notes["doubtful_ids"].message
+    page = result.to_html(ids=False)
+    assert "looks like a row of a table" in page and not re.search("secret|987654", page)
+
+
 def test_saved_results_give_a_report_with_what_they_kept(shop, tmp_path):
     systems, given = shop
     for name in "old", "new":
@@ -157,6 +180,20 @@ def test_saved_results_give_a_report_with_what_they_kept(shop, tmp_path):
     released = rg.Result.load(ROOT / "tests" / "release" / "0.1.0" / "saved.result")
     assert section(released.to_html(), "reach")
     assert headline(rg.compare({"a": released, "b": released}).to_html()).startswith("No clear")
+
+
+def test_a_geometric_mean_is_shown_without_its_logarithms():
+    truth = dict.fromkeys(["ann", "bob", "cy"], ("a",))
+    result = rg.evaluate({"ann": ["a"], "bob": ["b", "a"]}, truth=truth, metrics=["gm_map", "map"])
+    page = result.to_html()
+    assert "without them, gm_map is 0.7071" in first_screen(page)  # the root of 1 x 1/2
+    assert "bob0.5000" in said(section(page, "users"))
+
+
+def test_a_gap_between_logarithms_is_given_no_percentage():
+    systems = {"old": [["b", "c", "d", "a"]] * 2, "new": [["b", "a", "c", "d"]] * 2}
+    page = rg.compare(systems, truth=[["a"]] * 2, metrics="gm_map:log=true").to_html()
+    assert "-0.6931, which is above the -1.3863 of old" in first_screen(page)  # ln 1/2 and ln 1/4
 
 
 def test_seeds_and_cases():

@@ -32,13 +32,11 @@ def curve(
     """
     if column.builtin is None or column.builtin.needs.depth != "cutoff":
         return None
+    if column.is_partial:  # at another cutoff, other users have a value
+        return None
     if (replay := Replay.of(per_user, column)) is not None:
         return np.array([_mean(*replay.at(k), among) for k in ks])
-    if (
-        per_user.hits is not None
-        or column.name not in _FROM_BITS
-        or "hit_bits" not in per_user.facts
-    ):
+    if per_user.hits is not None or column.name not in _FROM_BITS:
         return None
     if column.k is None or column.k > HIT_BITS or is_over_draws(per_user.protocol):
         return None

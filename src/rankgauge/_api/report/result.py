@@ -1,19 +1,19 @@
 """What the report of one result needs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rankgauge._api.report.common import MOST_SEGMENTS, Values, lead_first
+from rankgauge._api.report.common import MOST_SEGMENTS, Values, as_shown, lead_first
 from rankgauge._api.report.people import extremes
 from rankgauge._api.why.sources import Sources
 from rankgauge._core.errors import InputError
 from rankgauge._metrics.resolve import MetricDefinition
 from rankgauge._score.notes import NO_USERS, worth_saying
-from rankgauge._score.segments import label_prefix
+from rankgauge._score.segments import is_history, label_prefix
 from rankgauge._score.totals import Moments
 from rankgauge._show.report import sections, single
 from rankgauge._show.report.charts import Chart, largest, means_chart
@@ -72,7 +72,9 @@ class _Gathered:
                 ),
                 single.missed(self._missed(), deepest, words),
             ]
-        text = sections.segments_text([one.name for one in self.segments], len(self.parts), words)
+        text = sections.segments_text(
+            len(self.segments), len(self.parts), is_history(self.by), words
+        )
         return Body(
             f"Evaluation of {name}" if name else "Evaluation",
             sections.facts(words.say(result._users_line), result.inputs),
@@ -108,7 +110,10 @@ class _Gathered:
         per_user = self.result._per_user
         valued = {key for key, own in per_user.values.items() if not np.isnan(own).all()}
         columns = [column for column in lead_first(per_user.columns) if column.key in valued]
-        return Values({self.name: per_user}, {self.name: [per_user]}, columns)
+        shown = {column.key: as_shown(column, per_user.values[column.key]) for column in columns}
+        return Values(
+            {self.name: replace(per_user, values=shown)}, {self.name: [per_user]}, columns
+        )
 
     @cached_property
     def parts(self) -> Mapping[Any, "Result"]:
@@ -125,7 +130,7 @@ class _Gathered:
         at = valued & per_user.facts["served"]
         if not 0 < at.sum() < valued.sum():
             return None
-        return Moments.of(per_user.of_metric(column.key, at)).means[0]
+        return float(as_shown(column, Moments.of(per_user.of_metric(column.key, at)).means[0]))
 
     def _missed(self) -> list[Missed]:
         if self.result._per_user.hits is None or self.words.positions:
