@@ -44,36 +44,36 @@ def layout_numbered(
 class _Table(Sample):
     def trec_kind(self) -> str | None:
         """Whether this is a TREC "run", "qrels", or neither."""
-        second = set(column(self.sample, 1))
-        marked = is_trec(self.sample) and (len(second) <= 2 or bool(second & {"Q0", "q0"}))
-        if self._is_adjacency() and not second & {"Q0", "q0"} and not (marked and self.width == 4):
+        second = set(column(self.rows, 1))
+        marked = is_trec(self.rows) and (len(second) <= 2 or bool(second & {"Q0", "q0"}))
+        if self.is_adjacency() and not second & {"Q0", "q0"} and not (marked and self.width == 4):
             return None
         told = self.format == "trec"
         placed = self.named.keys() & {"user", "case", "item"}
         spaced = self.separator in (SPACES, "\t") and not placed
-        if self.width >= 5 and self._numbers(4):
-            tagged = self.width == 6 and len(set(column(self.sample, 5))) == 1
-            few = len(second) <= len(set(column(self.sample, 0))) and self._numbers(3)
+        if self.width >= 5 and self.numbers(4):
+            tagged = self.width == 6 and len(set(column(self.rows, 5))) == 1
+            few = len(second) <= len(set(column(self.rows, 0))) and self.numbers(3)
             return "run" if marked or told or (spaced and tagged and few) else None
         if self.width >= 5 and marked and second & {"Q0", "q0"}:
             return "run"  # with faulty scores, which are reported when they are read
-        if self.width != 4 or not (marked or self._numbers(3)) or self._is_time(3):
+        if self.width != 4 or not (marked or self.numbers(3)) or self.is_time(3):
             return None
         if marked or told:
             return "qrels"
         # TREC-COVID keeps a round in the second column, and the diversity tracks a subtopic.
-        small = all(abs(value) <= 100 for i in (1, 3) for value in self._numbers(i) or [101])
-        varied = len(set(column(self.sample, 2))) > len(second)
-        if spaced and small and self._whole(3):
-            if not self._numbers(2):
+        small = all(abs(value) <= 100 for i in (1, 3) for value in self.numbers(i) or [101])
+        varied = len(set(column(self.rows, 2))) > len(second)
+        if spaced and small and self.is_whole(3):
+            if not self.numbers(2):
                 return "qrels"
             if (
                 varied
-                and self._whole(2)
+                and self.is_whole(2)
                 and self.role != "rankings"
-                and max(self._numbers(2)) > 100
+                and max(self.numbers(2)) > 100
             ):
-                self._guess("was read as TREC qrels: user, iteration, item, grade")
+                self.guess("was read as TREC qrels: user, iteration, item, grade")
                 return "qrels"
         return None
 
@@ -87,14 +87,14 @@ class _Table(Sample):
         fields = {"user": 0, "item": 2}
         if self.role == "rankings" and not named.keys() & {"score", "rank"}:
             if kind == "qrels":
-                raise self._swapped("TREC qrels (user, 0, item, grade)", flag("score", "4"))
-            fields |= {"score": 4, "rank": 3} if self._numbers(3) else {"score": 4}
+                raise self.swapped("TREC qrels (user, 0, item, grade)", flag("score", "4"))
+            fields |= {"score": 4, "rank": 3} if self.numbers(3) else {"score": 4}
         elif self.role == "truth" and "grade" not in named and "grade" not in self.context.columns:
             if kind == "run" and self.context.grades is not False:
                 way = f"{flag('grade', '')} to take every row as relevant"
-                raise self._swapped("a TREC run (user, Q0, item, rank, score, tag)", way)
+                raise self.swapped("a TREC run (user, Q0, item, rank, score, tag)", way)
             fields |= {"grade": 3} if kind == "qrels" else {}
-        return self._layout(fields | named, trec=True)
+        return self.layout(fields | named, trec=True)
 
     def layout_without_items(self) -> FileLayout:
         """A user and one number, or else the columns that were named."""
@@ -103,33 +103,33 @@ class _Table(Sample):
         if not fields.keys() & {number, "rank"}:
             free = [i for i in range(self.width) if i not in fields.values()]
             if len(free) != 1:
-                raise self._cannot_tell(number)
+                raise self.cannot_tell(number)
             fields[number] = free[0]
-        return self._layout(fields | {"item": fields["user"]})
+        return self.layout(fields | {"item": fields["user"]})
 
     def layout_other(self) -> FileLayout:
-        if self.widths[-1] == 1 or (self.width == 1 and not self._is_adjacency()):
+        if self.widths[-1] == 1 or (self.width == 1 and not self.is_adjacency()):
             if self.role == "candidates":
                 return FileLayout({"item": 0})
             if self.widths[-1] == 1:
                 raise InputError(
-                    f"{self.name} has one column, starting with {quoted(self.sample[0][0])}, but "
+                    f"{self.name} has one column, starting with {quoted(self.rows[0][0])}, but "
                     "needs a user and an item. Separate them with commas, tabs or spaces. "
                     + BY_GROUPS
                 )
-        if not self.named and self._is_adjacency():
+        if not self.named and self.is_adjacency():
             if len(set(self.widths)) < 3 and self.width < 8:
-                self._guess(_SPREAD)
+                self.guess(_SPREAD)
             self._check_first_row()
             return self._spread()
         free = [i for i in range(max(self.width, 2)) if i not in self.named.values()]
-        counter = [str(i) for i in range(len(self.sample))]
-        if len(free) > 2 and len(counter) > 2 and column(self.sample, free[0]) == counter:
-            repeats = len(set(column(self.sample, free[1]))) < len(counter)
+        counter = [str(i) for i in range(len(self.rows))]
+        if len(free) > 2 and len(counter) > 2 and column(self.rows, free[0]) == counter:
+            repeats = len(set(column(self.rows, free[1]))) < len(counter)
             # Where the third column could not hold items, this is one row for each of users 0, 1, ...
-            third = self._numbers(free[2])
-            rated = bool(third) and (self._is_halves(free[2]) or not self._whole(free[2]))
-            rated = rated and (self._is_time(self.width - 1) or not self._whole(free[2]))
+            third = self.numbers(free[2])
+            rated = bool(third) and (self.is_halves(free[2]) or not self.is_whole(free[2]))
+            rated = rated and (self.is_time(self.width - 1) or not self.is_whole(free[2]))
             if repeats and self.width > 3 and "user" not in self.named and not rated:
                 self._drop_row_numbers(free)
         self._check_first_row()
@@ -137,51 +137,45 @@ class _Table(Sample):
 
     def layout_indexed(self, width: int) -> FileLayout:
         """The index names the users of a matrix of ids, or else it numbers a long table's rows."""
-        index, rows = column(self.sample, 0), self.sample
+        index, rows = column(self.rows, 0), self.rows
         free = [i for i in range(width) if i not in self.named.values()]
         if width == 2 or len(set(index)) < len(index) or has_brackets(rows):
             return self._layout_long(free)
-        if self.named or not self._whole(width - 1):
+        if self.named or not self.is_whole(width - 1):
             return self._layout_long(free[1:] if width > 3 and "user" not in self.named else free)
         if width <= 6 and all(map(str.isdigit, index)):
             counts = index == [str(i) for i in range(len(rows))]
             repeats = len(set(column(rows, 1))) < len(rows) == len({tuple(r[1:3]) for r in rows})
             if counts and (width == 3 or (width == 4 and repeats)):
-                self._guess(f"starts with row numbers, which were left out. {_AS_LISTS}")
+                self.guess(f"starts with row numbers, which were left out. {_AS_LISTS}")
                 return self._layout_long(free[1:])
             if repeats or width == 3 or (counts and width == 4):
-                self._guess(f"{_SPREAD}. If it starts with row numbers, name its columns")
+                self.guess(f"{_SPREAD}. If it starts with row numbers, name its columns")
         return self._spread()
 
     def _drop_row_numbers(self, free: list[int]) -> None:
-        guess = "starts with row numbers, which were left out. If they are users, add " + flag(
-            "user", "1"
-        )
-        users = column(self.sample, free[1])
-        if (
-            len(list(groupby(users))) > len(set(users))
-            and self._whole(free[2])
-            and self._numbers(free[2])
-        ):
-            self.context.account.doubt(
-                "doubtful_ids", f"{self.name} {guess}."
-            )  # nothing bears it out
+        way = flag("user", "1")
+        guess = f"starts with row numbers, which were left out. If they are users, add {way}"
+        users = column(self.rows, free[1])
+        scattered = len(list(groupby(users))) > len(set(users))
+        if scattered and self.numbers(free[2]) and self.is_whole(free[2]):  # nothing bears it out
+            self.context.account.doubt("doubtful_ids", f"{self.name} {guess}.")
         else:
-            self._guess(guess)
+            self.guess(guess)
         del free[0]
 
     def _spread(self) -> FileLayout:
-        return replace(self._layout({"user": 0, "item": 1}), spread=True)
+        return replace(self.layout({"user": 0, "item": 1}), spread=True)
 
     def _check_first_row(self) -> None:
-        first, rest = self.sample[0], self.sample[1:200]
+        first, rest = self.rows[0], self.rows[1:200]
         if not rest or first[0] == rest[0][0]:
             return
         has_digit = re.compile(r"\d").search
         columns = [column(rest, i) for i in (0, 1)]
         digits = any(cells and all(map(has_digit, cells)) for cells in columns)
         if is_numbering(first) or (digits and not any(map(has_digit, first))):
-            self._guess(
+            self.guess(
                 f"starts with {quoted(' '.join(first))}, which was read as a row. If it is a "
                 'header, remove it or name the columns "user" and "item"'
             )
@@ -190,106 +184,106 @@ class _Table(Sample):
         """With one row to a user, "1 10 20" may as well be a list of two."""
         if self.width != 3 or numeric != [2] or self.named or self.context.grades is not None:
             return
-        users, values = column(self.sample, fields["user"]), self._numbers(2)
-        if len(set(users)) < len(users) or not (self._numbers(1) and self._whole(2)):
+        users, values = column(self.rows, fields["user"]), self.numbers(2)
+        if len(set(users)) < len(users) or not (self.numbers(1) and self.is_whole(2)):
             return
         rated = 2 * sum(value <= 10 for value in values) >= len(values)
         if set(values) != {1} and (self.role == "rankings" or not rated):
-            self._guess(f"was read with one item to a line, and column 3 as a number. {_AS_LISTS}")
+            self.guess(f"was read with one item to a line, and column 3 as a number. {_AS_LISTS}")
 
     def _layout_long(self, free: list[int]) -> FileLayout:
         fields = dict(self.named)
         for field in ("user", "item"):
             if field not in fields:
                 if not free:
-                    raise self._cannot_tell(field)
+                    raise self.cannot_tell(field)
                 fields[field] = free.pop(0)
         if free and self.role == "rankings" and not self.named.keys() - {"user"}:
             check_not_sessions(self, fields["user"], fields["item"], free[0])
         delimiter = self._delimiter(fields)
         if delimiter:
             lists = {field: delimiter for field in fields if field not in ("user", "case")}
-            return replace(self._layout(fields), lists=lists)
-        numeric = [i for i in free if self._numbers(i) and not self._is_time(i)]
+            return replace(self.layout(fields), lists=lists)
+        numeric = [i for i in free if self.numbers(i) and not self.is_time(i)]
         self._check_second_item(fields, numeric)
         if self.role == "rankings" and not self.context.columns.keys() & {"score", "rank"}:
             fields |= self._order(fields["user"], free, numeric)
         elif self.role == "truth" and "grade" not in fields and "grade" not in self.context.columns:
             return self._with_grade(fields, numeric)
-        return self._layout(fields)
+        return self.layout(fields)
 
     def _order(self, user: int, free: list[int], numeric: list[int]) -> dict[str, int]:
         if self.format == "msmarco" and free:
             return {"rank": free[0]}
         if not numeric:
-            if free and not self._is_time(free[0]):
-                self._guess("has no header and no column of numbers, so it is ranked by row")
+            if free and not self.is_time(free[0]):
+                self.guess("has no header and no column of numbers, so it is ranked by row")
             elif free:
-                self._guess(f"is ranked by row, as column {free[0] + 1} looks like a time")
+                self.guess(f"is ranked by row, as column {free[0] + 1} looks like a time")
             return {}
-        ranks = [i for i in numeric if self._counts_up(user, i)]
+        ranks = [i for i in numeric if self.counts_up(user, i)]
         scores = [i for i in numeric if i not in ranks]
-        rated = self._whole(numeric[0]) or self._is_halves(numeric[0])
-        if not ranks and rated and any(map(self._is_time, free)):
+        rated = self.is_whole(numeric[0]) or self.is_halves(numeric[0])
+        if not ranks and rated and any(map(self.is_time, free)):
             way = flag("score", str(numeric[0] + 1))
-            raise self._swapped("ratings (user, item, rating, time)", way)
+            raise self.swapped("ratings (user, item, rating, time)", way)
         if ranks:
             return {"rank": ranks[0]} | ({"score": scores[0]} if len(scores) == 1 else {})
         if len(scores) > 1:
-            ranks = [i for i in scores if self._may_be_ranks(user, i)]
+            ranks = [i for i in scores if self.may_be_ranks(user, i)]
             if len(ranks) != 1:
-                raise self._cannot_tell("score")
+                raise self.cannot_tell("score")
             scores = ranks
         return self._score_or_rank(user, scores[0])
 
     def _score_or_rank(self, user: int, place: int) -> dict[str, int]:
         shown = str(place + 1)
-        lists = self._per_user(user, place)
-        values = set(self._numbers(place))
+        lists = self.per_user(user, place)
+        values = set(self.numbers(place))
         if values <= {0, 1} and any(len(set(v)) < len(v) for v in lists):
-            raise self._swapped("judgments (user, item, 0 or 1)", flag("score", shown))
-        falls, ranks = self._falls(user, place), self._may_be_ranks(user, place)
+            raise self.swapped("judgments (user, item, 0 or 1)", flag("score", shown))
+        falls, ranks = self.falls(user, place), self.may_be_ranks(user, place)
         if ranks and not (falls and any(len(v) > 1 for v in lists)):
-            self._guess(f"is ranked by column {shown}, lowest first; or add {flag('score', shown)}")
+            self.guess(f"is ranked by column {shown}, lowest first; or add {flag('score', shown)}")
             return {"rank": place}
         rises = all(a <= b for v in lists for a, b in pairwise(v))
-        if ranks or (not falls and (rises or self._whole(place))):
-            self._guess(f"is ranked by column {shown}, highest first; or add {flag('rank', shown)}")
+        if ranks or (not falls and (rises or self.is_whole(place))):
+            self.guess(f"is ranked by column {shown}, highest first; or add {flag('rank', shown)}")
         return {"score": place}
 
     def _with_grade(self, fields: dict[str, int], numeric: list[int]) -> FileLayout:
         grades = self.context.grades
         if words := self.context.words:
             free = (i for i in range(self.width) if i not in fields.values())
-            numeric = [i for i in free if words.keys() & set(column(self.sample, i))]
+            numeric = [i for i in free if words.keys() & set(column(self.rows, i))]
             if len(numeric) == 1:
-                return self._layout(fields | {"grade": numeric[0]})
+                return self.layout(fields | {"grade": numeric[0]})
         if not numeric:
             if grades is True:
-                raise self._cannot_tell("grade")
-            return self._layout(fields)
+                raise self.cannot_tell("grade")
+            return self.layout(fields)
         place, shown = numeric[0], str(numeric[0] + 1)
         if grades is True or self.format == "trec" or self.context.blanks:
             if len(numeric) > 1:
-                raise self._cannot_tell("grade")
-            return self._layout(fields | {"grade": place})
+                raise self.cannot_tell("grade")
+            return self.layout(fields | {"grade": place})
         for i in numeric:
-            lists = self._per_user(fields["user"], i)
+            lists = self.per_user(fields["user"], i)
             long = sum(len(v) for v in lists if len(v) > 2) >= 6
-            if grades is None and long and self._counts_up(fields["user"], i):
+            if grades is None and long and self.counts_up(fields["user"], i):
                 way = f"{flag('grade', str(i + 1))} for grades, or {flag('grade', '')} for none"
-                raise self._swapped("rankings (user, item, rank)", way)
-        if self.separator == "::" or max(self._numbers(place)) > 4:
-            return replace(self._layout(fields), unused=shown)
-        return replace(self._layout(fields | {"grade": place}), doubtful_grade=True)
+                raise self.swapped("rankings (user, item, rank)", way)
+        if self.separator == "::" or max(self.numbers(place)) > 4:
+            return replace(self.layout(fields), unused=shown)
+        return replace(self.layout(fields | {"grade": place}), doubtful_grade=True)
 
     def _delimiter(self, fields: dict[str, int]) -> str | None:
-        cells = column(self.sample, fields["item"])
+        cells = column(self.rows, fields["item"])
         if list_kind(cells[:200]) == BRACKETS:
             return BRACKETS
         if self.widths[-1] > 2 + ("case" in fields):
             return None
-        users = [self._owner(row, fields["user"]) for row in self.sample]
+        users = [self.owner(row, fields["user"]) for row in self.rows]
         delimiter, guesses = find_delimiter(users, cells, "", self.name)
         self.guesses += guesses
         return delimiter

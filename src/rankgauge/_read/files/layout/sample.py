@@ -17,21 +17,21 @@ from rankgauge._read.tables.columns import SWAPPED, fields_of, flag, named_colum
 class Sample:
     def __init__(
         self,
-        sample: list[list[str]],
+        rows: list[list[str]],
         context: ReadContext,
         name: str,
         separator: str,
-        form: str | None,
+        format: str | None,
     ) -> None:
-        self.sample, self.context, self.name = sample, context, name
-        self.separator, self.format, self.role = separator, form, context.role
-        self.widths = sorted(map(filled, sample))
-        self.width = self.widths[len(sample) // 2]
+        self.rows, self.context, self.name = rows, context, name
+        self.separator, self.format, self.role = separator, format, context.role
+        self.widths = sorted(map(filled, rows))
+        self.width = self.widths[len(rows) // 2]
         self.guesses: list[str] = []
-        self.parsed: dict[int, list[float]] = {}
+        self._parsed: dict[int, list[float]] = {}
         self.named = self._named()
         if context.keeper:
-            self.named = dict(context.keeper.places(sample, self.named, context))
+            self.named = dict(context.keeper.places(rows, self.named, context))
         seek(context, name, [str(i + 1) for i in range(self.widths[-1])])
 
     def _named(self) -> dict[str, int]:
@@ -51,90 +51,90 @@ class Sample:
             raise InputError(f"{self.name}: one column is named for two things. Name another.")
         return named
 
-    def _numbers(self, place: int) -> list[float]:
+    def numbers(self, place: int) -> list[float]:
         """The column's numbers, or none unless they fill most of it."""
-        if place not in self.parsed:
-            cells = column(self.sample, place)
+        if place not in self._parsed:
+            cells = column(self.rows, place)
             values = [value for value in map(_rough, cells) if value is not None]
-            self.parsed[place] = values if 2 * len(values) >= len(cells) else []
-        return self.parsed[place]
+            self._parsed[place] = values if 2 * len(values) >= len(cells) else []
+        return self._parsed[place]
 
-    def _owner(self, cells: list[str], user: int) -> tuple[str, ...]:
+    def owner(self, cells: list[str], user: int) -> tuple[str, ...]:
         """Whose list a row is in: its user's, or its case's."""
         return tuple(cells[i] for i in (user, self.named.get("case", user)) if i < len(cells))
 
-    def _per_user(self, user: int, place: int) -> list[list[float]]:
+    def per_user(self, user: int, place: int) -> list[list[float]]:
         lists = defaultdict(list)
-        for cells in self.sample:
+        for cells in self.rows:
             if max(user, place) < len(cells) and (value := _rough(cells[place])) is not None:
-                lists[self._owner(cells, user)].append(value)
+                lists[self.owner(cells, user)].append(value)
         return list(lists.values())
 
-    def _whole(self, place: int) -> bool:
-        return all(value.is_integer() for value in self._numbers(place))
+    def is_whole(self, place: int) -> bool:
+        return all(value.is_integer() for value in self.numbers(place))
 
-    def _is_halves(self, place: int) -> bool:
-        return all(0 <= v <= 10 and (2 * v).is_integer() for v in self._numbers(place))
+    def is_halves(self, place: int) -> bool:
+        return all(0 <= v <= 10 and (2 * v).is_integer() for v in self.numbers(place))
 
-    def _is_time(self, place: int) -> bool:
-        cells = column(self.sample[:200], place)
+    def is_time(self, place: int) -> bool:
+        cells = column(self.rows[:200], place)
         time = re.compile(r"[89]\d{8}|1\d{9}(?:\d{3})?(?:\.\d*)?|\d{4}-\d\d-\d\d.*").fullmatch
         return bool(cells) and 10 * sum(bool(time(cell)) for cell in cells) >= 8 * len(cells)
 
-    def _counts_up(self, user: int, place: int) -> bool:
-        lists = self._per_user(user, place)
+    def counts_up(self, user: int, place: int) -> bool:
+        lists = self.per_user(user, place)
         counting = all(v[0] in (0, 1) and all(b == a + 1 for a, b in pairwise(v)) for v in lists)
         return counting and any(len(v) > 1 for v in lists)
 
-    def _falls(self, user: int, place: int) -> bool:
-        return all(a >= b for v in self._per_user(user, place) for a, b in pairwise(v))
+    def falls(self, user: int, place: int) -> bool:
+        return all(a >= b for v in self.per_user(user, place) for a, b in pairwise(v))
 
-    def _may_be_ranks(self, user: int, place: int) -> bool:
+    def may_be_ranks(self, user: int, place: int) -> bool:
         """Small whole numbers that no user has twice: ranks with gaps, or in shuffled rows."""
-        values = self._numbers(place)
-        lists = self._per_user(user, place)
+        values = self.numbers(place)
+        lists = self.per_user(user, place)
         distinct = all(len(set(v)) == len(v) for v in lists)
-        return self._whole(place) and distinct and 0 <= min(values) <= 1 and max(values) <= 10_000
+        return self.is_whole(place) and distinct and 0 <= min(values) <= 1 and max(values) <= 10_000
 
-    def _is_adjacency(self) -> bool:
+    def is_adjacency(self) -> bool:
         """Whether each line is a user and that user's items, as graph recommenders keep them."""
-        users = {cells[0] for cells in self.sample}
-        if len(users) < len(self.sample) or self.widths[-1] < 3 or has_brackets(self.sample):
+        users = {cells[0] for cells in self.rows}
+        if len(users) < len(self.rows) or self.widths[-1] < 3 or has_brackets(self.rows):
             return False
-        cells = [cell for row in self.sample[:200] for cell in row[1:50] if cell]
+        cells = [cell for row in self.rows[:200] for cell in row[1:50] if cell]
         if any(is_number(cell) and re.search("[.,]", cell) for cell in cells):
             return False
         if self.width < 3 or self.width > 6:
             return True
-        if any(map(self._is_time, range(2, self.width))):
+        if any(map(self.is_time, range(2, self.width))):
             return False
         # A few odd rows, or a last line that was cut off, do not make a table ragged.
-        odd = sum(filled(cells) != self.width for cells in self.sample[:-1])
+        odd = sum(filled(cells) != self.width for cells in self.rows[:-1])
         if odd:
-            return 10 * odd > len(self.sample)
+            return 10 * odd > len(self.rows)
         # Equally wide rows are lists only if the later cells look like the first item.
-        numeric = [bool(self._numbers(i)) for i in range(1, self.width)]
+        numeric = [bool(self.numbers(i)) for i in range(1, self.width)]
         if not any(numeric):
             return all(re.search(r"\d", cell) for cell in cells) or self.separator == SPACES
-        small = any(max(self._numbers(i)) <= 10 for i in range(2, self.width) if numeric[i - 1])
+        small = any(max(self.numbers(i)) <= 10 for i in range(2, self.width) if numeric[i - 1])
         return all(numeric) and self.width >= 4 and not small
 
-    def _layout(self, fields: dict[str, int], *, trec: bool = False) -> FileLayout:
+    def layout(self, fields: dict[str, int], *, trec: bool = False) -> FileLayout:
         return FileLayout(fields, trec=trec, guesses=tuple(self.guesses))
 
-    def _guess(self, what: str) -> None:
+    def guess(self, what: str) -> None:
         self.guesses.append(f"{self.name} {what}.")
 
-    def _swapped(self, looks: str, way: str) -> InputError:
+    def swapped(self, looks: str, way: str) -> InputError:
         return InputError(
             f"{self.name} was given as {self.role}, but looks like {looks}: it starts with "
-            f"{quoted(' '.join(self.sample[0]))}. {SWAPPED} If not, add {way}."
+            f"{quoted(' '.join(self.rows[0]))}. {SWAPPED} If not, add {way}."
         )
 
-    def _cannot_tell(self, field: str) -> InputError:
+    def cannot_tell(self, field: str) -> InputError:
         return InputError(
             f"{self.name}: cannot tell which column holds the {field}. It has no header and "
-            f"{counted(self.width, 'column')}, starting with {quoted(' '.join(self.sample[0]))}. "
+            f"{counted(self.width, 'column')}, starting with {quoted(' '.join(self.rows[0]))}. "
             f"Add a header, or {flag(field, 'N')} with the column's position, from 1."
         )
 

@@ -13,7 +13,7 @@ from rankgauge._read.tables.columns import flag
 
 def check_not_sessions(table: Sample, user: int, item: int, third: int) -> None:
     """Sessions that meet the truth's sessions would score a perfect result."""
-    rows = [row for row in table.sample if len(row) > max(user, item, third)]
+    rows = [row for row in table.rows if len(row) > max(user, item, third)]
     if list_kind(column(rows, third)[:200]) == BRACKETS:
         sign, is_sure = "holds lists", list_kind(column(rows, item)[:200]) != BRACKETS
         if not is_sure:  # items, and their scores
@@ -40,6 +40,6 @@ def check_not_sessions(table: Sample, user: int, item: int, third: int) -> None:
 
 def _are_items(table: Sample, place: int, runs: Sequence[Sequence[str]]) -> bool:
     """Whether a column could hold ids, where it might be the scores or the times of repeats."""
-    if table._is_time(place) or (table._numbers(place) and not table._whole(place)):
+    if table.is_time(place) or (table.numbers(place) and not table.is_whole(place)):
         return False
     return 2 * sum(len(set(run)) for run in runs) >= 3 * len(runs)
