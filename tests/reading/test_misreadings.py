@@ -115,6 +115,7 @@ READ_RIGHTLY = [
     (lambda: Call("mrr", frame("user country item rank", (1, "fr", "a", 1), (1, "fr", "b", 2)), frame("user country item", (1, "fr", "b"))), 0.5),
     (lambda: Call("mrr", [[0, 1, 2], [2, 1, 0]], [[0, 1], [0]]), 0.666667),
     (lambda: Call("mrr", {"q": {"a": 3, "b": 2, "c": 1}}, {"q": ["b"]}), 0.5),
+    (lambda: Call("mrr", file("ab.tsv", "1\ta\t1\n1\tc\tinf\n1\tb\t2\n2\ta\t1\n2\tb\t2\n2\tc\t3\n"), ONE), 0.75),
 ]
 
 # A call, the right value, the advice that it must get, and what following that advice changes.
@@ -191,3 +192,10 @@ def test_truth_outside_the_candidates_warns_when_it_is_all_of_it(second, value, 
     options = {"exclude_seen": False, "candidates": {0: [0, 1], 1: second}}
     result = rg.evaluate(Scores([[3.0, 2, 1]] * 2), truth=[[2], [0]], metrics="mrr", **options)
     assert (result["mrr"], result.notes["outside_candidates"].warns) == (value, warns)
+
+
+@pytest.mark.parametrize("columns", [None, {"user": 1, "item": 2, "score": 3}])
+def test_a_faulty_first_row_is_not_taken_for_a_header(columns):
+    rankings = File(file("a.csv", "u1,a,n/a\nu1,b,0.5\nu2,a,0.9\nu2,b,0.5\n"), columns=columns)
+    with pytest.raises(rg.InputError, match='line 1: the score is "n/a"'):
+        Call("mrr", rankings, {"u1": ["b"]}).run()

@@ -225,8 +225,11 @@ def _is_header(rows: list[list[str]], named: Collection[str]) -> bool:
         return any(len(cells) > 1 and not any(map(whole, cells)) for cells in columns)
     if any(map(is_number, first)) or is_trec([first]):
         return False
-    if _known(first, named) and not any(first[0] == cells[0] for cells in rest):
+    known, recurs = _known(first, named), [cells for cells in rest if cells[0] == first[0]]
+    if known and not recurs:
         return True
+    if not known and first[0] and any(cells != first for cells in recurs):
+        return False  # a user's row, whose number is faulty
     if len(first) == 1:
         return plain(first[0]) in ("id", "ids")
     if any(cells and all(map(is_number, cells)) and first[i] for i, cells in enumerate(columns)):

@@ -1,5 +1,6 @@
 """The first rows of a table without a header, and what each column of them looks like."""
 
+import math
 import re
 from collections import defaultdict
 from dataclasses import replace
@@ -71,7 +72,7 @@ class Sample:
         return list(lists.values())
 
     def is_whole(self, place: int) -> bool:
-        return all(value.is_integer() for value in self.numbers(place))
+        return all(value.is_integer() or value == math.inf for value in self.numbers(place))
 
     def is_halves(self, place: int) -> bool:
         return all(0 <= v <= 10 and (2 * v).is_integer() for v in self.numbers(place))
@@ -91,10 +92,12 @@ class Sample:
 
     def may_be_ranks(self, user: int, place: int) -> bool:
         """Small whole numbers that no user has twice: ranks with gaps, or in shuffled rows."""
-        values = self.numbers(place)
-        lists = self.per_user(user, place)
-        distinct = all(len(set(v)) == len(v) for v in lists)
-        return self.is_whole(place) and distinct and 0 <= min(values) <= 1 and max(values) <= 10_000
+        # An item that has no rank may have been given infinity.
+        lists = [[x for x in v if x != math.inf] for v in self.per_user(user, place)]
+        if not self.is_whole(place) or any(len(set(v)) < len(v) for v in lists):
+            return False
+        values = [x for v in lists for x in v]
+        return bool(values) and 0 <= min(values) <= 1 and max(values) <= 10_000
 
     def is_adjacency(self) -> bool:
         """Whether each line is a user and that user's items, as graph recommenders keep them."""
