@@ -15,6 +15,7 @@ from rankgauge import Factors, File, Scores
 
 AB = {1: ["a", "b"], 2: ["a", "b"]}
 ONE = {1: ["a"], 2: ["b"]}
+UNNAMED = [(1, 0.2, 1), (1, 0.9, 0), (1, 0.5, 0), (2, 0.3, 0), (2, 0.1, 0), (2, 0.2, 1)]
 
 
 @pytest.fixture(autouse=True)
@@ -116,6 +117,7 @@ READ_RIGHTLY = [
     (lambda: Call("mrr", [[0, 1, 2], [2, 1, 0]], [[0, 1], [0]]), 0.666667),
     (lambda: Call("mrr", {"q": {"a": 3, "b": 2, "c": 1}}, {"q": ["b"]}), 0.5),
     (lambda: Call("mrr", file("ab.tsv", "1\ta\t1\n1\tc\tinf\n1\tb\t2\n2\ta\t1\n2\tb\t2\n2\tc\t3\n"), ONE), 0.75),
+    (lambda: Call("mrr", frame("qid score label", (1, 0.7, 3), (1, 0.3, 1), (2, 0.2, 3), (2, 0.8, 1)), {1: [1], 2: [1]}), 0.75),
 ]
 
 # A call, the right value, the advice that it must get, and what following that advice changes.
@@ -162,6 +164,14 @@ TOLD = [
      'padding="NA"', dict(padding="NA")),
     (lambda: Call("recall@3", [[1, 2, 3], [4, 5, 6]], np.array([[1, 2, 3], [4, -100, -100]])), 1,
      'padding=-100', dict(padding=-100)),
+    (lambda: both("mrr", frame("qid score label", *UNNAMED)), 0.416667,
+     'If each row is an item, add columns={"item": ""}', dict(columns={"item": ""})),
+    (lambda: both("mrr", file("s.csv", frame("qid score label", *UNNAMED).to_csv(index=False))), 0.416667,
+     'If each row is an item, add --column item=', dict(columns={"item": ""})),
+    (lambda: both("mrr", frame("qid prediction label", *UNNAMED)), 0.416667,
+     'If each row is an item, add columns={"item": ""}', dict(columns={"item": ""})),
+    (lambda: both("mrr", frame("qid score target", *UNNAMED)), 0.416667,
+     'If each row is an item, add columns={"item": ""}', dict(columns={"item": ""})),
 ]
 # fmt: on
 

@@ -174,6 +174,7 @@ def spoiled(numbers, at, value=np.nan):
         (FRAME.score, FRAME.label, {}, "groups="),
         ([[0.5, 0.1]], [[1, 2]], {}, 'groups="rows"'),
         ([[0.5, 0.1, 0.2]], [[1, 0, 0]], {}, 'groups="rows"'),
+        (FRAME, FRAME, {}, 'columns={"item": ""}'),
         (FRAME, FRAME.rename(columns={"label": "rel"}), {}, 'columns={"item": ""}'),
     ],
 )
@@ -188,7 +189,6 @@ def test_bad_input_is_named(scores, labels, options, message):
         (padded(SCORES, 9), padded(LABELS, -1), {"groups": "rows"}, "looks_padded"),
         (FRAME.score.sort_values(), FRAME.label, {"groups": QID}, "doubtful_order"),
         (LABELS, LABELS, {"groups": QID}, "graded_by_scores"),
-        (FRAME, FRAME, {}, "doubtful_ids"),
         (LABELS, SCORES, {"groups": QID}, "looks_swapped"),
     ],
 )

@@ -62,7 +62,6 @@ def layout_by_name(
     if context.role == "rankings" and names == _BEIR_QRELS and "score" not in context.columns:
         _check_not_qrels(values["score"], name)
     if item not in lists and not context.lacks_items:
-        _check_not_scores(item, values[item], name)
         users = first_cells(picked.fields["user"])
         cells = first_cells(item)
         if "case" in picked.fields:
@@ -126,17 +125,6 @@ def _check_not_qrels(scores: list[Any], name: str) -> None:
         raise InputError(
             f"{name} was given as rankings, but has the header and the grades of BEIR's qrels. "
             f"{SWAPPED} If not, add {flag('score', 'score')}."
-        )
-
-
-def _check_not_scores(title: str, cells: list[Any], name: str) -> None:
-    """A table that lacks its item column must not have its predicted scores taken for items."""
-    fractions = [c for c in cells if re.fullmatch(r"-?\d*\.\d*[1-9]\d*", str(c))]
-    if fit(title, "score") and fractions:
-        raise InputError(
-            f"{name}: cannot tell which column holds the item: {quoted(title)} holds numbers "
-            f"such as {quoted(fractions[0])}. Add {flag('item')}, or if each row is an item, "
-            f"{flag('item', '')}."
         )
 
 

@@ -1,7 +1,12 @@
 """Pick the columns of the user, the case and the item."""
 
+import re
+from collections import defaultdict
+
 from rankgauge._core.errors import InputError, quoted
+from rankgauge._read.account import FEW
 from rankgauge._read.paths import stem_of
+from rankgauge._read.tables.cells import word
 from rankgauge._read.tables.column_names import (
     Kind,
     fit,
@@ -15,6 +20,8 @@ from rankgauge._read.tables.column_names import (
 )
 from rankgauge._read.tables.columns import fields_of, listed, matching, prefer_ids
 from rankgauge._read.tables.picking.table import Table, best_of
+
+_FRACTION = re.compile(r"-?\d*\.\d*[1-9]\d*").fullmatch
 
 
 def pick_ids(table: Table) -> None:
@@ -37,6 +44,9 @@ def pick_ids(table: Table) -> None:
             raise table.cannot_tell(field)
     for field in ("user", "item"):
         _check_fallback(table, field)
+    if not table.has_lists():
+        _check_not_scores(table)
+        _check_not_labels(table)
     others = [name for name in table.free() if name not in table.lists]
     if "user" not in table.fields and others and "user" not in table.given:
         table.guess(
@@ -116,8 +126,35 @@ def _items(table: Table) -> list[str]:
     either = [n for n in loose if plain(n).startswith(("prediction", "predicted", "label"))]
     wrong = [n for n in free if fit(n, theirs) == 2 or (fit(n, theirs) and n in lists + loose)]
     if wrong and not either and role in ("rankings", "truth"):
-        raise table.swapped(f"its items in {quoted(wrong[0])}", table.flag("item", wrong[0]))
+        way = table.flag("item", wrong[0])
+        if names_a_number(wrong[0]) and wrong[0] not in table.lists:
+            way += f". If each row is an item, add {table.flag('item', '')}"
+        raise table.swapped(f"its items in {quoted(wrong[0])}", way)
     return either or wrong
+
+
+def _check_not_scores(table: Table) -> None:
+    """A table that lacks its item column must not have its predicted scores taken for items."""
+    item = table.fields["item"]
+    for cell in table.sample(item) if fit(item, "score") else ():
+        # In memory, text such as "1.5" was made text on purpose.
+        if (table.in_file or not isinstance(cell, str)) and _FRACTION(str(cell)):
+            raise table.not_items(f"numbers such as {quoted(cell)}")
+
+
+def _check_not_labels(table: Table) -> None:
+    """Nor its labels. They may be classes, but no model gives a class two scores for one user."""
+    item = table.fields["item"]
+    scored = any(fit(name, "score") for name in table.alike())
+    if not (fit(item, "grade") and scored) or table.given.get("item"):
+        return
+    keys = [table.sample(table.fields[f]) for f in ("user", "case") if f in table.fields]
+    lists = defaultdict(list)
+    for label, *user in zip(table.sample(item), *keys, strict=False):
+        lists[tuple(map(word, user))].append(word(label))
+    repeating = sum(len(set(labels)) < len(labels) for labels in lists.values())
+    if 2 * repeating >= len(lists) > 0 and len(set().union(*lists.values())) <= FEW:
+        raise table.not_items("a few values that repeat within a user, as labels do")
 
 
 def _check_only_list(table: Table) -> None:

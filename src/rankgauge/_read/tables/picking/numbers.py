@@ -1,6 +1,6 @@
 """Pick the columns of the score, the rank and the grade."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any
 
@@ -39,7 +39,7 @@ def pick_order(table: Table) -> None:
         _order_without_score(table)
 
 
-def pick_grade(table: Table, sample: Callable[[str], Iterable[Any]]) -> None:
+def pick_grade(table: Table) -> None:
     named = table.given.get("grade")
     if "grade" in table.fields or named == "" or (named and "." in named and table.has_lists()):
         return
@@ -67,7 +67,7 @@ def pick_grade(table: Table, sample: Callable[[str], Iterable[Any]]) -> None:
     if table.context.grades is not True:
         table.unused = next(chain(ratings, judgments), None)
     elif words := table.context.words:
-        holders = [name for name in table.alike() if _holds(sample(name), words)]
+        holders = [name for name in table.alike() if _holds(table.sample(name), words)]
         table.take("grade", holders or judgments or ratings)
         if "grade" not in table.fields and not table.has_lists():
             raise table.cannot_tell("grade")

@@ -33,15 +33,15 @@ def pick_columns(
     """Choose columns by name.
 
     `table` names the input in errors. `lists` are its list columns, and `text` the columns that
-    are known not to hold numbers. `sample` gives a column's first cells, in which the words of
-    `grades=` are looked for. An empty name in `context.columns` says that there is no such column.
+    are known not to hold numbers. `sample` gives a column's first cells, for where a name
+    is not enough. An empty name in `context.columns` says that there is no such column.
     """
-    picker = Table(names, context, table, lists, text, in_file)
+    picker = Table(names, context, table, lists, text, sample, in_file)
     pick_ids(picker)
     places = [str(picker.names.index(name) + 1) for name in picker.fields.values()]
     seek(context, table, names, places)
     if context.role == "rankings":
         pick_order(picker)
     elif context.role == "truth":
-        pick_grade(picker, sample)
+        pick_grade(picker)
     return Picked(picker.fields, picker.unused, tuple(picker.guesses))

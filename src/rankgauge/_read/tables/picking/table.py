@@ -1,12 +1,11 @@
 """A table's columns while they are being picked, and the errors that list them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._read.context import ReadContext
-from rankgauge._read.tables.column_names import (
-    fit,
-)
+from rankgauge._read.tables.column_names import fit
 from rankgauge._read.tables.columns import SWAPPED, flag, keyword, listed, named_columns
 
 
@@ -18,10 +17,11 @@ class Table:
         place: str,
         lists: Sequence[str],
         text: Sequence[str],
+        sample: Callable[[str], Iterable[Any]],
         in_file: bool,
     ) -> None:
         self.names, self.context, self.place = list(names), context, place
-        self.lists, self.text, self.in_file = lists, text, in_file
+        self.lists, self.text, self.sample, self.in_file = lists, text, sample, in_file
         self.flag = flag if in_file else keyword
         self.fields: dict[str, str] = {}
         self.unused: str | None = None
@@ -58,15 +58,20 @@ class Table:
         who = f"The table given as {role}" if self.place == role else who
         return InputError(f"{who} has {sign}. {SWAPPED} If not, add {way}.")
 
-    def missing(self, field: str) -> InputError:
-        way = (
-            f"give it for one file alone: --{self.context.role}-column, or File(path, columns=...)"
+    def not_items(self, sign: str) -> InputError:
+        return InputError(
+            f"{self.place}: cannot tell which column holds the item: {quoted(self.fields['item'])} "
+            f"holds {sign}. Add {self.flag('item')}. If each row is an item, add "
+            f"{self.flag('item', '')}."
         )
-        way = way if self.in_file and field != "case" else "rename the column"
-        way = f"Correct the name, or {way}."
+
+    def missing(self, field: str) -> InputError:
+        role, way = self.context.role, "rename the column"
+        if self.in_file and field != "case":
+            way = f"give it for one file alone: --{role}-column, or File(path, columns=...)"
         return InputError(
             f"{self.place} has no column {quoted(self.given[field])}, which was named as the "
-            f"{field}. {self.listing()} {way}"
+            f"{field}. {self.listing()} Correct the name, or {way}."
         )
 
     def cannot_tell(self, field: str, fits: Sequence[str] = ()) -> InputError:
@@ -81,12 +86,11 @@ class Table:
                     f"expected. Name the path to the id, as in {self.flag('user', name + '.FIELD')}."
                 )
         why = f" ({' and '.join(map(quoted, fits[:5]))} fit alike)" if fits else ""
-        none = field == "item" and not fits and self.context.role in ("rankings", "truth")
+        lacks_items = field == "item" and not fits and self.context.role in ("rankings", "truth")
+        by_row = f" If each row is an item, add {self.flag('item', '')}." if lacks_items else ""
         return InputError(
             f"{self.place}: cannot tell which column holds the {field}{why}. {self.listing()} "
-            f"Add {self.flag(field)}."
-            + f" If each row is an item, add {self.flag('item', '')}."
-            * none
+            f"Add {self.flag(field)}.{by_row}"
         )
 
 
