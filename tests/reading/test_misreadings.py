@@ -118,6 +118,8 @@ READ_RIGHTLY = [
     (lambda: Call("mrr", {"q": {"a": 3, "b": 2, "c": 1}}, {"q": ["b"]}), 0.5),
     (lambda: Call("mrr", file("ab.tsv", "1\ta\t1\n1\tc\tinf\n1\tb\t2\n2\ta\t1\n2\tb\t2\n2\tc\t3\n"), ONE), 0.75),
     (lambda: Call("mrr", frame("qid score label", (1, 0.7, 3), (1, 0.3, 1), (2, 0.2, 3), (2, 0.8, 1)), {1: [1], 2: [1]}), 0.75),
+    (lambda: Call("mrr", AB, table("device")((1, "a", "phone"), (1, "b", "tv"), (2, "b", "web"), (2, "c", "tv"))), 0.75),
+    (lambda: Call("mrr", AB, table("condition")((1, "a", "poor"), (1, "b", "fair"), (2, "b", "fair"), (2, "c", "good"))), 0.75),
 ]
 
 # A call, the right value, the advice that it must get, and what following that advice changes.
@@ -172,6 +174,8 @@ TOLD = [
      'If each row is an item, add columns={"item": ""}', dict(columns={"item": ""})),
     (lambda: both("mrr", frame("qid score target", *UNNAMED)), 0.416667,
      'If each row is an item, add columns={"item": ""}', dict(columns={"item": ""})),
+    (lambda: Call("mrr", AB, table("verdict")((1, "a", "awful"), (1, "b", "great"), (2, "a", "ok"), (2, "b", "awful"))), 0.75,
+     'columns={"grade": "verdict"}, grades={"awful": N', dict(columns={"grade": "verdict"}, grades={"awful": 0, "ok": 1, "great": 2})),
 ]
 # fmt: on
 

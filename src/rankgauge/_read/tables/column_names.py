@@ -69,7 +69,9 @@ _ANSWERS = re.compile("(?:answer|source|evidence)ids?|citations?")
 _ID_OR_TIME = re.compile(
     rf"(?<!pa)(?<!val)id$|\b{_ID}$|timestamp|\b(?:ts|(?:date)?time|date|hour|(?:week)?day|week|month)\b"
 )
-_TRAITS = re.compile(r"title|text|name|genre|categor|brand|price|cost|\b(?:year|type|url|at)\b")
+_TRAITS = re.compile(
+    r"title|text|name|genre|categor|brand|price|cost|\b(?:year|type|url|at|condition)\b"
+)
 _SYSTEMS = re.compile(
     "(?:model|system|run|algo|algorithm|method|recommender)(?:name|id|tag)?|runtag"
 )

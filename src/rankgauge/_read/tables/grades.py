@@ -1,6 +1,7 @@
 """A column of grades: numbers, yes and no, or the words that `grades=` gives a number."""
 
 import math
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -25,7 +26,10 @@ from rankgauge._read.tables.cells import (
 )
 
 _NULLS = ("", "na", "n/a", "nan", "null", "none")
-_NO = frozenset("0 n no f false neg negative irrelevant nonrelevant notrelevant".split())  # noqa: SIM905
+_NO = re.compile(
+    "0|no?|f|false|neg|negative|(?:ir|non|not)relevant|unrelated|offtopic|nomatch|incorrect|wrong|"
+    "bad|poor|awful|terrible|useless|(?:un|not)(?:helpful|useful)|disliked?"
+).fullmatch
 _YES = frozenset("1 y yes t true pos positive relevant".split())  # noqa: SIM905
 
 
@@ -35,9 +39,8 @@ def grades_of(column: Any, context: ReadContext) -> Floats:
     if isinstance(cells, Nested) or (isinstance(cells, Numbers) and not context.words):
         return numbers_of(cells)
     if isinstance(cells, Numbers):
-        cells = np.ma.masked_array(
-            cells.values, cells.null if cells.null is not None else False
-        ).tolist()
+        mask = False if cells.null is None else cells.null
+        cells = np.ma.masked_array(cells.values, mask).tolist()
     if isinstance(cells, Ids | Text):
         ids = ids_of(cells, slots=True)
         numbers, firsts = kernels.factorize(ids)
@@ -49,11 +52,8 @@ def grades_of(column: Any, context: ReadContext) -> Floats:
     elif not context.words and set(map(type, cells)) <= {float, int}:
         return numbers_of(cells)
     else:
-        distinct, numbers, firsts = (
-            cells,
-            np.arange(len(cells), dtype=np.int64),
-            np.arange(len(cells), dtype=np.int64),
-        )
+        distinct = cells
+        numbers = firsts = np.arange(len(cells), dtype=np.int64)
     grades = np.empty(len(distinct))
     for at, cell in enumerate(distinct):
         try:
@@ -88,7 +88,7 @@ def advice_for(text: str, others: Iterable[Any]) -> str:
 
 
 def says_no(text: str) -> bool:
-    return "".join(filter(str.isalnum, text.lower())) in _NO
+    return bool(_NO("".join(filter(str.isalnum, text.lower()))))
 
 
 def says_yes(text: str) -> bool:
