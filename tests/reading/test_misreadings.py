@@ -213,3 +213,35 @@ def test_a_faulty_first_row_is_not_taken_for_a_header(columns):
     rankings = File(file("a.csv", "u1,a,n/a\nu1,b,0.5\nu2,a,0.9\nu2,b,0.5\n"), columns=columns)
     with pytest.raises(rg.InputError, match='line 1: the score is "n/a"'):
         Call("mrr", rankings, {"u1": ["b"]}).run()
+
+
+@pytest.mark.parametrize("session", ["s{user}x{nth}", "s{nth}", "2024-03-1{nth}", "{nth}"])
+def test_sessions_of_one_item_without_a_header_warn(session):
+    def written(name, item):
+        prefix = "" if session == "{nth}" else "i"
+        rows = (
+            f"u{user},{session.format(user=user, nth=nth)},{prefix}{item(user, nth)}\n"
+            for user in range(10)
+            for nth in range(3)
+        )
+        return file(name, "".join(rows))
+
+    def listed(user, nth):
+        return 100 + (user + 5 * nth) % 7
+
+    truth = written("b.csv", lambda user, nth: listed(user, nth) + (nth > 0))
+    call = Call("mrr", written("a.csv", listed), truth)
+    assert 'pass case="2"' in call.run()[1]["doubtful_ids"]
+    assert call.run(case="2") == (pytest.approx(1 / 3), {})
+
+
+@pytest.mark.parametrize("third", ["brand{brand}", "The Film {item}", "request{user}", "{brand}"])
+@pytest.mark.parametrize("n_items", [7, 1000])
+def test_what_describes_a_row_without_a_header_is_no_session(third, n_items):
+    pairs = [(user, (3 * user + nth) % n_items) for user in range(10) for nth in range(3)]
+    rows = (
+        f"u{user},i{item},{third.format(user=user, item=item, brand=100 + item)}\n"
+        for user, item in pairs
+    )
+    call = Call("recall@3", file("a.csv", "".join(rows)), {f"u{u}": [f"i{i}"] for u, i in pairs})
+    assert call.run() == (1, {})
