@@ -88,6 +88,36 @@ def test_features_may_be_given_by_item():
     assert per_user("diversity", catalog=catalog)[0] == pytest.approx(1 - sqrt(0.5))
 
 
+ONE_HOT = [[1, 0, 0], [0, 1, 0], [1, 1, 0]]
+
+
+@pytest.mark.parametrize(
+    "categories",
+    [
+        ONE_HOT,
+        [[1, 0], [0, 1], [1, 0]],
+        pd.Series(list(np.array(ONE_HOT))),
+        dict(enumerate(ONE_HOT)),
+        np.array(ONE_HOT) * 3,
+        np.array([[0.7, 0.3], [0.2, 0.8], [0.4, 0.6]]),
+        [dict(zip("abc", row, strict=True)) for row in ONE_HOT],
+    ],
+)
+def test_a_number_for_each_category_is_not_read_as_labels(categories):
+    with pytest.raises(rg.InputError, match="a number for each category"):
+        rg.Catalog(range(3), categories=categories)
+
+
+@pytest.mark.parametrize(
+    ("categories", "value"),
+    [(np.array(ONE_HOT) > 0, 1), ([[0, 1, 2], [0, 2, 3], [1, 2, 3]], 1 / 3), ([[0], [1], [0]], 1)],
+)
+def test_indicators_and_numbered_labels_are_read(categories, value):
+    catalog = rg.Catalog(range(3), categories=categories)
+    result = rg.evaluate([[0, 1]], truth=[[1]], catalog=catalog, metrics="diversity")
+    assert result["diversity"] == pytest.approx(value)
+
+
 def test_categories_may_be_columns_of_a_table():
     table = pd.DataFrame({"item": [2, 1], "war": [1, 1], "fun": [False, True]}, index=[1, 2])
     catalog = rg.Catalog(table["item"], categories=table[["war", "fun"]])

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,12 +16,15 @@ from rankgauge._core.labels import Labels
 from rankgauge._core.lists import offsets_of
 from rankgauge._core.types import Floats
 from rankgauge._read.account import Account
-from rankgauge._read.arrays import as_array, is_sparse
+from rankgauge._read.arrays import as_array, is_array, is_sparse
 from rankgauge._read.files.file import File, as_file
 from rankgauge._read.labels import as_names, listed
 from rankgauge._read.recognise import read_ids
 from rankgauge._read.tables.cells import library
 from rankgauge._read.tables.frames import header_of, is_frame
+
+_LOOKED_AT = 1000
+_NUMBER = (Real, np.bool_)
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -153,9 +158,8 @@ def _indicators(categories: Any, items: Lookup) -> tuple[Any, list[str]]:
     from scipy.sparse import csr_array
 
     column = str(getattr(categories, "name", ""))
-    header = None
-    if is_frame(categories):
-        header = header_of(categories)
+    header = header_of(categories) if is_frame(categories) else None
+    if header or (is_array(categories) and not library(categories) and not is_sparse(categories)):
         categories = as_array(categories, "categories")
     is_matrix = isinstance(categories, np.ndarray) and categories.ndim == 2
     if is_matrix and np.isin(categories, (0, 1)).all():
@@ -173,7 +177,9 @@ def _indicators(categories: Any, items: Lookup) -> tuple[Any, list[str]]:
             f"categories is {quoted(categories)}, and must have an entry for each item, as in "
             '[["drama", "war"], "comedy"].'
         )
-    cells = _labels(list(categories), column)
+    categories = list(categories)
+    _check_not_weights(categories)
+    cells = _labels(categories, column)
     if len(cells) != len(items):
         raise InputError(
             f"categories has {len(cells):,} entries for the catalogue's {counted(len(items), 'item')}."
@@ -184,6 +190,33 @@ def _indicators(categories: Any, items: Lookup) -> tuple[Any, list[str]]:
     shape = len(cells) + 1, max(len(labels), 1)
     names = [str(header[int(label)]) for label in labels] if header else list(labels)
     return csr_array((np.ones(len(indices)), indices, offsets), shape), names
+
+
+def _check_not_weights(cells: list[Any]) -> None:
+    """Refuse a number for each category. Read as labels, 0 and 1 would make all items alike."""
+    rows = [cell for cell in cells[:_LOOKED_AT] if cell is not None]
+    if not rows or not all(isinstance(row, list | tuple | np.ndarray | Mapping) for row in rows):
+        return
+    if all(isinstance(row, Mapping) for row in rows):
+        # Their keys are the labels, so those that are switched off must not be there.
+        weighted = any(isinstance(x, _NUMBER) and not x for row in rows for x in row.values())
+    elif all(isinstance(x, _NUMBER) for row in rows for x in row):
+        even = len({len(row) for row in rows}) == 1 and len(rows[0]) > 1
+        values = {value for row in rows for value in row}
+        # Lists of codes may be filled up with 0, but only at their ends.
+        gaps = any(a == 0 != b for row in rows for a, b in pairwise(row))
+        repeats = 2 * sum(len(set(row)) < len(row) for row in rows) > len(rows)
+        weighted = even and (
+            (gaps and (repeats or values == {0, 1})) or any(0 < x < 1 for x in values)
+        )
+    else:
+        return
+    if weighted:
+        raise InputError(
+            f"categories holds {quoted(rows[0])}, which looks like a number for each category, and "
+            "not like labels. Give each item the labels that it has, or pass a NumPy matrix of 0 "
+            "and 1, as np.array(rows) > 0. For weights, pass vectors=."
+        )
 
 
 def _labels(cells: list[Any], column: str) -> list[set[str]]:
