@@ -61,8 +61,8 @@ def route(monkeypatch):
     def choose(name, block=stream.BLOCK_BYTES):
         for limit in ("POLARS_BYTES", "POLARS_LOADED_BYTES"):
             monkeypatch.setattr(stream, limit, 0 if name == "polars" else 1 << 60)
-        first = with_kernels.read_regular if name == "kernels" else lambda *_: None
-        monkeypatch.setattr(reader, "read_regular", first)
+        first = with_kernels.read_with_kernels if name == "kernels" else lambda *_: None
+        monkeypatch.setattr(reader, "read_with_kernels", first)
         monkeypatch.setattr(stream, "BLOCK_BYTES", block)
 
     return choose

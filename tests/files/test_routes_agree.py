@@ -58,8 +58,10 @@ def outcome(read, path, role):
 def test_routes_agree(read, route, monkeypatch, header, row, role):
     rng = random.Random(row)
     fast = []
-    original = with_polars.read_clean
-    monkeypatch.setattr(with_polars, "read_clean", lambda *a: fast.append(original(*a)) or fast[-1])
+    original = with_polars.read_with_polars
+    monkeypatch.setattr(
+        with_polars, "read_with_polars", lambda *a: fast.append(original(*a)) or fast[-1]
+    )
     cells = [{"u": n // 4 + 1, "i": n + 100, "r": n % 4 + 1, "s": 9.5 - n} for n in range(12)]
     body = "".join(row.format(**c, c=str(c["s"]).replace(".", ",")) for c in cells)
     for round in range(ROUNDS):
@@ -116,8 +118,8 @@ def test_the_three_parsers_agree_on_random_tables(read, route, monkeypatch, seed
 
         monkeypatch.setattr(module, name, parse)
 
-    counting(with_kernels, "read_regular")
-    counting(with_polars, "read_clean")
+    counting(with_kernels, "read_with_kernels")
+    counting(with_polars, "read_with_polars")
     for _ in range(ROUNDS):
         path = read.write(content := random_table(rng))
         route("python")
@@ -127,8 +129,8 @@ def test_the_three_parsers_agree_on_random_tables(read, route, monkeypatch, seed
             route(name, rng.choice([700, 1 << 20]))
             assert outcome(read, path, "rankings") == expected, (name, content)
     assert 0 < taken["refused"] < ROUNDS * 3 / 4
-    assert taken["read_clean"] > ROUNDS / 4
-    assert taken["read_regular"] > ROUNDS / 4 or rg.backend() != "compiled"
+    assert taken["read_with_polars"] > ROUNDS / 4
+    assert taken["read_with_kernels"] > ROUNDS / 4 or rg.backend() != "compiled"
 
 
 @pytest.mark.skipif(rg.backend() != "compiled", reason="the fallback leaves text to Polars")

@@ -94,7 +94,7 @@ def parts_of(value: Any, step: str = "") -> Mapping[Any, Any] | None:
     return parts  # type: ignore[no-any-return]
 
 
-def fields_of(record: Any, asked: Sequence[str]) -> dict[Any, Any]:
+def parts_asked(record: Any, asked: Sequence[str]) -> dict[Any, Any]:
     """As `parts_of`, with all the properties that are asked for."""
     return {k: v for step in asked or [""] for k, v in (parts_of(record, step) or {}).items()}
 
@@ -109,7 +109,7 @@ def list_within(row: Any, context: ReadContext) -> Any:
     path = named(context).get("item", "")
     if not (is_object(row) or (isinstance(row, Mapping) and stem_of(path, islice(row, 50)))):
         return row
-    flat = opened_up(fields_of(row, steps(context)), [path], parts_of)
+    flat = opened_up(parts_asked(row, steps(context)), [path], parts_of)
     stem = path if path in flat else stem_of(path, flat)
     if stem is not None and isinstance(flat[stem], list | tuple):
         context.account.with_list(stem)
@@ -184,7 +184,7 @@ def _flat_record(
     beside = {}
     if type(one) in (tuple, list) and len(one) == 2:
         one, beside = one[0], {"score": one[1]}
-    whole = fields_of(one, [path.partition(".")[0] for path in given.values()])
+    whole = parts_asked(one, [path.partition(".")[0] for path in given.values()])
     flat = opened_up(whole, given.values(), parts_of) | beside
     item = given.get("item")
     if item is None and is_object(one):

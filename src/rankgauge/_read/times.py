@@ -17,7 +17,7 @@ from rankgauge._read.arrays import is_sparse
 from rankgauge._read.context import ReadContext
 from rankgauge._read.logs.clock import PLAIN, Times
 from rankgauge._read.logs.dates import FORMS
-from rankgauge._read.logs.rows import Wanted, parts_of, times_in
+from rankgauge._read.logs.rows import Wanted, table_parts, times_in
 from rankgauge._read.logs.sides import Side
 from rankgauge._read.recognise import opened, recognised
 from rankgauge._read.tables.chunks import ChunkedTable
@@ -100,7 +100,7 @@ def timed_rows(source: Any, options: Mapping[str, Any]) -> TimedRows | None:
         table = None if is_sparse(source) else recognised(source, context)
         if wanted.time is None or not isinstance(table, ChunkedTable):
             return None
-        parts = parts_of(table, context)
+        parts = table_parts(table, context)
     if not parts:
         return None
     users, items = Ids.concat([x.users for x in parts]), Ids.concat([x.items for x in parts])

@@ -257,10 +257,10 @@ class _Lines:
         plain_cells = not any(layout.lists.values()) and "grade" not in layout.raw
         plain_cells &= not paths_of(self.context)
         if stream.is_worth_polars(block) and plain_cells and self._has_known_keys(block):
-            from rankgauge._read.files.text.with_polars import read_clean_json
+            from rankgauge._read.files.text.with_polars import read_json_with_polars
 
             keys = {key: self.keys[place] for key, place in {**layout.fields, **layout.raw}.items()}
-            if columns := read_clean_json(block, keys, self.sample, self.source.name):
+            if columns := read_json_with_polars(block, keys, self.sample, self.source.name):
                 return Chunk(columns, where)
         rows = self._rows(index, block)
         self._check_keys([row if isinstance(row, dict) else {} for row in rows], where)

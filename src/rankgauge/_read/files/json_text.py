@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._read.files import limits
 from rankgauge._read.files.stream import cut_off
@@ -33,8 +35,6 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_object)
 
 def check_depth(data: bytes, place: Callable[[int], str]) -> None:
     """Refuse deep nesting before a recursive parser meets it. `place` names a line by its index."""
-    import numpy as np
-
     if b"\\" in data:
         data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
     marks = data.translate(None, _NOT_STRUCTURE).replace(b'""', b"")

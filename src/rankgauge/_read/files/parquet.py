@@ -10,10 +10,11 @@ from typing import Any
 from rankgauge._core.errors import Error, InputError, printable
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files import footers, limits
-from rankgauge._read.files.layout.by_name import NATIVE, layout_by_name
+from rankgauge._read.files.layout.by_name import layout_by_name
 from rankgauge._read.files.layout.layout import NUMBERS
 from rankgauge._read.files.source import Source
 from rankgauge._read.files.stream import empty
+from rankgauge._read.files.text.lists import NATIVE
 from rankgauge._read.files.text.values import CellError, convert
 from rankgauge._read.paths import opened_up, paths_of
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable

@@ -11,6 +11,8 @@ from itertools import islice
 from json import detect_encoding
 from typing import IO
 
+import numpy as np
+
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._read.files import limits
 from rankgauge._read.files.source import Source
@@ -145,8 +147,6 @@ def cut_off(place: str, found: str) -> InputError:
 
 
 def _without_returns(block: bytes) -> bytes:
-    import numpy as np
-
     data = np.frombuffer(block, np.uint8)
     if block.endswith(b"\r") or ((data[:-1] == ord("\r")) & (data[1:] != ord("\n"))).any():
         # Python's csv module, misused on Windows, ends its lines with two returns.

@@ -13,7 +13,7 @@ from rankgauge._read.arrays import from_sparse, is_array, is_sparse
 from rankgauge._read.context import Feed, ReadContext
 from rankgauge._read.logs import series
 from rankgauge._read.logs.clock import Times
-from rankgauge._read.logs.rows import Part, Wanted, frame_part, parts_of, times_in, unrolled
+from rankgauge._read.logs.rows import Part, Wanted, frame_part, table_parts, times_in, unrolled
 from rankgauge._read.logs.table import as_kind, table_of
 from rankgauge._read.objects import from_mapping
 from rankgauge._read.recognise import opened, recognised
@@ -56,7 +56,7 @@ def read_log(source: Any, columns: Mapping[str, str], needs_times: bool) -> Log:
         if whole is not None:
             parts = [whole]
         elif isinstance(found, ChunkedTable):
-            parts = parts_of(found, context)
+            parts = table_parts(found, context)
         else:
             parts = _of_lists(source, found, context)
     if not parts:

@@ -18,7 +18,7 @@ from rankgauge._core.types import Ints
 from rankgauge._read.context import ReadContext
 from rankgauge._read.logs.clock import Times, times_of
 from rankgauge._read.logs.stamps import joined, stamps_of
-from rankgauge._read.logs.time_column import Sample, ids_beside_time, time_column
+from rankgauge._read.logs.time_column import FirstCells, ids_beside_time, time_column
 from rankgauge._read.tables.cells import Nested, plain
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable, read_chunk
 from rankgauge._read.tables.frames import columns_of, holds_lists
@@ -38,7 +38,7 @@ class Wanted:
     told: bool = False  # the user's or the item's column was named
 
     def choose(
-        self, names: Sequence[str], unused: Sequence[str], sample: Sample, context: ReadContext
+        self, names: Sequence[str], unused: Sequence[str], sample: FirstCells, context: ReadContext
     ) -> Mapping[str, str]:
         named = context.columns.get("time")
         if named and named.isdigit() and named not in names and 0 < int(named) <= len(names):
@@ -100,7 +100,7 @@ def frame_part(frame: Any, table: Any, context: ReadContext) -> Part | None:
     return Part(rows.users, rows.items, columns, chunk.where) if isinstance(rows, Rows) else None
 
 
-def parts_of(table: ChunkedTable, context: ReadContext) -> list[Part]:
+def table_parts(table: ChunkedTable, context: ReadContext) -> list[Part]:
     def read(job: Callable[[], Chunk]) -> tuple[Chunk, Rows | tuple[Lists, bool]]:
         chunk = job()
         return chunk, read_chunk(lambda: chunk, context)

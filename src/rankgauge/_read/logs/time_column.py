@@ -12,7 +12,7 @@ from rankgauge._read.tables.column_names import plain
 from rankgauge._read.tables.columns import flag, matching
 from rankgauge._read.tables.unused import is_time
 
-Sample = Callable[[str], Iterable[Any]]
+FirstCells = Callable[[str], Iterable[Any]]
 
 _EVENT = "(?:event|interaction|action|click|order|purchase|transaction|invoice|review|rating|visit)"
 _UNIT = "(?:s|ms|us|ns|secs?|seconds|millis|utc)?"
@@ -32,7 +32,9 @@ _ORDERING = "time|date|stamp|day|week|month|order|step|^seq|^pos|^t$|^ts$|edat$|
 _FRACTION = re.compile(r"-?\d+\.\d*[1-9]\d*").fullmatch
 
 
-def time_column(names: Sequence[str], sample: Sample, named: str | None, table: str) -> str | None:
+def time_column(
+    names: Sequence[str], sample: FirstCells, named: str | None, table: str
+) -> str | None:
     """Choose among the columns that hold neither user nor item. `named` is "" if there is none."""
     if named is not None:
         return _named(names, named, table) if named else None
@@ -81,7 +83,7 @@ def _named(names: Sequence[str], named: str, table: str) -> str:
     return found[0]
 
 
-def _holds_times(name: str, sample: Sample) -> bool:
+def _holds_times(name: str, sample: FirstCells) -> bool:
     if re.search(_OF_OTHERS, plain(name)):
         return False
     loose = name.isdigit() or bool(re.search(_LOOSE, plain(name)))

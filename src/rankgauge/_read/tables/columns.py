@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from rankgauge._core.errors import printable, quoted
 from rankgauge._read.context import ReadContext, Role
-from rankgauge._read.tables.column_names import (
-    plain,
-)
+from rankgauge._read.tables.column_names import plain
 
 SWAPPED = "Are rankings and truth swapped?"
 KEEPS_ORDER = "A list keeps its order: sort it first, or give a row to each user and item."

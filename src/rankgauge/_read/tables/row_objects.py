@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rankgauge._core.errors import InputError, quoted
 from rankgauge._read.context import ReadContext
-from rankgauge._read.paths import fields_of, is_object, stem_of, steps
+from rankgauge._read.paths import is_object, parts_asked, stem_of, steps
 from rankgauge._read.tables.column_names import fit, is_usual
 
 _ROWS_AT_ONCE = 1 << 16
@@ -108,7 +108,7 @@ def _as_mapping(row: Any, asked: list[str]) -> Mapping[Any, Any] | None:
     if isinstance(row, Mapping):
         return row
     if asked and is_object(row):
-        return fields_of(row, asked)
+        return parts_asked(row, asked)
     # Spark's Row has the second.
     named = getattr(row, "_asdict", None) or getattr(row, "asDict", None)
     return named() if isinstance(row, tuple) and named else None

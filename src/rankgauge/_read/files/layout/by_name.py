@@ -10,16 +10,13 @@ from rankgauge._core.errors import InputError, quoted
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files.layout.dialect import filled
 from rankgauge._read.files.layout.layout import FileLayout, column
-from rankgauge._read.files.text.lists import ANY, BRACKETS, is_literal
+from rankgauge._read.files.text.lists import ANY, BRACKETS, NATIVE, is_literal
 from rankgauge._read.files.text.numbers import YES_NO, is_number
 from rankgauge._read.tables.column_names import fit, is_index, names_a_list, plain
 from rankgauge._read.tables.columns import SWAPPED, flag, seek
 from rankgauge._read.tables.picking.pick import pick_columns
 
 _BEIR_QRELS = ["query-id", "corpus-id", "score"]
-
-NATIVE = ""  # in place of a delimiter: the cells are lists already
-
 _EXTENSION = re.compile(r"\.[a-z]{2,4}$", re.IGNORECASE).search
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 BRACKETS = "["  # in place of a delimiter: the cell is a literal, such as "[1, 2]"
 ANY = "?"  # in its place too: the first cells were single items, so any usual one may come
+NATIVE = ""  # and: the cells are lists already
 PADDING_ID = "-1"
 
 _LITERAL = re.compile(

@@ -13,7 +13,7 @@ from rankgauge._read.files.layout.header import Row, choose_separator, text_top
 from rankgauge._read.files.source import Source
 from rankgauge._read.files.text.blanks import is_mostly_line_ends, without_blank_lines
 from rankgauge._read.files.text.values import CellError
-from rankgauge._read.files.text.with_kernels import read_regular
+from rankgauge._read.files.text.with_kernels import read_with_kernels
 from rankgauge._read.files.text.with_python import row_reader
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge._read.tables.columns import named_columns
@@ -79,11 +79,11 @@ class _Text:
 
     def _chunk(self, index: int, block: bytes) -> Chunk:
         dense = without_blank_lines(block, self.separator)
-        columns = read_regular(dense, self.reader)
+        columns = read_with_kernels(dense, self.reader)
         if columns is None and stream.is_worth_polars(dense) and not is_mostly_line_ends(dense):
-            from rankgauge._read.files.text.with_polars import read_clean
+            from rankgauge._read.files.text.with_polars import read_with_polars
 
-            columns = read_clean(dense, self.reader, self.source.name)
+            columns = read_with_polars(dense, self.reader, self.source.name)
         if columns is None and dense is not block:
             with suppress(CellError):  # which is met again below, with its true line
                 columns = self.reader.read(self._rows(dense))

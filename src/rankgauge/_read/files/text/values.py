@@ -4,10 +4,21 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from rankgauge._core.errors import InputError, quoted
+from rankgauge._core.types import Floats
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files.layout.layout import NUMBERS, FileLayout
-from rankgauge._read.files.text.lists import ANY, BRACKETS, Unfinished, Unordered, is_literal, split
+from rankgauge._read.files.text.lists import (
+    ANY,
+    BRACKETS,
+    NATIVE,
+    Unfinished,
+    Unordered,
+    is_literal,
+    split,
+)
 from rankgauge._read.files.text.numbers import YES_NO, number
 from rankgauge._read.paths import NoPath, flat_records
 from rankgauge._read.records import BY_PATH, from_records, is_an_item, keys_of, pick_fields
@@ -17,10 +28,8 @@ from rankgauge._read.tables.grades import advice_for
 
 ROUNDED_ID = r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{2,3}"
 
-_ADVICE = {
-    "number": "Write a plain number such as 1234.5, or remove the row.",
-    "list": "Write the list out in full, or write one row for each user and item.",
-}
+_PLAIN_NUMBER = "Write a plain number such as 1234.5, or remove the row."
+_FULL_LIST = "Write the list out in full, or write one row for each user and item."
 
 
 class CellError(Exception):
@@ -100,9 +109,8 @@ def with_numbers(cell: Any, context: ReadContext) -> Any:
 def _ids(cells: Sequence[Any], field: str) -> list[Any]:
     values = list(cells)
     if "" in values:
-        raise CellError(
-            values.index(""), f"the {field} is empty", "Fill it in, or remove the row.", True
-        )
+        advice = "Fill it in, or remove the row."
+        raise CellError(values.index(""), f"the {field} is empty", advice, unfinished=True)
     try:
         suspect = "+" in "".join(values)
     except TypeError:
@@ -127,9 +135,7 @@ def _check_id(value: Any, field: str, row: int) -> None:
         raise CellError(row, f"{fault}: a spreadsheet or the like has rounded this id", advice)
 
 
-def _numbers(cells: Sequence[Any], field: str, mark: str | None) -> Any:
-    import numpy as np
-
+def _numbers(cells: Sequence[Any], field: str, mark: str | None) -> Floats:
     if mark != ",":
         try:
             if set(map(type, cells)) <= {int, float} or "_" not in "".join(cells):
@@ -142,11 +148,10 @@ def _numbers(cells: Sequence[Any], field: str, mark: str | None) -> Any:
 
 
 def _number(cell: Any, field: str, mark: str | None, row: int, others: Sequence[Any] = ()) -> float:
-    advice = _ADVICE["number"]
+    advice = _PLAIN_NUMBER
     if cell is None or cell == "":
-        raise CellError(
-            row, f"the {field} is empty", advice + f" {BLANKS}" * (field == "grade"), True
-        )
+        advice += f" {BLANKS}" * (field == "grade")
+        raise CellError(row, f"the {field} is empty", advice, unfinished=True)
     try:
         if not isinstance(cell, str):
             return float(cell)
@@ -161,10 +166,8 @@ def _number(cell: Any, field: str, mark: str | None, row: int, others: Sequence[
         raise CellError(row, fault, advice, unfinished) from None
 
 
-def _ranks_beside_scores(cells: Sequence[str]) -> Any:
+def _ranks_beside_scores(cells: Sequence[str]) -> Floats:
     """A TREC run goes by score, so a rank that is no number is not worth refusing the file for."""
-    import numpy as np
-
     try:
         ranks = _numbers(cells, "rank", ".")
     except CellError:
@@ -175,18 +178,15 @@ def _ranks_beside_scores(cells: Sequence[str]) -> Any:
 
 
 def _lists(cells: Sequence[Any], field: str, layout: FileLayout, context: ReadContext) -> list[Any]:
-    lists = []
+    lists, delimiter = [], layout.lists[field]
+    is_cut = field == "item" and delimiter not in (BRACKETS, ANY, NATIVE)
     for row, cell in enumerate(cells):
         try:
-            value = _list(cell, layout.lists[field])
+            value = _list(cell, delimiter)
         except ValueError as error:
             fault = f"found {quoted(cell)}, {error}"
-            raise CellError(row, fault, _ADVICE["list"], isinstance(error, Unfinished)) from None
-        if (
-            field == "item"
-            and isinstance(cell, str)
-            and layout.lists[field] not in (BRACKETS, ANY, "")
-        ):
+            raise CellError(row, fault, _FULL_LIST, isinstance(error, Unfinished)) from None
+        if is_cut and isinstance(cell, str):
             _check_cut(cell, value, context)
         if isinstance(value, Unordered):
             if context.role == "rankings":
@@ -196,7 +196,7 @@ def _lists(cells: Sequence[Any], field: str, layout: FileLayout, context: ReadCo
         if field in NUMBERS and not (field == "grade" and context.reads_words):
             value = [_number(part, field, ".", row) for part in value]
         lists.append(value)
-    return _checked_lists(lists) if field == "item" and layout.lists[field] != BRACKETS else lists
+    return _checked_lists(lists) if field == "item" and delimiter != BRACKETS else lists
 
 
 def _check_cut(cell: str, items: list[Any], context: ReadContext) -> None:
@@ -219,7 +219,7 @@ def _list(cell: Any, delimiter: str) -> Any:
         return cell
     if cell is None or cell != cell:
         return []
-    if isinstance(cell, str) and delimiter in (ANY, "") and is_literal(cell):
+    if isinstance(cell, str) and delimiter in (ANY, NATIVE) and is_literal(cell):
         return split(cell, BRACKETS)
     if isinstance(cell, str) and (delimiter or not cell):
         return split(cell, delimiter)

@@ -19,7 +19,7 @@ _SCIENTIFIC = re.compile(rb"-?[0-9]+(\.[0-9]+)?([eE]-?[0-9]{1,2})?")
 _MOSTLY = 16  # a column with more than one odd number in so many is faster through Polars
 
 
-def read_regular(block: bytes, reader: RowReader) -> dict[str, Any] | None:
+def read_with_kernels(block: bytes, reader: RowReader) -> dict[str, Any] | None:
     """The columns of a block, as `Ids` and floats."""
     layout, width = reader.layout, reader.width
     if backend() != "compiled" or layout.spread or layout.lists or layout.mark == ",":

@@ -27,7 +27,7 @@ _NUMPY_INTEGER = rf"np\.int(?:32|64)\({_INTEGER}\)"
 _WORD = r"""[^'"\\\x00-\x1f]+"""
 
 
-def read_clean(block: bytes, reader: RowReader, name: str) -> dict[str, Any] | None:
+def read_with_polars(block: bytes, reader: RowReader, name: str) -> dict[str, Any] | None:
     """The columns of a block, as Polars Series."""
     layout = reader.layout
     if layout.spread or reader.separator == NOTHING or layout.lists not in _LISTS:
@@ -51,7 +51,7 @@ def read_clean(block: bytes, reader: RowReader, name: str) -> dict[str, Any] | N
     return columns
 
 
-def read_clean_json(
+def read_json_with_polars(
     block: bytes, keys: Mapping[str, str], sample: Sequence[Any], name: str
 ) -> dict[str, Any] | None:
     """The columns of a block of JSON Lines, if each field keeps the type it has in the sample."""
@@ -67,12 +67,10 @@ def read_clean_json(
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         return None
     used = {key for field, key in keys.items() if not field.startswith(EXTRA)}
-    for cells in frame:
-        # Polars writes out any other value that it meets in a column of text.
-        doubtful = f"^(?:{ROUNDED_ID}|true|false|-1|-?[0-9]+\\.[0-9]+)?$|^[\\[{{]"
+    # Polars writes out any other value that it meets in a column of text.
+    doubtful = f"^(?:{ROUNDED_ID}|true|false|-1|-?[0-9]+\\.[0-9]+)?$|^[\\[{{]"
+    for cells in map(frame.get_column, used):
         flat = cells.filter(cells.list.len() > 0).explode() if cells.dtype == pl.List else cells
-        if cells.name not in used:
-            continue
         if cells.null_count() or (flat.dtype == pl.String and flat.str.contains(doubtful).any()):
             return None
     return {field: frame[key] for field, key in keys.items()}

@@ -75,9 +75,8 @@ class RowReader:
     def _mended(self, cells: list[str], index: int) -> list[str]:
         if type(cells) is Unclosed:
             fault = f"a quote opens and never closes in {self.shown(cells)}"
-            raise CellError(
-                index, fault, 'Close it, or write a quote in a quoted cell as "".', True
-            )
+            advice = 'Close it, or write a quote in a quoted cell as "".'
+            raise CellError(index, fault, advice, unfinished=True)
         if self.layout.trec and self.separator == "\t" and len(cells) < self.least:
             cells = " ".join(cells).split()  # trec_eval takes tabs and spaces alike
         if len(cells) >= self.least and (filled(cells) <= self.width or self._is_remark(cells)):
@@ -118,26 +117,11 @@ def row_reader(
     header, sample, width = top.header, top.sample, top.width
     if not sample:
         raise empty(name, " but for its header" if header else " but for blank lines and comments")
-    if header is None:
-        layout = layout_by_content(sample, context, name, separator, format)
-    elif _is_unnamed(header, context):
-        layout = layout_numbered(header, sample, context, name, separator)
-    elif spread := layout_spread(header, sample):
-        layout = spread
-        seek(context, name, header, [str(place + 1) for place in layout.fields.values()])
-    else:
-        layout = layout_by_name(header, sample, context, name)
-        # A run keeps trec_eval's order when someone has put a header on it.
-        layout = replace(layout, trec=is_trec(sample) and sample[0][1:2] == ["Q0"])
+    layout = _layout(top, context, name, separator, format)
     layout = replace(layout.with_mark(sample, separator), guesses=top.guesses + layout.guesses)
     layout = layout.accounted(*_described(layout, top, separator, form), sample, context)
-    if layout.trec:  # its fixed columns say nothing, unless the tags differ
-        tags = {cells[_TAG].partition(" ")[0] for cells in sample if len(cells) > _TAG}
-        varied = len(tags) > 1 or (len(tags) == 1 and context.ordered and not one_tag(*tags))
-        telling = {at for at in layout.raw.values() if header and at not in (1, _TAG)}
-        telling |= {_TAG} if varied else set()
-        raw = {key: at for key, at in layout.raw.items() if key == "grade" or at in telling}
-        layout = replace(layout, raw=raw)
+    if layout.trec:
+        layout = _without_fixed_columns(layout, top, context, one_tag)
     # A user without a list may have no cell for it.
     needed = [i + 1 for field, i in layout.fields.items() if field not in layout.lists]
     usual = sorted(map(filled, sample))[(len(sample) - 1) // 2]
@@ -151,6 +135,34 @@ def row_reader(
     full = header is not None and {len(cells) for cells in sample[:-1]} == {width}
     even = layout.trec or (layout.spread and full)
     return RowReader(layout, context, header, separator, width, least, even)
+
+
+def _layout(
+    top: TableTop, context: ReadContext, name: str, separator: str, format: str | None
+) -> FileLayout:
+    header, sample = top.header, top.sample
+    if header is None:
+        return layout_by_content(sample, context, name, separator, format)
+    if _is_unnamed(header, context):
+        return layout_numbered(header, sample, context, name, separator)
+    if spread := layout_spread(header, sample):
+        seek(context, name, header, [str(place + 1) for place in spread.fields.values()])
+        return spread
+    # A run keeps trec_eval's order when someone has put a header on it.
+    trec = is_trec(sample) and sample[0][1:2] == ["Q0"]
+    return replace(layout_by_name(header, sample, context, name), trec=trec)
+
+
+def _without_fixed_columns(
+    layout: FileLayout, top: TableTop, context: ReadContext, one_tag: Callable[[str], bool]
+) -> FileLayout:
+    """TREC's own columns say nothing, so they are not judged, unless a run's tags differ."""
+    tags = {cells[_TAG].partition(" ")[0] for cells in top.sample if len(cells) > _TAG}
+    judged = {at for at in layout.raw.values() if top.header and at not in (1, _TAG)}
+    if len(tags) > 1 or (len(tags) == 1 and context.ordered and not one_tag(*tags)):
+        judged.add(_TAG)
+    raw = {key: at for key, at in layout.raw.items() if key == "grade" or at in judged}
+    return replace(layout, raw=raw)
 
 
 def _described(
