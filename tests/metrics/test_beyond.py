@@ -95,6 +95,7 @@ ONE_HOT = [[1, 0, 0], [0, 1, 0], [1, 1, 0]]
     "categories",
     [
         ONE_HOT,
+        [*map(str, ONE_HOT)],
         [[1, 0], [0, 1], [1, 0]],
         pd.Series(list(np.array(ONE_HOT))),
         dict(enumerate(ONE_HOT)),
@@ -116,6 +117,13 @@ def test_indicators_and_numbered_labels_are_read(categories, value):
     catalog = rg.Catalog(range(3), categories=categories)
     result = rg.evaluate([[0, 1]], truth=[[1]], catalog=catalog, metrics="diversity")
     assert result["diversity"] == pytest.approx(value)
+
+
+def test_a_set_of_items_pairs_only_by_id():
+    with pytest.raises(rg.InputError, match="a set, which has no order"):
+        rg.Catalog({"a", "b"}, vectors=np.eye(2))
+    catalog = rg.Catalog({"a", "b", "c"}, categories={"b": ["war", "fun"], "a": "war"})
+    assert per_user("diversity", catalog=catalog)[0] == pytest.approx(1 - sqrt(0.5))
 
 
 def test_categories_may_be_columns_of_a_table():

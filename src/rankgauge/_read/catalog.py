@@ -25,6 +25,7 @@ from rankgauge._read.tables.frames import header_of, is_frame
 
 _LOOKED_AT = 1000
 _NUMBER = (Real, np.bool_)
+_SWITCHES = ({"0", "1"}, {"0.0", "1.0"}, {"False", "True"})
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -99,7 +100,12 @@ def _item_ids(items: Any, name: str) -> Ids:
 
 
 def _check_order(entries: Any, name: str, items: Any, ids: Ids) -> None:
-    """Refuse a pandas object whose index and whose order each pair it with the items, differently."""
+    """Refuse entries whose positions need not be those of their items."""
+    if isinstance(items, set | frozenset) and not (entries is None or isinstance(entries, Mapping)):
+        raise InputError(
+            f"The catalogue's items are a set, which has no order, so {name} cannot pair with them "
+            f"by position. Pass the items as a list, or {name} as a dict from their ids."
+        )
     index = getattr(entries, "index", None) if library(entries) == "pandas" else None
     if index is None or np.array_equal(index, np.arange(len(index), dtype=np.int64)):
         return
@@ -178,8 +184,13 @@ def _indicators(categories: Any, items: Lookup) -> tuple[Any, list[str]]:
             '[["drama", "war"], "comedy"].'
         )
     categories = list(categories)
-    _check_not_weights(categories)
     cells = _labels(categories, column)
+    if _are_weights(categories[:_LOOKED_AT], cells[:_LOOKED_AT]):
+        raise InputError(
+            "The catalogue's categories look like a number for each category, and not like labels: "
+            f"they start with {quoted(categories[0])}. Give each item the labels that it has, or a "
+            "NumPy matrix of 0 and 1, as np.array(rows) > 0. Weights can be vectors."
+        )
     if len(cells) != len(items):
         raise InputError(
             f"categories has {len(cells):,} entries for the catalogue's {counted(len(items), 'item')}."
@@ -192,31 +203,25 @@ def _indicators(categories: Any, items: Lookup) -> tuple[Any, list[str]]:
     return csr_array((np.ones(len(indices)), indices, offsets), shape), names
 
 
-def _check_not_weights(cells: list[Any]) -> None:
-    """Refuse a number for each category. Read as labels, 0 and 1 would make all items alike."""
-    rows = [cell for cell in cells[:_LOOKED_AT] if cell is not None]
-    if not rows or not all(isinstance(row, list | tuple | np.ndarray | Mapping) for row in rows):
-        return
-    if all(isinstance(row, Mapping) for row in rows):
-        # Their keys are the labels, so those that are switched off must not be there.
-        weighted = any(isinstance(x, _NUMBER) and not x for row in rows for x in row.values())
-    elif all(isinstance(x, _NUMBER) for row in rows for x in row):
-        even = len({len(row) for row in rows}) == 1 and len(rows[0]) > 1
-        values = {value for row in rows for value in row}
-        # Lists of codes may be filled up with 0, but only at their ends.
-        gaps = any(a == 0 != b for row in rows for a, b in pairwise(row))
-        repeats = 2 * sum(len(set(row)) < len(row) for row in rows) > len(rows)
-        weighted = even and (
-            (gaps and (repeats or values == {0, 1})) or any(0 < x < 1 for x in values)
-        )
-    else:
-        return
-    if weighted:
-        raise InputError(
-            f"categories holds {quoted(rows[0])}, which looks like a number for each category, and "
-            "not like labels. Give each item the labels that it has, or pass a NumPy matrix of 0 "
-            "and 1, as np.array(rows) > 0. For weights, pass vectors=."
-        )
+def _are_weights(cells: list[Any], labels: list[set[str]]) -> bool:
+    """Whether each cell has a number for each category. As labels, they would make items alike."""
+    if (
+        2 * sum(one in _SWITCHES for one in labels) > len(labels)
+        and set().union(*labels) in _SWITCHES
+    ):
+        return True
+    rows = [cell for cell in cells if cell is not None]
+    if all(isinstance(row, Mapping) for row in rows):  # whose keys are the labels, even of a 0
+        return any(isinstance(x, _NUMBER) and not x for row in rows for x in row.values())
+    if not all(isinstance(row, list | tuple | np.ndarray) for row in rows):
+        return False
+    values = [x for row in rows for x in row]
+    if len(set(map(len, rows))) > 1 or not all(isinstance(x, _NUMBER) for x in values):
+        return False
+    # Lists of numbered labels may be filled up with 0, but only at their ends.
+    gaps = any(a == 0 != b for row in rows for a, b in pairwise(row))
+    repeats = 2 * sum(len(set(row)) < len(row) for row in rows) > len(rows)
+    return (gaps and repeats) or (len(values) > len(rows) and any(0 < x < 1 for x in values))
 
 
 def _labels(cells: list[Any], column: str) -> list[set[str]]:
