@@ -176,6 +176,8 @@ TOLD = [
      'If each row is an item, add columns={"item": ""}', dict(columns={"item": ""})),
     (lambda: Call("mrr", AB, table("verdict")((1, "a", "awful"), (1, "b", "great"), (2, "a", "ok"), (2, "b", "awful"))), 0.75,
      'columns={"grade": "verdict"}, grades={"awful": N', dict(columns={"grade": "verdict"}, grades={"awful": 0, "ok": 1, "great": 2})),
+    (lambda: Call("mrr", AB, file("t.json", '{"1": [{"id": "b"}, {"id": "a", "relevance": 0}]}')), 0.5,
+     'lacks the field "relevance"', dict(truth=edited('"b"}', '"b", "relevance": 1}'))),
 ]
 # fmt: on
 
@@ -245,3 +247,9 @@ def test_what_describes_a_row_without_a_header_is_no_session(third, n_items):
     )
     call = Call("recall@3", file("a.csv", "".join(rows)), {f"u{u}": [f"i{i}"] for u, i in pairs})
     assert call.run() == (1, {})
+
+
+def test_averaged_ranks_without_a_header_are_not_taken_for_scores_in_silence():
+    path = file("a.csv", "1,b,2.5\n1,a,1\n1,c,2.5\n2,c,3\n2,a,1\n2,b,2\n")
+    assert "--column rank=3" in rg.evaluate(path, truth=ONE).notes["assumed"].message
+    assert Call("mrr", path, ONE).run(columns={"rank": 3}) == (0.75, {})

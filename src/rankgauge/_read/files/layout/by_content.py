@@ -247,7 +247,9 @@ class _Table(Sample):
             self.guess(f"is ranked by column {shown}, lowest first; or add {flag('score', shown)}")
             return {"rank": place}
         rises = all(a <= b for v in lists for a, b in pairwise(v))
-        if ranks or (not falls and (rises or self.is_whole(place))):
+        # Items that tie are often given the mean of their ranks.
+        averaged = min(values) >= 1 and all((2 * value).is_integer() for value in values)
+        if ranks or (not falls and (rises or averaged or self.is_whole(place))):
             self.guess(f"is ranked by column {shown}, highest first; or add {flag('rank', shown)}")
         return {"score": place}
 

@@ -88,7 +88,10 @@ def record_reader(context: ReadContext) -> Callable[[Any, int], Any]:
                 return items
             if not context.reads_words:
                 grades = [_number(grade, "grade", ".", row) for grade in grades]
-        except (InputError, KeyError, TypeError, AttributeError):
+        except KeyError as error:
+            fault = f"a record in {quoted(cell)} lacks the field {quoted(error.args[0])}"
+            raise CellError(row, fault, "Give every object the same keys.") from None
+        except (InputError, TypeError, AttributeError):
             fault = f"cannot tell the item and its number in each of {quoted(cell)}"
             advice = f'Give every object an "id", or name its item with {flag("item")}. {BY_PATH}'
             raise CellError(row, fault, advice) from None
