@@ -217,9 +217,7 @@ def _of_pairs(
             raise InputError(
                 f"{place}, row {at + first}: the chunk {keys[at : at + 1].sample()} has two documents, "
                 f"{values[firsts[numbers[at : at + 1]]].sample()} and {values[at : at + 1].sample()}. "
-                "Give each chunk an id of its own"
-                + ", or swap the columns." * bool(said)
-                + "." * (not said)
+                f"Give each chunk an id of its own{', or swap the columns' if said else ''}."
             )
         keys, values = keys[firsts], values[firsts]
     n_documents = len(values[values.keys != EMPTY].distinct())

@@ -32,10 +32,8 @@ _LINES = (
 
 def key_and_text(file: File, header: list[str] | None, width: int, kind: Kind) -> tuple[int, int]:
     """Return where a table has its ids, and where its texts."""
-    key, usual = (
-        id_column(file, header, max(width, 1), kind),
-        _NAMES if kind == "user" else _CLASSES,
-    )
+    key = id_column(file, header, max(width, 1), kind)
+    usual = _NAMES if kind == "user" else _CLASSES
     others = [at for at in range(width) if at != key and not (header and is_index(header[at]))]
     if header is not None and len(others) > 1:
         named = [at for name in usual for at in others if plain(header[at]) == name]

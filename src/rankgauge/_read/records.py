@@ -75,7 +75,6 @@ def _unnamed_item(names: Sequence[str]) -> str:
 def splitter(context: ReadContext) -> Split:
     """Return a reader of one row that takes dicts as records too."""
     known: dict[tuple[Any, ...], dict[str, str]] = {}
-
     has_path = "item" in named(context)
 
     def split(row: Any, ordered: bool) -> tuple[list[Any], list[Any] | None]:
@@ -134,11 +133,10 @@ def from_records(
     for name in names if context.role == "truth" else ():
         if name not in (item, grade) and not (seen := context.account.see(str(name))).many:
             seen.add_user([word(one.get(name)) for one in records])
+    items = [one[item] for one in records]
     if grade is None:
-        return [one[item] for one in records], None
-    return [one[item] for one in records], [
-        x.get(grade) if context.blanks else x[grade] for x in records
-    ]
+        return items, None
+    return items, [one.get(grade) if context.blanks else one[grade] for one in records]
 
 
 @dataclass

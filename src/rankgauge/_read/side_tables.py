@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from rankgauge._core.errors import InputError, printable, quoted, suggestion
+from rankgauge._core.errors import InputError, counted, printable, quoted, suggestion
 from rankgauge._read.account import Account
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files import limits, stream
@@ -73,9 +73,8 @@ def read_segments(source: Named) -> tuple[list[str], list[str]]:
         others = [at for at in others if plain(header[at]) in _LABELS] or others
     if len(others) != 1:
         raise InputError(
-            f"{printable(file.path)}, given as segments, has {len(rows[0])} column"
-            f"{'s' * (len(rows[0]) > 1)}. It needs two, user and label; among more, name one "
-            '"segment".'
+            f"{printable(file.path)}, given as segments, has {counted(len(rows[0]), 'column')}. "
+            'It needs two, user and label; among more, name one "segment".'
         )
     return [row[user] for row in rows], [row[others[0]] for row in rows]
 

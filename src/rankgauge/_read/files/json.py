@@ -157,9 +157,9 @@ def _has_a_record_to_a_line(source: Source, context: ReadContext) -> bool:
     keyed = all(isinstance(cell, list | dict) for cell in first.values())
     if keyed and not any(is_usual(key) or key in context.columns.values() for key in first):
         return False  # a line of {user: {item: score}}
-    return _is_record(first, context, surely=False) or first.keys() <= set(
-        re.findall('"([^"]*)"', top[1])
-    )
+    if _is_record(first, context, surely=False):
+        return True
+    return set(first) <= set(re.findall('"([^"]*)"', top[1]))  # the next line has the same keys
 
 
 def _layout(

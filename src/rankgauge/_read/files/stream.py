@@ -87,9 +87,9 @@ def blocks(source: Source, size: int, *, long_lines: bool = False) -> Iterator[b
             if b"\r" in block:
                 block = _without_returns(block)
             # Files that were joined with cat have a byte-order mark wherever one of them began.
-            yield (
-                block if block.isascii() else _as_utf_8(block.replace(codecs.BOM_UTF8, b""), source)
-            )
+            if not block.isascii():
+                block = _as_utf_8(block.replace(codecs.BOM_UTF8, b""), source)
+            yield block
 
 
 def blocks_from(source: Source, skip: int) -> Iterator[bytes]:
@@ -128,9 +128,8 @@ def head(source: Source) -> tuple[str, bool]:
 def start(source: Source) -> str:
     """The first characters of the file, however long its lines are."""
     data = source.head(HEAD_BYTES)
-    return data.decode(source.encoding or _wide_encoding(data) or "utf-8", "replace").lstrip(
-        "\ufeff"
-    )
+    encoding = source.encoding or _wide_encoding(data) or "utf-8"
+    return data.decode(encoding, "replace").lstrip("\ufeff")
 
 
 def empty(name: str, but: str = "") -> InputError:

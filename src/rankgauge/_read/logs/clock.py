@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankgauge._core.errors import quoted
-from rankgauge._core.kernels.objects import Unreadable
 from rankgauge._core.types import Ints
 from rankgauge._read.logs.dates import FORMS, MICRO, dates_of, days_of, fault
 from rankgauge._read.logs.stamps import Stamps, refuse_blanks
@@ -152,9 +151,8 @@ def _check_one_unit(cells: NDArray[Any], unit: int) -> None:
     below = cells[cells < _EPOCH_FROM * 1000**unit].max()
     for other in range(unit):
         if 5 * _EPOCH_FROM <= below / 1000**other < 40 * _EPOCH_FROM:
-            error = Unreadable(
+            raise fault(
+                int(np.argmax(cells == below)),
                 f"{below} looks like epoch {_UNITS[other]}, and {cells.max()} like {_UNITS[unit]}. "
-                "Write every time in one unit."
+                "Write every time in one unit.",
             )
-            error.at = int(np.argmax(cells == below))
-            raise error

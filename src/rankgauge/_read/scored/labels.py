@@ -49,12 +49,9 @@ def read_labels(source: Any, context: ReadContext) -> tuple[Lists, bool]:
     account.many_grades = context.grades is None and bool(2 * fractions > len(first) > 3)
     account.said = f"labels of {counted(len(groups.lists), 'user')}, {how}"
     if groups.kept is not None:
-        account.said += (
-            f"; {counted(groups.n_rows - len(groups.lists.items), 'padded row')} left out"
-        )
-    return replace(
-        groups.lists, values=values if groups.kept is None else values[groups.kept]
-    ), not named
+        values = values[groups.kept]
+        account.said += f"; {counted(groups.n_rows - len(values), 'padded row')} left out"
+    return replace(groups.lists, values=values), not named
 
 
 def numbered(lists: Lists, context: ReadContext) -> Lists:
@@ -115,17 +112,13 @@ def _check_labels(labels: RowNumbers, values: Floats, groups: Groups, context: R
     row = int(at[0] if groups.order is None else groups.order[at].min())
     value, fix = labels.values[row], "A label is a finite number, and 0 for not relevant."
     if np.isnan(value):
-        fix += f" {BLANKS}" + ' If they only fill up rows, pass padding="nan".' * (
-            groups.form == "rows"
-        )
+        fix += f" {BLANKS}"
+        if groups.form == "rows":
+            fix += ' If they only fill up rows, pass padding="nan".'
+    more = f" (and in {counted(len(at) - 1, 'more row')})" if len(at) > 1 else ""
     raise InputError(
-        f"{labels.where(row)}: the label is {'NaN or null' if np.isnan(value) else value}"
-        f"{and_more(len(at) - 1)}. {fix}"
+        f"{labels.where(row)}: the label is {'NaN or null' if np.isnan(value) else value}{more}. {fix}"
     )
-
-
-def and_more(count: int) -> str:
-    return f" (and in {counted(count, 'more row')})" if count else ""
 
 
 def _groups(labels: RowNumbers, context: ReadContext) -> tuple[Groups, bool, str]:
@@ -139,11 +132,8 @@ def _groups(labels: RowNumbers, context: ReadContext) -> tuple[Groups, bool, str
             raise InputError(
                 f"{context.place} has two rows for the user {quoted(twice)}. Join them."
             )
-        return (
-            Groups.of(users, labels.offsets, form="rows"),
-            labels.users is not None,
-            "one to a row",
-        )
+        groups = Groups.of(users, labels.offsets, form="rows")
+        return groups, labels.users is not None, "one to a row"
     if labels.groups is not None:
         if given.groups is not None or given.sizes is not None:
             raise ConfigError(
@@ -197,12 +187,6 @@ def _named(groups: Groups, context: ReadContext) -> Groups:
     return replace(groups, lists=replace(groups.lists, users=users))
 
 
-def _as_file(source: Any, context: ReadContext) -> File | None:
-    if not isinstance(source, str | os.PathLike | File):
-        return None
-    return as_file(source)._beyond_unicode(context.encoding)
-
-
 def _ids(source: Any, context: ReadContext) -> tuple[str, Ids]:
     name = "groups"
     word = source.path if isinstance(source, File) else source
@@ -212,9 +196,10 @@ def _ids(source: Any, context: ReadContext) -> tuple[str, Ids]:
             f'table, pass columns={{"user": {quoted(word)}, "item": ""}} in its place (--column '
             f"user={word} --column item=)."
         )
-    if (file := _as_file(source, context)) is not None:
+    if isinstance(source, str | os.PathLike | File):
         from rankgauge._read.side_tables import read_id_list
 
+        file = as_file(source)._beyond_unicode(context.encoding)
         name, source = printable(file.path), open_numpy(Path(file.path).expanduser())
         source = read_id_list(file, context.account) if source is None else source
     if getattr(source, "ndim", 1) != 1 or (is_array(source) and not library(source)):

@@ -56,24 +56,19 @@ def flat_numbers(source: Any, context: ReadContext) -> RowNumbers:
     if isinstance(cells, np.ndarray) and cells.shape[1:] == (1,):
         cells = cells[:, 0]
     if isinstance(cells, np.ndarray) and cells.ndim != 1:
-        classes = " Of two classes' probabilities, pass [:, 1]." * (
-            context.ordered and cells.shape[1:] == (2,)
-        )
+        two_classes = context.ordered and cells.shape[1:] == (2,)
+        fix = "Of two classes' probabilities, pass [:, 1]." if two_classes else _BY_ROWS
         raise InputError(
             f"{context.place} has the shape {cells.shape}, and must be one {noun(context)} for each "
-            f"row.{classes or ' ' + _BY_ROWS}"
+            f"row. {fix}"
         )
     column = plain(cells)
-    if isinstance(column, list) and column and _is_list(column[0]):
-        if not all(_is_list(cell) and len(cell) == 1 for cell in column):
-            column = Nested(np.zeros(1, np.int64), {})
-        else:
-            column = [cell[0] for cell in column]
-    if isinstance(column, Nested):
+    rows = column if isinstance(column, list) and column and _is_list(column[0]) else []
+    if isinstance(column, Nested) or not all(_is_list(row) and len(row) == 1 for row in rows):
         raise InputError(
             f"{context.place} holds lists, and must be one {noun(context)} for each row. {_BY_ROWS}"
         )
-    values = _converted(column, context, where)
+    values = _converted([row[0] for row in rows] or column, context, where)
     return RowNumbers(values, Shape(form), where, masked=masked, index=index_of(source))
 
 

@@ -19,7 +19,7 @@ from rankgauge._core.types import Ints
 from rankgauge._read.account import FEW, Account
 from rankgauge._read.arrays import is_array
 from rankgauge._read.context import BATCH_ITEMS, Feed, NotGrouped, ReadContext
-from rankgauge._read.scored.labels import and_more, check_index
+from rankgauge._read.scored.labels import check_index
 from rankgauge._read.scored.mispaired import check_not_ranks, check_same_labels
 from rankgauge._read.scored.numbers import RowNumbers, flat_numbers, numbers_by_query
 from rankgauge._read.tables.column_names import names_a_number
@@ -219,7 +219,7 @@ def _no_rank(scores: RowNumbers, at: Any, lists: Lists, values: NDArray[Any]) ->
     bad = np.flatnonzero(np.isnan(values))
     rows = bad + at.start if isinstance(at, slice) else at[bad]
     user = lists.rows[bad[rows.argmin()]]
-    more = and_more(len(bad) - 1).replace("in ", "in at least ")
+    more = f" (and in at least {counted(len(bad) - 1, 'more row')})" if len(bad) > 1 else ""
     return InputError(
         f"{scores.where(int(rows.min()))}: the score is NaN or null for user "
         f"{lists.users[user : user + 1].sample()}{more}. A NaN has no rank: fix the model, or give "

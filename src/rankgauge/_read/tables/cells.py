@@ -183,9 +183,7 @@ def _arrow(column: Any) -> Plain:
     if getattr(kind, "extension_name", "") == "arrow.uuid":
         return column.to_pylist()  # type: ignore[no-any-return]
     if types.is_dictionary(kind):
-        if "string_view" in str(
-            kind.value_type
-        ):  # as Polars exports it, and Arrow cannot decode it
+        if "string_view" in str(kind.value_type):  # from Polars, and Arrow cannot decode it
             return _arrow(column.dictionary.cast(pa.large_string()).take(column.indices))
         return _arrow(column.dictionary_decode())
     if types.is_map(kind):
@@ -217,13 +215,10 @@ def check_numbers(
     """Refuse NaN, and an infinite grade. `cell` gives a position's place, user and item."""
     if field != "grade" and not np.isnan(values.min(initial=0)):
         return
-    bad = (
-        np.isnan(values)
-        if field != "grade"
-        else np.isinf(values)
-        if blanks
-        else ~np.isfinite(values)
-    )
+    if field == "grade":
+        bad = np.isinf(values) if blanks else ~np.isfinite(values)
+    else:
+        bad = np.isnan(values)
     if not bad.any():
         return
     at, more = int(bad.argmax()), int(bad.sum()) - 1

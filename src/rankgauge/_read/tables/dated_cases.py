@@ -17,8 +17,9 @@ def case_ids(column: Any) -> Ids:
             return ids_of(_written(cells.values.astype("M8[us]").tolist()))
         moments, numbers = np.unique(cells.values.astype("M8[us]"), return_inverse=True)
         return ids_of(_written(moments.tolist()))[numbers]
-    is_dated = isinstance(cells, list) and any(isinstance(cell, date) for cell in cells[:1])
-    return ids_of(_written(cells) if isinstance(cells, list) and is_dated else cells)
+    if isinstance(cells, list) and cells and isinstance(cells[0], date):
+        return ids_of(_written(cells))
+    return ids_of(cells)
 
 
 def _written(cells: list[Any]) -> list[Any]:

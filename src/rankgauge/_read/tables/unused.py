@@ -43,17 +43,13 @@ def watched(
         return [name for name in unused if role == "truth" and name in lists]
     if fields["item"] == fields.get("user"):  # rows without ids come with features of every look
         unused = [name for name in unused if _may_be_no_feature(name)]
-    kept, users = [], None
+    kept, users, ordered = [], None, "score" in fields or "rank" in fields
     for name in (name for name in unused if name not in lists):
         users = users or [*map(word, sample(fields["user"]))]
         cells = [*map(word, sample(name))]
         # Without items, a label shows whether the rankings' rows are in the truth's order.
         pairs = fields["item"] == fields["user"] and role == "rankings" and _is_label(name)
-        if (
-            not cells
-            or pairs
-            or _may_matter(name, cells, users, role, {"score", "rank"} & fields.keys())
-        ):
+        if not cells or pairs or _may_matter(name, cells, users, role, ordered):
             kept.append(name)
     return kept
 
@@ -67,7 +63,7 @@ def _is_label(name: str) -> bool:
     return bool(names_a_judgment(name) or fit(name, "rating"))
 
 
-def _may_matter(name: str, cells: list[str], users: list[str], role: Role, ordered: Any) -> bool:
+def _may_matter(name: str, cells: list[str], users: list[str], role: Role, ordered: bool) -> bool:
     if role == "truth" and len(set(cells)) <= FEW:
         return True
     if role == "rankings" and not ordered and _NUMBER(cells[0]) and not is_time(cells[0]):

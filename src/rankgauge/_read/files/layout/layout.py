@@ -124,9 +124,8 @@ class FileLayout:
             return replace(layout, guesses=(*self.guesses, guess)), "grade"
         fields = {field: name for field, name in self.shape.fields.items() if field != "grade"}
         shape = replace(self.shape, fields=fields, unused=(shown, *self.shape.unused))
-        return replace(
-            layout, shape=shape, unused=None if low == high == 1 else shown
-        ), EXTRA + shown
+        unused = None if low == high == 1 else shown
+        return replace(layout, shape=shape, unused=unused), EXTRA + shown
 
     def with_mark(self, sample: Sequence[Sequence[Any]], separator: str) -> "FileLayout":
         """The same layout, with the decimal mark that the sample shows."""

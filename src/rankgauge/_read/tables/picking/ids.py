@@ -60,12 +60,12 @@ def _pick_user_alone(table: Table) -> None:
     if "user" not in table.fields:
         raise table.cannot_tell("user")
     _check_fallback(table, "user")
-    for name in table.lists if not any(map(names_a_number, table.alike())) else ():
+    if table.lists and not any(map(names_a_number, table.alike())):
         raise InputError(
-            f"{table.place}: {quoted(name)} holds lists, so a row is not one item. For a list of "
-            'scores and one of labels to a query, pass those two columns, and groups="rows".'
+            f"{table.place}: {quoted(table.lists[0])} holds lists, so a row is not one item. For a "
+            'list of scores and one of labels to a query, pass those two columns, and groups="rows".'
         )
-    table.fields["item"] = table.fields["user"]
+    table.fields["item"] = table.fields["user"]  # see Shape.lacks_items
 
 
 def _take_named(table: Table, field: str) -> None:
@@ -176,9 +176,8 @@ def _check_only_list(table: Table) -> None:
         )
     ]
     if rivals:
-        each = (
-            ", or name each: rankgauge.File(path, columns=...), --rankings-column" * table.in_file
-        )
+        each = ", or name each: rankgauge.File(path, columns=...), --rankings-column"
+        each = each if table.in_file else ""
         raise InputError(
             f"{table.place}: cannot tell whether {quoted(item)} or {quoted(rivals[0])} holds "
             f"the {role}. Its columns are {listed(table.names)}. If it is both rankings and "
