@@ -120,6 +120,7 @@ READ_RIGHTLY = [
     (lambda: Call("mrr", frame("qid score label", (1, 0.7, 3), (1, 0.3, 1), (2, 0.2, 3), (2, 0.8, 1)), {1: [1], 2: [1]}), 0.75),
     (lambda: Call("mrr", AB, table("device")((1, "a", "phone"), (1, "b", "tv"), (2, "b", "web"), (2, "c", "tv"))), 0.75),
     (lambda: Call("mrr", AB, table("condition")((1, "a", "poor"), (1, "b", "fair"), (2, "b", "fair"), (2, "c", "good"))), 0.75),
+    (lambda: Call("mrr", AB, ONE, train=frame("user label score", (1, "c", 5), (1, "c", 4), (2, "d", 3), (2, "d", 3))), 0.75),
 ]
 
 # A call, the right value, the advice that it must get, and what following that advice changes.

@@ -146,7 +146,7 @@ def _check_not_labels(table: Table) -> None:
     """Nor its labels. They may be classes, but no model gives a class two scores for one user."""
     item = table.fields["item"]
     scored = any(fit(name, "score") for name in table.alike())
-    if not (fit(item, "grade") and scored) or table.given.get("item"):
+    if not (table.context.ordered and fit(item, "grade") and scored) or table.given.get("item"):
         return
     keys = [table.sample(table.fields[f]) for f in ("user", "case") if f in table.fields]
     lists = defaultdict(list)
