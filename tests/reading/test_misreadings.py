@@ -15,6 +15,7 @@ from rankgauge import Factors, File, Scores
 
 AB = {1: ["a", "b"], 2: ["a", "b"]}
 ONE = {1: ["a"], 2: ["b"]}
+UNNAMED = [(1, 0.2, 1), (1, 0.9, 0), (1, 0.5, 0), (2, 0.3, 0), (2, 0.1, 0), (2, 0.2, 1)]
 
 
 @pytest.fixture(autouse=True)
@@ -115,6 +116,11 @@ READ_RIGHTLY = [
     (lambda: Call("mrr", frame("user country item rank", (1, "fr", "a", 1), (1, "fr", "b", 2)), frame("user country item", (1, "fr", "b"))), 0.5),
     (lambda: Call("mrr", [[0, 1, 2], [2, 1, 0]], [[0, 1], [0]]), 0.666667),
     (lambda: Call("mrr", {"q": {"a": 3, "b": 2, "c": 1}}, {"q": ["b"]}), 0.5),
+    (lambda: Call("mrr", file("ab.tsv", "1\ta\t1\n1\tc\tinf\n1\tb\t2\n2\ta\t1\n2\tb\t2\n2\tc\t3\n"), ONE), 0.75),
+    (lambda: Call("mrr", frame("qid score label", (1, 0.7, 3), (1, 0.3, 1), (2, 0.2, 3), (2, 0.8, 1)), {1: [1], 2: [1]}), 0.75),
+    (lambda: Call("mrr", AB, table("device")((1, "a", "phone"), (1, "b", "tv"), (2, "b", "web"), (2, "c", "tv"))), 0.75),
+    (lambda: Call("mrr", AB, table("condition")((1, "a", "poor"), (1, "b", "fair"), (2, "b", "fair"), (2, "c", "good"))), 0.75),
+    (lambda: Call("mrr", AB, ONE, train=frame("user label score", (1, "c", 5), (1, "c", 4), (2, "d", 3), (2, "d", 3))), 0.75),
 ]
 
 # A call, the right value, the advice that it must get, and what following that advice changes.
@@ -161,6 +167,18 @@ TOLD = [
      'padding="NA"', dict(padding="NA")),
     (lambda: Call("recall@3", [[1, 2, 3], [4, 5, 6]], np.array([[1, 2, 3], [4, -100, -100]])), 1,
      'padding=-100', dict(padding=-100)),
+    (lambda: both("mrr", frame("qid score label", *UNNAMED)), 0.416667,
+     'If each row is an item, add columns={"item": ""}', dict(columns={"item": ""})),
+    (lambda: both("mrr", file("s.csv", frame("qid score label", *UNNAMED).to_csv(index=False))), 0.416667,
+     'If each row is an item, add --column item=', dict(columns={"item": ""})),
+    (lambda: both("mrr", frame("qid prediction label", *UNNAMED)), 0.416667,
+     'If each row is an item, add columns={"item": ""}', dict(columns={"item": ""})),
+    (lambda: both("mrr", frame("qid score target", *UNNAMED)), 0.416667,
+     'If each row is an item, add columns={"item": ""}', dict(columns={"item": ""})),
+    (lambda: Call("mrr", AB, table("verdict")((1, "a", "awful"), (1, "b", "great"), (2, "a", "ok"), (2, "b", "awful"))), 0.75,
+     'columns={"grade": "verdict"}, grades={"awful": N', dict(columns={"grade": "verdict"}, grades={"awful": 0, "ok": 1, "great": 2})),
+    (lambda: Call("mrr", AB, file("t.json", '{"1": [{"id": "b"}, {"id": "a", "relevance": 0}]}')), 0.5,
+     'lacks the field "relevance"', dict(truth=edited('"b"}', '"b", "relevance": 1}'))),
 ]
 # fmt: on
 
@@ -191,3 +209,48 @@ def test_truth_outside_the_candidates_warns_when_it_is_all_of_it(second, value, 
     options = {"exclude_seen": False, "candidates": {0: [0, 1], 1: second}}
     result = rg.evaluate(Scores([[3.0, 2, 1]] * 2), truth=[[2], [0]], metrics="mrr", **options)
     assert (result["mrr"], result.notes["outside_candidates"].warns) == (value, warns)
+
+
+@pytest.mark.parametrize("columns", [None, {"user": 1, "item": 2, "score": 3}])
+def test_a_faulty_first_row_is_not_taken_for_a_header(columns):
+    rankings = File(file("a.csv", "u1,a,n/a\nu1,b,0.5\nu2,a,0.9\nu2,b,0.5\n"), columns=columns)
+    with pytest.raises(rg.InputError, match='line 1: the score is "n/a"'):
+        Call("mrr", rankings, {"u1": ["b"]}).run()
+
+
+@pytest.mark.parametrize("session", ["s{user}x{nth}", "s{nth}", "2024-03-1{nth}", "{nth}"])
+def test_sessions_of_one_item_without_a_header_warn(session):
+    def written(name, item):
+        prefix = "" if session == "{nth}" else "i"
+        rows = (
+            f"u{user},{session.format(user=user, nth=nth)},{prefix}{item(user, nth)}\n"
+            for user in range(10)
+            for nth in range(3)
+        )
+        return file(name, "".join(rows))
+
+    def listed(user, nth):
+        return 100 + (user + 5 * nth) % 7
+
+    truth = written("b.csv", lambda user, nth: listed(user, nth) + (nth > 0))
+    call = Call("mrr", written("a.csv", listed), truth)
+    assert 'pass case="2"' in call.run()[1]["doubtful_ids"]
+    assert call.run(case="2") == (pytest.approx(1 / 3), {})
+
+
+@pytest.mark.parametrize("third", ["brand{brand}", "The Film {item}", "request{user}", "{brand}"])
+@pytest.mark.parametrize("n_items", [7, 1000])
+def test_what_describes_a_row_without_a_header_is_no_session(third, n_items):
+    pairs = [(user, (3 * user + nth) % n_items) for user in range(10) for nth in range(3)]
+    rows = (
+        f"u{user},i{item},{third.format(user=user, item=item, brand=100 + item)}\n"
+        for user, item in pairs
+    )
+    call = Call("recall@3", file("a.csv", "".join(rows)), {f"u{u}": [f"i{i}"] for u, i in pairs})
+    assert call.run() == (1, {})
+
+
+def test_averaged_ranks_without_a_header_are_not_taken_for_scores_in_silence():
+    path = file("a.csv", "1,b,2.5\n1,a,1\n1,c,2.5\n2,c,3\n2,a,1\n2,b,2\n")
+    assert "--column rank=3" in rg.evaluate(path, truth=ONE).notes["assumed"].message
+    assert Call("mrr", path, ONE).run(columns={"rank": 3}) == (0.75, {})

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,12 +16,16 @@ from rankgauge._core.labels import Labels
 from rankgauge._core.lists import offsets_of
 from rankgauge._core.types import Floats
 from rankgauge._read.account import Account
-from rankgauge._read.arrays import as_array, is_sparse
+from rankgauge._read.arrays import as_array, is_array, is_sparse
 from rankgauge._read.files.file import File, as_file
 from rankgauge._read.labels import as_names, listed
 from rankgauge._read.recognise import read_ids
 from rankgauge._read.tables.cells import library
 from rankgauge._read.tables.frames import header_of, is_frame
+
+_LOOKED_AT = 1000
+_NUMBER = (Real, np.bool_)
+_SWITCHES = ({"0", "1"}, {"0.0", "1.0"}, {"False", "True"})
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -94,7 +100,12 @@ def _item_ids(items: Any, name: str) -> Ids:
 
 
 def _check_order(entries: Any, name: str, items: Any, ids: Ids) -> None:
-    """Refuse a pandas object whose index and whose order each pair it with the items, differently."""
+    """Refuse entries whose positions need not be those of their items."""
+    if isinstance(items, set | frozenset) and not (entries is None or isinstance(entries, Mapping)):
+        raise InputError(
+            f"The catalogue's items are a set, which has no order, so {name} cannot pair with them "
+            f"by position. Pass the items as a list, or {name} as a dict from their ids."
+        )
     index = getattr(entries, "index", None) if library(entries) == "pandas" else None
     if index is None or np.array_equal(index, np.arange(len(index), dtype=np.int64)):
         return
@@ -153,9 +164,8 @@ def _indicators(categories: Any, items: Lookup) -> tuple[Any, list[str]]:
     from scipy.sparse import csr_array
 
     column = str(getattr(categories, "name", ""))
-    header = None
-    if is_frame(categories):
-        header = header_of(categories)
+    header = header_of(categories) if is_frame(categories) else None
+    if header or (is_array(categories) and not library(categories) and not is_sparse(categories)):
         categories = as_array(categories, "categories")
     is_matrix = isinstance(categories, np.ndarray) and categories.ndim == 2
     if is_matrix and np.isin(categories, (0, 1)).all():
@@ -173,7 +183,14 @@ def _indicators(categories: Any, items: Lookup) -> tuple[Any, list[str]]:
             f"categories is {quoted(categories)}, and must have an entry for each item, as in "
             '[["drama", "war"], "comedy"].'
         )
-    cells = _labels(list(categories), column)
+    categories = list(categories)
+    cells = _labels(categories, column)
+    if _are_weights(categories[:_LOOKED_AT], cells[:_LOOKED_AT]):
+        raise InputError(
+            "The catalogue's categories look like a number for each category, and not like labels: "
+            f"they start with {quoted(categories[0])}. Give each item the labels that it has, or a "
+            "NumPy matrix of 0 and 1, as np.array(rows) > 0. Weights can be vectors."
+        )
     if len(cells) != len(items):
         raise InputError(
             f"categories has {len(cells):,} entries for the catalogue's {counted(len(items), 'item')}."
@@ -184,6 +201,27 @@ def _indicators(categories: Any, items: Lookup) -> tuple[Any, list[str]]:
     shape = len(cells) + 1, max(len(labels), 1)
     names = [str(header[int(label)]) for label in labels] if header else list(labels)
     return csr_array((np.ones(len(indices)), indices, offsets), shape), names
+
+
+def _are_weights(cells: list[Any], labels: list[set[str]]) -> bool:
+    """Whether each cell has a number for each category. As labels, they would make items alike."""
+    if (
+        2 * sum(one in _SWITCHES for one in labels) > len(labels)
+        and set().union(*labels) in _SWITCHES
+    ):
+        return True
+    rows = [cell for cell in cells if cell is not None]
+    if all(isinstance(row, Mapping) for row in rows):  # whose keys are the labels, even of a 0
+        return any(isinstance(x, _NUMBER) and not x for row in rows for x in row.values())
+    if not all(isinstance(row, list | tuple | np.ndarray) for row in rows):
+        return False
+    values = [x for row in rows for x in row]
+    if len(set(map(len, rows))) > 1 or not all(isinstance(x, _NUMBER) for x in values):
+        return False
+    # Lists of numbered labels may be filled up with 0, but only at their ends.
+    gaps = any(a == 0 != b for row in rows for a, b in pairwise(row))
+    repeats = 2 * sum(len(set(row)) < len(row) for row in rows) > len(rows)
+    return (gaps and repeats) or (len(values) > len(rows) and any(0 < x < 1 for x in values))
 
 
 def _labels(cells: list[Any], column: str) -> list[set[str]]:

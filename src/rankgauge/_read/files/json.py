@@ -157,9 +157,9 @@ def _has_a_record_to_a_line(source: Source, context: ReadContext) -> bool:
     keyed = all(isinstance(cell, list | dict) for cell in first.values())
     if keyed and not any(is_usual(key) or key in context.columns.values() for key in first):
         return False  # a line of {user: {item: score}}
-    return _is_record(first, context, surely=False) or first.keys() <= set(
-        re.findall('"([^"]*)"', top[1])
-    )
+    if _is_record(first, context, surely=False):
+        return True
+    return set(first) <= set(re.findall('"([^"]*)"', top[1]))  # the next line has the same keys
 
 
 def _layout(
@@ -257,10 +257,10 @@ class _Lines:
         plain_cells = not any(layout.lists.values()) and "grade" not in layout.raw
         plain_cells &= not paths_of(self.context)
         if stream.is_worth_polars(block) and plain_cells and self._has_known_keys(block):
-            from rankgauge._read.files.text.with_polars import read_clean_json
+            from rankgauge._read.files.text.with_polars import read_json_with_polars
 
             keys = {key: self.keys[place] for key, place in {**layout.fields, **layout.raw}.items()}
-            if columns := read_clean_json(block, keys, self.sample, self.source.name):
+            if columns := read_json_with_polars(block, keys, self.sample, self.source.name):
                 return Chunk(columns, where)
         rows = self._rows(index, block)
         self._check_keys([row if isinstance(row, dict) else {} for row in rows], where)
