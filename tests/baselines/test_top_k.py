@@ -56,6 +56,16 @@ def test_as_truth_every_listed_item_is_relevant_whatever_its_score():
     assert graded["dcg"] == 1 / 2
 
 
+def test_a_truth_deeper_than_the_cutoff_warns():
+    model = rg.Scores([[4, 3, 2, 1]])
+    deep, even = (rg.top_k(model, k=k, exclude_seen=False) for k in (4, 2))
+    with pytest.warns(rg.DataWarning, match='4 ranked items.*"recall@2".*k=2'):
+        assert rg.evaluate([[0, 1]], truth=deep, metrics="recall@2")["recall@2"] == 2 / 4
+    for truth, recall in (even, 1), (deep.to_pandas()[["user", "item"]], 2 / 4):
+        result = rg.evaluate([[0, 1]], truth=truth, metrics="recall@2")
+        assert (result["recall@2"], "deep_truth" in result.notes) == (recall, False)
+
+
 def test_it_follows_the_options_that_change_a_models_lists():
     model, options = rg.Scores([[4, 3, 2, 1]] * 2), {"k": 2, "exclude_seen": False}
     assert rg.top_k(model, like="beir", **options)["item"].tolist() == [1, 2, 0, 2]

@@ -196,6 +196,7 @@ def plan_around(
             read += ids_read("user_names", options["user_names"], len(names.ids))
     rules = rules_of(options)
     _note_fractions(held, rules, account)
+    _doubt_depth(held, resolved_metrics, account)
     return Plan(
         tuple(resolved_metrics),
         rules,
@@ -225,6 +226,21 @@ def _note_fractions(truth: UserItems, rules: Rules, account: Account) -> None:
         )
     else:
         account.tallies.remark("fractions", "kept")
+
+
+def _doubt_depth(truth: UserItems, metrics: Sequence[ResolvedMetric], account: Account) -> None:
+    """Against 100 exact neighbours, recall@10 is at most 0.1, and precision@10 is nearly 1."""
+    if not truth.account.is_ranked or truth.lists.values is not None:
+        return
+    depth = int(truth.lists.lengths.max(initial=0))
+    for one in metrics:
+        if one.k is not None and one.k < depth and not one.metric.needs.scores_users_without_truth:
+            account.doubt(
+                "deep_truth",
+                f"{truth.name} holds lists of {depth:,} ranked items, all of which count as relevant "
+                f"to {quoted(one.key)}. To compare like with like, make it with k={one.k}. To keep "
+                "them all, pass its to_pandas()[['user', 'item']].",
+            )
 
 
 def ids_read(role: str, source: Any, count: int, *beside: str) -> Read:

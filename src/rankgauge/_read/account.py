@@ -97,6 +97,7 @@ class Account:
     labels: Any = None  # of a table without items, in the order of its groups
     whole_grades: bool = False  # its labels' type has no fractions
     many_grades: bool = False  # its labels look like scores
+    is_ranked: bool = False  # it is a table of our own ranked lists, read as sets
     said: str = ""  # how scores or labels were dealt into queries
     altered: str = ""  # what was done to the lists, on request
     seen: dict[str, Seen] = field(default_factory=dict)

@@ -25,4 +25,5 @@ def as_rows(table: Columns, context: ReadContext) -> RowTable:
     if "rank" in columns and not context.ordered:
         for name in {"rank", "score"} - set(named_columns(context).values()):
             columns.pop(name, None)
+        context.account.is_ranked = True
     return _OwnTable(columns)
