@@ -85,17 +85,25 @@ class Workers:
         if not parallel:
             yield from (job() for job in jobs)
             return
+        running: deque[Any] = deque()
+        for job in jobs:
+            running.append(self._submit(job))
+            if len(running) > self.threads + 1:  # this thread may be slow to get a core again
+                yield _awaited(running.popleft())
+        while running:
+            yield _awaited(running.popleft())
+
+    def warm(self, remembering: Callable[[], object]) -> None:
+        """Call early, if a thread is to spare, a function that keeps its result for later calls."""
+        if self.threads > 1:
+            self._submit(remembering)
+
+    def _submit(self, job: Callable[[], object]) -> Any:
         if self._pool is None:
             from concurrent.futures import ThreadPoolExecutor
 
             self._pool = ThreadPoolExecutor(self.threads, "rankgauge")
-        running: deque[Any] = deque()
-        for job in jobs:
-            running.append(self._pool.submit(job))
-            if len(running) > self.threads:
-                yield _awaited(running.popleft())
-        while running:
-            yield _awaited(running.popleft())
+        return self._pool.submit(job)
 
 
 def in_parts(rows: Ints, size: int) -> Iterator[Ints]:

@@ -1,6 +1,5 @@
 """What all batches of an accumulator share, and what each brings."""
 
-import threading
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from rankgauge._api.options import checked
 from rankgauge._core import cases
 from rankgauge._core.errors import ConfigError, InputError, counted, quoted
 from rankgauge._core.ids import Ids
+from rankgauge._core.threads import Workers
 from rankgauge._core.types import Ints
 from rankgauge._match.backends.devices import device_for
 from rankgauge._match.models.candidates import RankableItems, RankingTask
@@ -172,7 +172,7 @@ class _Bare(Named):
 
 def task_for(plan: Plan, users: Ids, width: int) -> RankingTask:
     """Return the task of scores whose items are their columns."""
-    return RankingTask(_Bare(width), users, plan, threading.Event())
+    return RankingTask(_Bare(width), users, plan, Workers(1))
 
 
 def _is_rule(name: str, value: Any) -> bool:

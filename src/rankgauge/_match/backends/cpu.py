@@ -18,7 +18,7 @@ from rankgauge._match.backends.screen import Screen
 # A tile of scores stays in cache between being made and being sifted. It has whole panels.
 TILE_USERS, TILE_ITEMS = 256, 512
 _DEEPEST = 1024  # for larger cutoffs, counting better scores is faster than keeping the best
-_ROWS_AT_ONCE = 1 << 10
+_ROWS_AT_ONCE = 1 << 11
 _KEPT_AT_ONCE = 1 << 16  # best items, of all users who search together, that fit the cache
 
 
@@ -195,12 +195,12 @@ class Tiles(Blocks):
         )
 
     def _gathered(self, factors: Reals, at: Ints, last: Reals | int) -> Reals:
-        # take() is faster than an index, but would first copy a matrix that is not contiguous.
-        own = (
-            factors.take(at, axis=0)
-            if factors.flags.c_contiguous and factors.flags.aligned
-            else factors[at]
-        )
+        if len(at) > 1 and at[-1] - at[0] == len(at) - 1 and (at[1:] > at[:-1]).all():
+            own = factors[at[0] : at[-1] + 1]
+        elif factors.flags.c_contiguous and factors.flags.aligned:
+            own = factors.take(at, axis=0)  # faster, but would first copy any other matrix whole
+        else:
+            own = factors[at]
         if self._bias is None:
             return np.require(own, self._dtype, ["C", "A", "E"])
         vectors = np.empty((len(at), factors.shape[1] + 1), self._dtype)

@@ -11,6 +11,7 @@ from rankgauge._core.kernels.layout import ALMOST, EMPTY, TieOrder
 from rankgauge._core.lists import Lists
 from rankgauge._core.rules import Order
 from rankgauge._core.tallies import Tallies
+from rankgauge._core.threads import Workers
 from rankgauge._core.types import Bools, Ints
 from rankgauge._match.backends.scorer import Ties
 from rankgauge._match.lists import Users, look_up, tally_items
@@ -66,8 +67,9 @@ def by_value(ids: Ids) -> Ints:
 
 
 class RankingTask:
-    def __init__(self, model: Named, users: Ids, plan: Plan, stopped: threading.Event) -> None:
-        self.model, self.users, self.plan, self.stopped = model, users, plan, stopped
+    def __init__(self, model: Named, users: Ids, plan: Plan, workers: Workers) -> None:
+        self.model, self.users, self.plan = model, users, plan
+        self.workers, self.stopped = workers, workers.stopped
         self.exclude_seen = plan.settings.exclude_seen
         self.tallies = Tallies()
         self.rows = np.arange(len(self.users), dtype=np.int64)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from rankgauge._match.models.model import Model, id_map, labels, real_array
 from rankgauge._match.models.scores import real_tensor
 
 _DIMENSIONS = {"user_factors": 2, "item_factors": 2, "item_bias": 1}
+_MANY_ITEMS = 10_000  # whose order of ties takes longer to find than a thread to start
 
 
 class Factors(Model):
@@ -81,6 +83,8 @@ class Factors(Model):
 
     def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
         rankable = task.rankable(self._shape[1])
+        if len(rankable) >= _MANY_ITEMS and not task.has_pools:
+            task.workers.warm(partial(rankable.ties, task.plan.metrics[0].rules.order))
         try:
             return rankable, back_end(
                 (self._users, self._items, self._bias), task, task.rows, rankable.columns

@@ -47,7 +47,7 @@ def task_of(model: Model, plan: Plan, context: ReadContext) -> tuple[Model, Rank
     if plan.truth.kinds and not are_cases(users):
         model = ByCase(model, users, plan.truth)
         users = model.cases
-    return model, RankingTask(model, users, plan, context.workers.stopped)
+    return model, RankingTask(model, users, plan, context.workers)
 
 
 def model_jobs(model: Model, task: RankingTask) -> Iterator[Job]:
