@@ -393,6 +393,17 @@ def test_no_collection_can_empty_a_row_while_it_is_read(native, kind):
     assert gc.isenabled()
 
 
+@pytest.mark.parametrize(
+    "first", ["1", "12345678", "123456789", "0", "07", "1/", "1:", "-1", "", "é"]
+)
+def test_keys_of_digits_are_read_as_in_a_list(native, first):
+    keys = [first, *(str(7 * 10**n - 1) for n in range(1, 10)), "9", "x", "8"]
+    walked = native.walk(iter([{key: at for at, key in enumerate(keys)}]), 99, True, True)
+    ids = Ids(walked.keys, walked.spans, walked.data, walked.textual)
+    assert ids.to_numpy().tolist() == keys and walked.values.tolist() == list(range(len(keys)))
+    assert ids.keys.tolist() == read(native, [keys])[1].keys.tolist()
+
+
 def test_walk_grows_its_buffers(native):
     rows = [[f"item {i}" * 3 for i in range(3000)], dict.fromkeys(range(9000), 1.0), list(range(9))]
     walked = native.walk(iter(rows), 10, True, True), native.walk(iter(rows), 13_000, True, True)

@@ -1,6 +1,7 @@
 """The rankgauge command."""
 
 import errno
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -43,6 +44,8 @@ def command() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run the command, and exit with the code that the outcome has."""
+    if arguments is None:  # the process is ours, and no collection need look at its modules again
+        gc.freeze()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DataWarning)  # the commands print notes themselves
         warnings.showwarning = _show_warning

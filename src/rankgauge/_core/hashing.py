@@ -1,6 +1,6 @@
 """Hashes that are the same in every process and release. Fingerprints and draws rely on them."""
 
-import hashlib
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +17,7 @@ def stable(ids: Ids) -> Hashes:
     if ids.spans is not None:
         text = ids[ids.spans >= 0]
         codes, firsts = kernels.factorize(text)
-        digests = b"".join(
-            hashlib.blake2b(str(value).encode(errors="surrogatepass"), digest_size=8).digest()
-            for value in text[firsts].values()
-        )
-        numbers[ids.spans >= 0] = np.frombuffer(digests, "<u8")[codes]
+        numbers[ids.spans >= 0] = _digests(text[firsts].values())[codes]
     return numbers
 
 
@@ -36,5 +32,11 @@ def mixed(x: Hashes) -> Hashes:
 
 def seeded(ids: Ids, seed: int, purpose: str) -> Hashes:
     """Return a random number for each id. Those of two purposes are unrelated, even for one seed."""
-    salt = hashlib.blake2b(f"{purpose} {seed}".encode(), digest_size=8).digest()
-    return mixed(mixed(stable(ids)) ^ np.uint64(int.from_bytes(salt, "little")))
+    return mixed(mixed(stable(ids)) ^ _digests([f"{purpose} {seed}"]))
+
+
+def _digests(values: Iterable[object]) -> Hashes:
+    from hashlib import blake2b  # which loads OpenSSL
+
+    texts = (str(value).encode(errors="surrogatepass") for value in values)
+    return np.frombuffer(b"".join(blake2b(text, digest_size=8).digest() for text in texts), "<u8")

@@ -85,6 +85,8 @@ class Ids:
     @classmethod
     def concat(cls, parts: Sequence["Ids"]) -> "Ids":
         """Join columns into one that shares no memory with them."""
+        if len(parts) == 1:
+            return parts[0].copy()
         keys = np.concatenate([part.keys for part in parts])
         textual = any(part.textual for part in parts)
         if all(part.spans is None for part in parts):
@@ -110,7 +112,8 @@ class Ids:
 
     def copy(self) -> "Ids":
         """Let go of the buffers that these ids were cut from."""
-        return Ids.concat([self])
+        text = (None, _NO_BYTES) if self.spans is None else kernels.compact([self])
+        return Ids(self.keys.copy(), *text, self.textual)
 
     def values(self) -> list[Id]:
         """Return an integer for each id that is one within int64, and text for the others."""
@@ -149,7 +152,7 @@ class Ids:
 
     def first_repeat(self) -> Id | None:
         """Return the first id that comes for a second time."""
-        if (self.keys[1:] > self.keys[:-1]).all():
+        if len(self) > 1000 and (self.keys[1:] > self.keys[:-1]).all():
             return None
         numbers, firsts = kernels.factorize(self)
         if len(firsts) == len(self):
@@ -196,9 +199,10 @@ class Lookup:
 
     @cached_property
     def _counts_from_zero(self) -> bool:
-        return self.ids.spans is None and bool(
-            (self.ids.keys == np.arange(len(self), dtype=np.int64)).all()
-        )
+        keys = self.ids.keys
+        if self.ids.spans is not None or (len(keys) and keys[-1] != len(keys) - 1):
+            return False
+        return bool((keys == np.arange(len(keys), dtype=np.int64)).all())
 
     @cached_property
     def _index(self) -> "kernels.Index":

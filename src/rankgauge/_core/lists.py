@@ -33,8 +33,9 @@ class Lists:
         if (
             len(offsets) != len(self.users) + 1
             or (offsets[0], offsets[-1]) != (0, n)
-            or self.lengths.min(initial=0) < 0
-            or any(column is not None and len(column) != n for column in (self.values, self.ranks))
+            or np.count_nonzero(self.lengths < 0)
+            or (self.values is not None and len(self.values) != n)
+            or (self.ranks is not None and len(self.ranks) != n)
         ):
             raise InputError("The input is damaged: its row offsets do not fit its items.")
 
@@ -82,7 +83,7 @@ class Lists:
 
     def where(self, keep: Bools) -> "Lists":
         """Return the same users with only some of their items."""
-        if keep.all():
+        if np.count_nonzero(keep) == len(keep):
             return self
         at = np.flatnonzero(keep)
         return self._at(self.users, np.searchsorted(at, self.offsets), at)
@@ -116,6 +117,10 @@ class Lists:
         assert len(wanted) == len(self)
         return kernels.find(self.offsets, self.items, scores, wanted.offsets, wanted.items)
 
+    def has_repeats(self) -> bool:
+        nothing = np.zeros(len(self.offsets), np.int64), self.items[:0]
+        return bool(np.count_nonzero(kernels.find(self.offsets, self.items, None, *nothing)[2]))
+
     def is_first(self, scores: Floats | None) -> Bools:
         """Mark the one place of each of a user's items that counts: the first with its best score."""
         first: Bools = self.find(self, scores)[0] == np.arange(len(self.items), dtype=np.int64)
@@ -131,7 +136,7 @@ class Lists:
 def offsets_of(lengths: NDArray[Any]) -> Ints:
     """Return where rows of these lengths start, and where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
     return offsets
 
 

@@ -47,7 +47,7 @@ class Tallies:
         if n == len(users):
             row = users.smallest()
         else:
-            rows = np.flatnonzero(counts)
+            (rows,) = counts.nonzero()
             row = int(rows[users[rows].smallest()])
         example = users[row : row + 1].values()
         if items is not None and len(faulty := items(row)):

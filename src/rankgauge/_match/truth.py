@@ -85,8 +85,8 @@ def hold(source: Any, context: ReadContext, matrix_values: bool = False) -> User
             lists = _looked_at(lists, account)
         lists = lists.where(lists.items.keys != EMPTY)
         small = lists if context.role == "truth" and _are_small(lists.items) else None
-        first = lists.is_first(lists.values)
-        if not first.all():
+        if lists.has_repeats():
+            first = lists.is_first(lists.values)
             lists, repeats = lists.where(first), lists.where(~first)
     elif context.padding is not None:
         lists = lists.where(lists.items.keys != EMPTY)
@@ -102,7 +102,8 @@ def hold(source: Any, context: ReadContext, matrix_values: bool = False) -> User
         )
     if grades is True and lists.values is None and len(lists.items):
         raise ConfigError(f"grades=True, but {name} holds items without grades.")
-    if lists.values is not None and all((x == 1).all() for x in (lists.values[:99], lists.values)):
+    values = lists.values
+    if values is not None and set(values[:16].tolist()) <= {1} and (values == 1).all():
         lists = replace(lists, values=None)  # which says the same, and saves sorting by grade
     if (
         context.role == "truth"
@@ -144,10 +145,9 @@ def _looked_at(lists: Lists, account: Account) -> Lists:
 
 
 def _are_small(items: Ids) -> bool:
-    keys = items.keys.view(np.uint64)
-    return items.spans is None and all(
-        x.max(initial=0) <= signs.TOP_LABEL for x in (keys[:16], keys)
-    )
+    if items.spans is not None or max(items.keys[:4].tolist(), default=0) > signs.TOP_LABEL:
+        return False
+    return bool(items.keys.view(np.uint64).max(initial=0) <= signs.TOP_LABEL)
 
 
 def check_pairing(one: UserItems, other: UserItems) -> None:

@@ -138,7 +138,7 @@ class Accumulation:
 
     def add(self, scored: Scored) -> None:
         per_user, rows, strangers = scored
-        if not self._due[rows].all():
+        if np.count_nonzero(self._due[rows]) < len(rows):
             raise GivenTwice(self.plan.truth.users.ids[rows[~self._due[rows]]].values()[0])
         if self._taken is not None:
             self._taken.append(rows)
@@ -188,12 +188,12 @@ class Accumulation:
         truth = self.plan.truth
         per_user = PerUser.concat([*self._joined, *self._loose, *self._settled()])
         rows = per_user.facts["row"]
-        if (rows[1:] < rows[:-1]).any() or rows.min(initial=0) < 0:
+        if len(rows) and (rows[0] < 0 or np.count_nonzero(rows[1:] < rows[:-1])):
             # Users without a row go last, as they came.
             at = np.full(len(truth.users) + 1, -1, np.int64)
             at[np.maximum(rows, -1)] = np.arange(len(rows), dtype=np.int64)
             at = at[:-1]
-            per_user = per_user.take(np.concatenate([at[at >= 0], np.flatnonzero(rows < 0)]))
+            per_user = per_user.take(np.concatenate([at[at >= 0], *np.nonzero(rows < 0)]))
         held = [one.remarks for one in self.plan.held]
         tallies = Tallies.merge([per_user.tallies, self.remarks, self.plan.remarks, *held])
         if self.plan.train is not None:
@@ -220,7 +220,7 @@ class Accumulation:
 
     def _settled(self) -> Iterator[PerUser]:
         """Score the users who never came as having empty lists."""
-        missing = np.flatnonzero(self._due)
+        (missing,) = self._due.nonzero()
         for start in range(0, len(missing), _SETTLED_AT_ONCE):
             ids = self.plan.truth.users.ids[missing[start : start + _SETTLED_AT_ONCE]]
             users = look_up(ids, self.plan)

@@ -27,11 +27,11 @@ class Overlap(NamedTuple):
 
     @classmethod
     def of(cls, users: Ids, truth: Lookup) -> "Overlap":
-        rows = truth.find(users[:1000])
-        if not (shared := bool((rows >= 0).any())):
-            rows = truth.find(users)
-            shared = bool((rows >= 0).any())
-        others = truth.ids
+        head, others = users[:_SHOWN].copy(), truth.ids
+        if max(truth.find(head).tolist(), default=-1) >= 0:
+            return cls(True, head, others[:_SHOWN])
+        rows = truth.find(users)
+        shared = bool((rows >= 0).any())
         if not shared and (rows == ALMOST).any():  # these explain it
             users = users[rows == ALMOST][:_SHOWN]
             others = others[np.isin(others.keys, users.keys)]

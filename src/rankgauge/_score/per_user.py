@@ -103,16 +103,15 @@ class PerUser:
 
     def of_metric(self, key: str, at: Bools) -> tuple[Floats, Floats | None]:
         """Return some users' values, and their weights if the mean is pooled."""
-        among = slice(None) if at.all() else at
+        among = slice(None) if np.count_nonzero(at) == len(at) else at
         return self.values[key][among], self.weights[key][among] if key in self.weights else None
 
     @cached_property
     def totals(self) -> Totals:
-        valued = {key: ~np.isnan(values) for key, values in self.values.items()}
-        moments = {
-            key: Moments.of(self.of_metric(key, at), clusters=self.clusters_at(at))
-            for key, at in valued.items()
-        }
+        moments = {}
+        for key, values in self.values.items():
+            at = ~np.isnan(values)
+            moments[key] = Moments.of(self.of_metric(key, at), clusters=self.clusters_at(at))
         n_cases = None if self.cases is None else len(self.cases)
         rest = self.exposures, self.tallies, self.inputs, n_cases
         return Totals(self.columns, self.rules, self.n_users, moments, *rest)

@@ -2,7 +2,7 @@
 #include <Python.h>
 #include <stdint.h>
 
-#include "loops.h"
+#include "text.h"
 
 /* Objects that were made one after another mostly lie so, but the processor stops fetching ahead at
    the end of each page. A prefetch never faults, so a wrong guess costs nothing. */
@@ -51,4 +51,21 @@ static inline const uint8_t *read_ascii(PyObject *object, int64_t *length) {
     if (!PyUnicode_CheckExact(object) || !PyUnicode_IS_COMPACT_ASCII(object)) return NULL;
     *length = PyUnicode_GET_LENGTH(object);
     return PyUnicode_1BYTE_DATA(object);
+}
+
+/* Read a dict's entries as far as their keys are integers of up to eight digits written as text, as
+   JSON and TREC files leave them, and return how far that is. A string's head lies before its text. */
+static inline int64_t read_numbered(PyObject **keys, PyObject **values, int64_t n, int64_t *ids,
+                                    double *numbers) {
+    int64_t i = 0, length;
+    for (uint64_t word; i < n; i++) {
+        const uint8_t *text = read_ascii(keys[i], &length);
+        if (!text || (uint64_t)(length - 1) >= 8 || text[0] == '0') break;
+        memcpy(&word, text + length - 8, 8);
+        word = (word ^ EACH_BYTE('0')) & ~0ULL << (64 - 8 * length);
+        if ((word | (word + EACH_BYTE(6))) & EACH_BYTE(0xF0)) break;
+        if (!read_number(values[i], numbers + i)) break;
+        ids[i] = (int64_t)eight_digits(word);
+    }
+    return i;
 }

@@ -8,6 +8,7 @@ from rankgauge._core.kernels.objects import Unreadable, Walked, plain_row
 
 cdef extern from "objects.h":
     int64_t read_small_ints(PyObject** values, int64_t n, int64_t* out)
+    int64_t read_numbered(PyObject** keys, PyObject** values, int64_t n, int64_t* ids, double* numbers)
 
 cdef enum:
     DRAWN = 128
@@ -49,7 +50,7 @@ cdef bint put_plain_dict(Buffers out, row) except -1:
     cdef Py_ssize_t at = 0
     cdef PyObject* keys[DRAWN]
     cdef PyObject* values[DRAWN]
-    cdef int64_t i, drawn, n = PyDict_Size(row)
+    cdef int64_t i, drawn, numbered, n = PyDict_Size(row)
     cdef int64_t start = out.n
     out.reserve(n)
     while n:
@@ -61,7 +62,10 @@ cdef bint put_plain_dict(Buffers out, row) except -1:
                 return out.undo(start)
             prefetch(keys[i])  # a string's head and its text may lie on two cache lines
             prefetch(<char*>keys[i] + 56)
-        for i in range(drawn):
+        numbered = read_numbered(keys, values, drawn, &out.keys[out.n], &out.values[out.n])
+        out.n += numbered
+        out.textual |= numbered > 0
+        for i in range(numbered, drawn):
             if not put_plain_entry(out, keys[i], values[i]):
                 return out.undo(start)
     out.n_values = out.n

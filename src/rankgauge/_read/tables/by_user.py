@@ -1,7 +1,6 @@
 """From a table's chunks to batches in which each user is whole."""
 
 import pickle
-import tempfile
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -168,7 +167,9 @@ def regrouped(table: ChunkedTable, context: ReadContext) -> Jobs:
         for pieces in context.workers.run(partial(deal, job) for job in table.chunks()):
             size += sum(map(len, pieces))
             if size > _HELD_ROWS and disk is None:
-                disk = stack.enter_context(tempfile.TemporaryFile())
+                from tempfile import TemporaryFile
+
+                disk = stack.enter_context(TemporaryFile())
             for part, piece in enumerate(pieces):
                 if disk is None:
                     held[part].append(piece)
