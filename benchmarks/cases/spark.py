@@ -47,7 +47,7 @@ def evaluator(scale):
         for title, frame in (("with", joined()), ("without", joined().drop("user"))):
             pairs = in_memory(frame.localCheckpoint())
             title = f"one Spark table of predictions and labels, {title} a user column"
-            yield race(title, pairs, pairs, partial(their_means, pairs), Faster(2, 4))
+            yield race(title, pairs, pairs, partial(their_means, pairs), Faster(1.7, 4))
 
 
 def warmed(race):

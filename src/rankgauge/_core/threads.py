@@ -32,7 +32,7 @@ def usable_cores() -> int:
 
 
 @cache
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """Spare each batch the page faults of fresh buffers, which can double its time.
 
     glibc gives freed memory back to the system unless it has seen a larger block freed before, up to
@@ -70,7 +70,7 @@ class Workers:
         return Workers, (self.threads,)
 
     def __enter__(self) -> Self:
-        _keep_freed_memory()
+        keep_freed_memory()
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -132,7 +132,7 @@ def prepare(
 ) -> tuple[TruthInputs, list[Evaluation]]:
     """Check a request, and read what every shard needs whole. `systems` are named as in errors."""
     given = checked(options)
-    for name in given.keys() & _NOT_ON_SPARK:
+    for name in sorted(given.keys() & _NOT_ON_SPARK):
         raise ConfigError(f"{name}= does not apply on Spark: {_NOT_ON_SPARK[name]}.")
     if _inputs.is_frame(given.get("item_map")):
         raise ConfigError(
@@ -156,7 +156,7 @@ def prepare(
     if _inputs.is_frame(given.get("only")):
         only = _inputs.ids(given.pop("only"), "only", "user", columns)
     for one in rankings:
-        _check_measures(resolved_metrics, one)
+        _check_metrics(resolved_metrics, one)
     _check_users([*tables, *filter(None, [only])], "only" in given)
     if _inputs.is_frame(given.get("catalog")):
         catalog = _inputs.ids(given["catalog"], "catalog", "item", columns)
@@ -167,7 +167,7 @@ def prepare(
     return truth_inputs, [Evaluation(one, truth_inputs) for one in rankings]
 
 
-def _check_measures(resolved_metrics: Sequence[ResolvedMetric], rankings: Input) -> None:
+def _check_metrics(resolved_metrics: Sequence[ResolvedMetric], rankings: Input) -> None:
     check_lists_suffice(
         resolved_metrics, "It needs a model or whole lists: use rankgauge.evaluate."
     )

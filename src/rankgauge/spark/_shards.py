@@ -12,6 +12,7 @@ from rankgauge._core.errors import InputError, quoted
 from rankgauge._core.ids import Ids
 from rankgauge._core.kernels.objects import Unreadable
 from rankgauge._core.lists import Lists
+from rankgauge._core.threads import keep_freed_memory
 from rankgauge._core.types import Ints
 from rankgauge._match.truth import UserItems, hold
 from rankgauge._read.account import Account
@@ -76,6 +77,7 @@ def read_column(column: Any, name: str, field: str) -> Ids:
 
 
 def shards(batches: Iterable[Any], branches: Sequence[Sequence[Input]]) -> Iterator[Shard]:
+    keep_freed_memory()
     for table in _whole_users(batches):
         columns = {}
         for at, branch in enumerate(branches):
