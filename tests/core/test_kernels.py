@@ -140,8 +140,9 @@ def test_int32_is_found_as_its_keys_are(native, rows, rng):
 
 @many
 @given(st.lists(st.integers(0, 200), max_size=5), st.booleans(), st.randoms())
-def test_places_without_scores_are_positions(native, lengths, twice, rng):
+def test_places_in_ordered_lists_are_positions(native, lengths, twice, rng):
     offsets, items = read(fallback, [list(range(n)) for n in lengths])
+    scores = rng.choice([None, -1.0 * items.keys])
     found = [
         rng.sample([-1, -2, *range(n)], rng.randint(0, min(n, 9))) * (1 + twice) for n in lengths
     ]
@@ -150,7 +151,7 @@ def test_places_without_scores_are_positions(native, lengths, twice, rng):
     by_hand = [(row, at + 1) for row, own in enumerate(found) for at in sorted(own) if at >= 0]
     for kernels in (native, fallback):
         user, entry, rank, above, tied = kernels.place(
-            offsets, items, None, TieOrder.INPUT, read(fallback, found)[0], position
+            offsets, items, scores, TieOrder.INPUT, read(fallback, found)[0], position
         )
         assert list(zip(user, rank, strict=True)) == by_hand
         assert (position[entry] - offsets[user] == above).all() and len(set(entry)) == len(entry)

@@ -36,6 +36,12 @@ static inline int lowest_bit(uint64_t value) { return bit_length(value & (0 - va
 static inline int count_bits(uint64_t value) { return value ? 1 + count_bits(value & (value - 1)) : 0; }
 #endif
 
+VECTORISED static int falls(const double *x, int64_t n) {
+    int64_t others = 0;
+    for (int64_t i = 1; i < n; i++) others += !(x[i] < x[i - 1]);
+    return !others;
+}
+
 /* The keys that follow are fetched meanwhile, since they are asked for next. */
 VECTORISED static void widen(const int32_t *narrow, int64_t n, int64_t *wide) {
     for (int64_t i = 0; i < n; i += 16) prefetch(narrow + i + 512);

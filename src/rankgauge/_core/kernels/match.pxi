@@ -1,5 +1,6 @@
 cdef extern from "loops.h" nogil:
     void count_double(const double* x, int64_t n, double own, int64_t* above, int64_t* tied)
+    bint falls(const double* x, int64_t n)
     void widen(const int32_t* narrow, int64_t n, int64_t* wide)
     bint order_distinct(const int64_t* x, int64_t n, int64_t limit, uint64_t* work, int64_t* places)
 
@@ -214,6 +215,15 @@ cdef void place_many(
         first = last
 
 
+cdef bint all_fall(const int64_t[::1] offsets, const double* scores) noexcept nogil:
+    """Whether every list stands in the order of its scores, without ties."""
+    cdef int64_t row
+    for row in range(offsets.shape[0] - 1):
+        if not falls(scores + offsets[row], offsets[row + 1] - offsets[row]):
+            return False
+    return True
+
+
 cdef bint place_as_listed(
     const int64_t[::1] offsets, const int64_t[::1] wanted_offsets, const int64_t[::1] position,
     int64_t[:, ::1] out, uint64_t* work,
@@ -254,9 +264,11 @@ def place(
     with nogil:
         for i in range(position.shape[0]):
             n += position[i] >= 0
+        if order.scores and all_fall(offsets, order.scores):
+            order.scores = NULL
     result = np.empty((5, n + 1), np.int64)  # one to spare, since entries are written unasked
     cdef int64_t[:, ::1] out = result
-    if scores is None:
+    if not order.scores:
         marks = np.zeros(offsets[offsets.shape[0] - 1] // 32 + 2, np.uint64)
         with nogil:
             placed = place_as_listed(offsets, wanted_offsets, position, out, &marks[0])
