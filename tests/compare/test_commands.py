@@ -220,10 +220,11 @@ for show in result.to_html, result.plot, comparison.to_html, comparison.plot:
     assert done.stdout.count('pip install "rankgauge[report]"') == 4
 
 
-def test_the_encoding_holds_for_the_file_of_segments():
+@pytest.mark.parametrize("start", ["compare a=one.csv b=one.csv", "evaluate one.csv"])
+def test_the_encoding_holds_for_the_file_of_segments(start):
     user, label = "Юлия", "юг"
     Path("one.csv").write_text(f"user,item\n{user},a\nbob,b\n", "cp1251")
     Path("plans.csv").write_text(f"user,label\n{user},{label}\nbob,{label}\n", "cp1251")
-    line = "compare a=one.csv b=one.csv --truth one.csv --by plans.csv --encoding cp1251"
+    line = f"{start} --truth one.csv --by plans.csv --encoding cp1251"
     segments = json.loads(run(line, "--format", "json").out)["segments"]
     assert {name: one["users"] for name, one in segments.items()} == {label: 2}

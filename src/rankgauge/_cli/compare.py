@@ -21,8 +21,6 @@ from rankgauge._cli.output import (
 from rankgauge._cli.process import without_panic_text
 from rankgauge._cli.report import check_no_ids, no_ids_flag
 from rankgauge._core.errors import ConfigError, printable
-from rankgauge._match.plan import encoded
-from rankgauge._score.segments import is_history
 
 if TYPE_CHECKING:
     from rankgauge._api.compare.gate import Limits
@@ -136,10 +134,9 @@ def compare(
     if strict:
         warn(comparison.notes, strict)
 
-    by = inputs.by if is_history(inputs.by) else encoded(inputs.by, inputs.options)
     # This may fail, so nothing is written before it.
     with without_panic_text():
-        text = shown(comparison, form, by, limits, not no_ids)
+        text = shown(comparison, form, inputs.by, limits, not no_ids)
         outcome = None if limits is None else gate_of(comparison, limits)
     if suffix is not None:
         emit(table_file(per_user_table(comparison), suffix), per_user)

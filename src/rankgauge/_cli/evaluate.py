@@ -135,7 +135,7 @@ def evaluate(
     return int(bool(limits) and any_broken(limits, result))
 
 
-def _shown(result: Result, form: str, by: str | None) -> str:
+def _shown(result: Result, form: str, by: Any) -> str:
     if form in ("markdown", "latex"):
         return result.to_markdown(by=by) if form == "markdown" else result.to_latex(by=by)
     if form == "trec":

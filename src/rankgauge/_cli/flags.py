@@ -9,6 +9,7 @@ import click
 from rankgauge._api.options import CHOICES
 from rankgauge._cli.baselines import baseline, with_models
 from rankgauge._core.errors import ConfigError, quoted
+from rankgauge._match.plan import encoded
 from rankgauge._read.files.file import FORMATS, STDIN, File
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -159,7 +160,7 @@ class Inputs:
         rankings_format, truth_format = (
             options.pop(f"{x}_format", None) for x in ("rankings", "truth")
         )
-        self.by: str | None = options.pop("by", None)
+        by = options.pop("by", None)
         own = {
             role: named_columns(f"--{role}-column", options.pop(f"{role}_column"))
             for role in _OWN_COLUMNS
@@ -185,7 +186,8 @@ class Inputs:
             options["grades"] = _grades(options["grades"])
         negatives = with_models(options)
         self.options = options
-        labels = None if self.by is None or self.by == "history" else File(self.by)
+        self.by = by if by == "history" else encoded(by, options)
+        labels = None if by in (None, "history") else File(by)
         named = *self.rankings, self.truth, labels, *negatives, *options.values()
         self.files = [one for one in named if isinstance(one, File)]
         check_stdin(self.files)

@@ -22,7 +22,7 @@ def check_no_ids(no_ids: bool, form: str) -> None:
 
 
 def result_page(
-    result: Result, evaluator: Evaluator, name: str, rankings: Any, by: str | None, ids: bool
+    result: Result, evaluator: Evaluator, name: str, rankings: Any, by: Any, ids: bool
 ) -> str:
     """The command still has the inputs, so its page can show whole lists and histories."""
     from rankgauge._api.report.result import result_report
