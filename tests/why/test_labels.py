@@ -162,3 +162,18 @@ def test_a_list_names_rows_and_no_other_users():
 def test_wrong_names(tmp_path, text, message):
     with pytest.raises(rg.InputError, match=message):
         rg.evaluate(TRUTH, truth=TRUTH, user_names=written(tmp_path, text))
+
+
+def test_a_table_of_segments_may_have_its_users_in_its_index():
+    users = pd.DataFrame({"user": [1, 2, 3, 4, 5], "age": [5, 4, 3, 2, 1], "tier": [*"xxxxy"]})
+    assert parts(users=users.set_index("user")[["tier"]]) == {"x": 0.8, "y": 0.2}
+    assert parts(users=users[["tier", "user"]].rename(columns={"user": "id"}))["y"] == 0.2
+    with pytest.raises(rg.ConfigError, match="two columns"):  # and age is not taken for the user
+        parts(users=users.set_index("user"))
+
+
+def test_each_item_of_a_segment_that_has_nothing_relevant():
+    truth, lists = {1: {"a": 1}, 2: {"b": 0}}, {1: ["a"], 2: ["b"]}
+    comparison = rg.compare({"a": lists, "b": lists}, truth=truth, metrics="mrr", no_relevant="one")
+    table = comparison.by({1: "x", 2: "y"})["y"].why("b", "mrr", items="each")
+    assert table["label"].tolist() == ["(nothing relevant)"]

@@ -16,8 +16,7 @@ from rankgauge._read.files.file import File
 from rankgauge._read.labels import is_missing, listed
 from rankgauge._read.recognise import read_ids
 from rankgauge._read.tables.cells import library
-from rankgauge._read.tables.column_names import fit
-from rankgauge._read.tables.frames import header_of, is_frame
+from rankgauge._read.tables.frames import columns_of, header_of, is_frame
 from rankgauge._score.per_user import PerUser
 
 HISTORY = {"0": 0, "1-2": 1, "3-9": 3, "10-29": 10, "30+": 30}  # by the fewest rows in train
@@ -127,10 +126,12 @@ def _pairs(segments: Any, users: Ids | None) -> tuple[Any, Any]:
     if isinstance(segments, Mapping):
         return segments.keys(), segments.values()
     if is_frame(segments):
-        names = header_of(segments)
-        if len(names) == 2:
-            user, label = sorted(names, key=lambda name: -fit(str(name), "user"))
-            return segments[user], listed(segments[label])
+        from rankgauge._read.side_tables import id_column
+
+        names, columns = columns_of(segments)  # with a named index, which may hold the users
+        user = names[id_column(File("segments"), names, len(names), "user")] if names else ""
+        if len(labels := [name for name in header_of(segments) if str(name) != user]) == 1:
+            return columns[user], listed(segments[labels[0]])
     elif library(segments) == "pandas" and hasattr(segments, "index"):
         return segments.index, listed(segments)
     elif callable(segments) and users is not None:

@@ -101,7 +101,7 @@ def why(
     if by_item is not None:
         labels["item_label"] = _array(by_item.names, kept % width)
     columns = {"label": _joined(labels)} | parts._asdict() | (labels if len(labels) > 1 else {})
-    if by_item is not None and is_word(items, "each"):
+    if by_item is not None and is_word(items, "each") and len(by_item.known.ids):
         columns |= _titles(legend, by_item, kept % width)
     grid = partial(division_grid, (a, b), comparison._method.confidence, label_prefix(users))
     around = division_words(a, comparison.between(a, b, column.key))
