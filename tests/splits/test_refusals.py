@@ -117,3 +117,17 @@ def test_the_values_of_a_matrix_must_be_numbers():
     for name in "price", "item":
         with pytest.raises(rg.InputError, match=f'column "{name}", row 0'):
             split.matrix(name)
+
+
+@pytest.mark.parametrize("digits", [10, 12, 14])
+@pytest.mark.parametrize("bad", [0, 20240230120000, 20240301250000])
+def test_one_bad_date_in_digits_does_not_make_epochs_of_the_rest(digits, bad):
+    times = np.array([20240101120000, bad, 20240301120000, 20240310120000]) // 10 ** (14 - digits)
+    with pytest.raises(rg.InputError, match=f"row 1.* {times[1]} is no time.*YYYYMMDDhh"):
+        rg.split(timed(*times), by="time", test="14d")
+    assert len(rg.split(timed(*np.delete(times, 1)), by="time", test="14d").test) == 2
+
+
+def test_epochs_that_start_like_a_year_stay_epochs():
+    times = 2_020_000_000 + np.arange(100) * 86_400
+    assert len(rg.split(timed(*times), by="time", test="14d").test) == 14

@@ -119,7 +119,7 @@ def _of_numbers(cells: NDArray[Any]) -> Times:
         values = np.floor(cells).astype(np.int64) * scale + (cells % 1 * scale).astype(np.int64)
     else:
         values = cells.astype(np.int64, copy=False)
-        if (packed := _of_digits(values, int(low), int(high))) is not None:
+        if (packed := _of_digits(values, int(high))) is not None:
             return packed
     if high < _EPOCH_FROM:
         return Times(values, scale, PLAIN, dated=False, per_number=scale)
@@ -129,20 +129,22 @@ def _of_numbers(cells: NDArray[Any]) -> Times:
     return Times(values, scale * 1000**unit, f"epoch {_UNITS[unit]}", True, "UTC", scale)
 
 
-def _of_digits(values: Ints, low: int, high: int) -> Times | None:
+def _of_digits(values: Ints, high: int) -> Times | None:
     """Read 20130731, with the hour, the minute and the second or without, if all are such dates."""
     clock = len(str(high)) - 8  # digits
-    if (
-        clock not in (0, 2, 4, 6)
-        or not 1970 <= low // 10 ** (clock + 4) <= high // 10 ** (clock + 4) < 2100
-    ):
+    if clock not in (0, 2, 4, 6) or not 1970 <= high // 10 ** (clock + 4) < 2100:
         return None
     date, time = np.divmod(values * 10 ** (6 - clock), 10**6)
     days, real = days_of(date // 10_000, date // 100 % 100, date % 100)
     hour, minute, second = time // 10_000, time // 100 % 100, time % 100
-    if not (real & (hour < 24) & (minute < 60) & (second < 60)).all():
-        return None
+    real &= (date >= 1970_00_00) & (hour < 24) & (minute < 60) & (second < 60)
     form = "digits as " + "YYYYMMDDhhmmss"[: 8 + clock]
+    if not real.all():
+        if clock and real.mean() > 0.5:  # one bad row would turn them all into epochs
+            at = int(real.argmin())
+            what = f"{values[at]} is no time from 1970 on in {form}, which most rows have"
+            raise fault(at, f"{what}. Correct it, or drop the row.")
+        return None
     return Times(((days * 24 + hour) * 60 + minute) * 60 + second, 1, form)
 
 
