@@ -131,3 +131,27 @@ def test_times_that_cannot_be_compared_cost_only_the_note(times):
     result = rg.evaluate(NAMED, truth=SPLIT.test.assign(timestamp=times), train=SPLIT.train)
     assert dict(result) == dict(rg.evaluate(NAMED, **APART))
     assert "train_after_test" not in result.notes
+
+
+@pytest.mark.parametrize("field", ["user", "item", "time"])
+def test_a_column_that_the_split_passes_over_warns(field):
+    split = rg.split(LOG.assign(other=np.arange(len(LOG))), by="time")
+    note = rg.evaluate(rg.Popular(), truth=split, columns={field: "other"}).notes["split_columns"]
+    assert note.warns and f"--column {field}=other" in note.message
+
+
+def test_a_column_of_the_rankings_alone_is_quiet():
+    lists = rg.top_k(rg.Popular(), truth=SPLIT).to_pandas().rename(columns={"item": "sku"})
+    result = rg.evaluate(lists, truth=SPLIT, columns={"item": "sku", "user": "user"})
+    assert "split_columns" not in result.notes
+
+
+def test_a_split_without_times_takes_those_named_later(tmp_path):
+    split = rg.split(LOG, by="random", columns={"time": ""})
+    split.save(tmp_path / "split")
+    model, named = rg.Popular(window="9d"), {"columns": {"time": "timestamp"}}
+    right = rg.evaluate(model, truth=split.test, train=split.train)
+    for truth in split, tmp_path / "split":
+        with pytest.raises(rg.InputError, match="--column time=NAME"):
+            rg.evaluate(model, truth=truth)
+        assert dict(rg.evaluate(model, truth=truth, **named)) == dict(right)

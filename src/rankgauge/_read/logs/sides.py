@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from rankgauge._core.errors import InputError, printable
+from rankgauge._core.errors import InputError, printable, quoted
 from rankgauge._core.ids import Ids
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files.file import File
 from rankgauge._read.tables.cells import ids_of
 from rankgauge._read.tables.chunks import ChunkedTable
-from rankgauge._read.tables.frames import as_table, columns_of
+from rankgauge._read.tables.columns import flag, matching
+from rankgauge._read.tables.frames import as_table, column_names, columns_of
 
 if TYPE_CHECKING:
     from rankgauge._read.logs.clock import Times
@@ -29,13 +30,33 @@ class Side:
     form: str = ""  # of its file
 
     def opened(self, context: ReadContext) -> ChunkedTable:
-        own = {**self.columns, **self.told}
+        own = {**self.columns, **self._named_later(context), **self.told}
         context.file, context.account.told = self.place, own
         columns = {**context.columns, **own}
         context = replace(context, columns=columns, own=frozenset(own), is_log=True)
         table = as_table(self.table, context)
         assert table is not None
         return replace(table, shape=replace(table.shape, form=self.form or table.shape.form))
+
+    def _named_later(self, context: ReadContext) -> dict[str, str]:
+        """Take a time from `columns` if the split has none. Warn of other names that it passes over."""
+        taken = {}
+        for key, own in self.columns.items():
+            name = context.columns.get(key)
+            if not name or key in self.told:
+                continue
+            if matching(sorted(column_names(self.table)), name) in ([], [own]):
+                continue
+            if not own:
+                taken[key] = name
+            elif context.role == "truth":
+                context.account.doubt(
+                    "split_columns",
+                    f"The split keeps {quoted(own)} as its {key}, and its column {quoted(name)} was "
+                    f"not read. To use that, split the log again with {flag(key, name)}. If only the "
+                    "rankings were meant, rename their column or use --rankings-column.",
+                )
+        return taken
 
     def column(self, name: str) -> Any:
         return columns_of(self.table)[1][name]
