@@ -159,3 +159,17 @@ def test_cases_share_their_users_ranking_and_count_once():
     rows = {"train": [["a"], ["a"], ["a"], ["b"], ["b"]], "users": ["x", "x", "x", "y", "z"]}
     table = rg.top_k(rg.Popular(), **rows, case=True, exclude_seen=False, k=1)
     assert table["item"].tolist() == ["b"] * 5 and table["case"].tolist() == [0, 1, 2, 3, 4]
+
+
+def test_a_window_over_plain_numbers_warns():
+    train = pd.DataFrame({"user": [1, 2, 3], "item": [*"abc"], "time": [0, DAY, 9 * DAY]})
+    recent, given = rg.Popular(window="7d"), {"truth": {1: ["c"], 2: ["c"]}, "train": train}
+    for system, more in (
+        (recent, {}),
+        (rg.Scores([[1]], user_ids=[1], item_ids=["c"]), {"fallback": recent}),
+    ):
+        assert rg.evaluate(system, **given, **more).notes["plain_times"].warns
+        with pytest.warns(rg.DataWarning, match="took them for seconds"):
+            rg.top_k(system, **given, **more)
+    given["train"] = train.assign(time=train.time + 1_700_000_000)
+    assert "plain_times" not in rg.evaluate(recent, **given).notes

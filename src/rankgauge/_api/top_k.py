@@ -31,7 +31,7 @@ from rankgauge._read.account import Read, lines_of
 from rankgauge._read.context import ReadContext, RowUsers
 from rankgauge._read.recognise import opened, read_ids
 from rankgauge._read.tables.columns import unfound
-from rankgauge._score.fallback import falling_back
+from rankgauge._score.fallback import doubts_of, falling_back
 from rankgauge._score.notes import Note, warn_of, write_notes
 
 _LONGEST = 2**40  # more than any catalogue
@@ -89,6 +89,7 @@ def made_lists(source: Any, k: int, truth: Any, given: dict[str, Any]) -> TopK:
         if plan.settings.fallback is not None:
             with falling_back(plan, wanted.ids[lacking], workers) as fallback:
                 more, _ = _listed(*fallback, wanted, workers)
+            tallies = Tallies.merge([tallies, doubts_of(fallback[-1])])
             lists = Lists.concat([lists.take(np.flatnonzero(lists.lengths)), more])
             lacking = Lookup(lists.users[lists.lengths > 0]).find(wanted.ids) < 0
     tallies.per_user("no_list", wanted.ids, lacking)

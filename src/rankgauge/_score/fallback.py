@@ -48,11 +48,18 @@ def with_fallback(accumulation: Accumulation) -> Accumulation:
             n_served += int(scored.per_user.facts["served"].sum())
             whole.add(scored)
     read = Read({("fallback", Line(f"{model!r}, ", "user")): n_served})
-    said = Tallies(remarks={"fallback": (repr(model),)})
+    said = doubts_of(task)
+    said.remark("fallback", repr(model))
     if not accumulation.remarks["all_cold"]:
         said.add("all_cold", task.tallies["all_cold"], task.tallies.examples.get("all_cold"))
     whole.remark(said, read)
     return whole
+
+
+def doubts_of(task: RankingTask) -> Tallies:
+    """Return what a fallback doubts. Its other remarks would pass for the system's."""
+    remarks = task.tallies.remarks
+    return Tallies(remarks={key: x for key, x in remarks.items() if key.startswith("doubt ")})
 
 
 @contextmanager

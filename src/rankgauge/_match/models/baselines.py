@@ -14,6 +14,7 @@ from rankgauge._core.ids import Ids, Lookup
 from rankgauge._core.items import Popularity
 from rankgauge._core.kernels.layout import ALMOST, EMPTY
 from rankgauge._core.lists import Lists
+from rankgauge._core.tallies import Tallies
 from rankgauge._match.backends.orders import Shared, Shuffled
 from rankgauge._match.backends.scorer import Scorer
 from rankgauge._match.lists import tally_items
@@ -98,18 +99,20 @@ class Popular(Baseline):
 
     def _scorer(self, task: RankingTask) -> tuple[RankableItems, Scorer]:
         rankable = self._rankable(task)
-        return rankable, Shared(self._counted(task.plan).count(rankable.ids).astype(np.float64))
+        return rankable, Shared(self._counted(task).count(rankable.ids).astype(np.float64))
 
-    def _counted(self, plan: Plan) -> Popularity:
+    def _counted(self, task: RankingTask) -> Popularity:
+        plan = task.plan
         assert plan.train is not None and plan.item_facts.popularity is not None
         if self._window is not None:
-            return self._recent(plan, plan.train)
+            return self._recent(plan, plan.train, task.tallies)
         train = plan.train.lists
         if are_cases(train.users):  # a user with several rows counts once
             return _by_distinct_users(replace(train, users=owners(train.users)))
         return plan.item_facts.popularity
 
-    def _recent(self, plan: Plan, train: UserItems) -> Popularity:
+    def _recent(self, plan: Plan, train: UserItems, tallies: Tallies) -> Popularity:
+        from rankgauge._read.logs.clock import PLAIN
         from rankgauge._read.times import within_last
 
         assert self._window is not None
@@ -125,6 +128,12 @@ class Popular(Baseline):
         if n_held != np.count_nonzero(every.emptied(plan.settings.padding).items.keys != EMPTY):
             raise InputError("train has changed since it was first read. Make a new Evaluator.")
         recent = np.flatnonzero(within_last(rows.times, self._window, "train"))
+        if rows.times.form == PLAIN:
+            tallies.remark(
+                "doubt plain_times",
+                f"The times of train are too small to be dates, and {self!r} took them for seconds. "
+                "If they are not, write them as dates or as seconds.",
+            )
         return _by_distinct_users(every.take(recent))
 
 
