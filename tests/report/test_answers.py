@@ -318,3 +318,15 @@ def test_positions_in_a_query_are_not_taken_for_items():
     page = rg.compare(systems, **options).to_html()
     assert "9 queries" in first_screen(page) and "By items" not in page
     assert not section(rg.evaluate(systems["old"], **options).to_html(), "items")
+
+
+def test_what_is_left_beside_uncut_metrics_does_not_pass_for_the_answer():
+    truth = [{"a": 1, "z": 0}] * 20
+    systems = {"old": [["z", "a"]] * 20, "new": [["a", "b", "c"]] * 20}
+
+    def told(*metrics):
+        return headline(rg.compare(systems, truth=truth, metrics=metrics).to_html())
+
+    assert told("map", "judged@2") == "Keep old, if judged@2 is what counts"
+    assert told("map", "judged@1") == "No clear difference in judged@1 between new and old"
+    assert told("map", "ndcg@2") == "Take new"

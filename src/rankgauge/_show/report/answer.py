@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from rankgauge._core.errors import counted, printable
 from rankgauge._metrics.resolve import MetricDefinition
+from rankgauge._score.shares import is_sum_over_hits
 from rankgauge._show.comparison import metric_title
 from rankgauge._show.document import Findings
 from rankgauge._show.gate import gate_lines
@@ -62,8 +63,11 @@ def _headline(findings: Findings, columns: Sequence[MetricDefinition]) -> str:
     best, *level = findings.leaders[lead.key]
     choice = baseline if baseline in level else best
     disputed = any(choice not in findings.leaders[column.key] for column in columns)
+    # With the uncut metrics set aside, one such as judged@10 must not pass for the whole answer.
+    partial = bool(findings.uneven) and not is_sum_over_hits(lead)
+    disputed |= partial
     if level and choice == baseline and len(others) == 1:
-        settled = any(len(findings.leaders[column.key]) == 1 for column in columns)
+        settled = partial or any(len(findings.leaders[column.key]) == 1 for column in columns)
         where = f" in {lead.key}" * settled
         return f"No clear difference{where} between {bold(others[0])} and {bold(baseline)}"
     if level and choice == baseline:
