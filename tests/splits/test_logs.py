@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse
+from command import rankgauge
 from splits.logs import DAY, made_log, rows
 
 import rankgauge as rg
@@ -190,3 +191,19 @@ def test_doubtful_columns_warn_and_the_advice_is_right(line, advice, columns, tm
 def test_a_written_blank_warns():
     with pytest.warns(rg.DataWarning, match='2 rows of log have the user "NA"'):
         rg.split({"user": ["NA", "NA", "a", "a"], "item": [1, 2, 3, 4]}, by="last")
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/St_Johns", "UTC"])
+def test_at_is_in_the_offset_that_the_text_has(zone):
+    times = pd.date_range("2024-01-01", periods=72, freq="h", tz=zone)
+    log = pd.DataFrame({"user": 1, "item": range(72), "time": [x.isoformat() for x in times]})
+    split = rg.split(log, by="time", at="2024-01-03")
+    assert split.test.time.tolist() == log.time[48:].tolist()
+    assert "2024-01-02 23:00:00 UTC" in repr(split)
+
+
+def test_the_command_reads_a_log_in_the_encoding_that_was_named(tmp_path):
+    (tmp_path / "log.csv").write_text("user,item\nЮлия,a\nЮлия,b\n", "cp1251")
+    flags = "--by", "last", "--encoding", "cp1251", "-o", tmp_path / "split"
+    assert "windows-1252" not in rankgauge("split", tmp_path / "log.csv", *flags).out
+    assert (tmp_path / "split/users.csv").read_text("utf-8").split() == ["user", "Юлия"]

@@ -76,9 +76,9 @@ def times_of(stamps: Stamps) -> Times:
     refuse_blanks(cells == b"")
     if _NUMBER(cells[0]):
         return _of_numbers(_numbers_in(cells))
-    values, zoned, order = dates_of(cells)
+    values, zone, order = dates_of(cells)
     form = f"text, {order}" if order else "text"
-    return Times(values, MICRO, form, zone="UTC" if zoned else None, order=order)
+    return Times(values, MICRO, form, zone=zone, order=order)
 
 
 def _of_datetimes(cells: NDArray[Any], zone: dt.tzinfo | str | None) -> Times:

@@ -4,6 +4,7 @@ Cells that differ only in their digits have one shape. A pattern finds the field
 each shape, and arithmetic on the bytes reads the others.
 """
 
+import datetime as dt
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -44,7 +45,7 @@ _FIRST_YEAR, _LAST_YEAR = 1, 9999
 
 class Dates(NamedTuple):
     values: Ints  # microseconds since 1970, in UTC if they have zones
-    zoned: bool
+    zone: dt.tzinfo | None  # the offset that all have, or UTC if they differ
     order: str  # a key of `_ORDERS`, where the column had to settle it
 
 
@@ -62,9 +63,12 @@ def dates_of(cells: NDArray[np.bytes_]) -> Dates:
     """Read a column of dates, each with or without a time of day."""
     values, zoned = np.empty(len(cells), np.int64), np.empty(len(cells), bool)
     unsettled: list[tuple[Ints, dict[str, Ints], bool]] = []
+    shifts: set[int] = set()
     for rows, digits, found in _shapes(cells):
         parts = _numbers(digits, found)
-        values[rows], valid = _time_of_day(parts, found)
+        shift = _shift(parts, found)
+        shifts |= {int(np.min(shift)), int(np.max(shift))}
+        values[rows], valid = _time_of_day(parts, found, shift)
         zoned[rows] = bool(found["zone"])
         if "a" in parts:
             unsettled.append((rows, parts, len(found["c"]) == 2))
@@ -81,7 +85,9 @@ def dates_of(cells: NDArray[np.bytes_]) -> Dates:
             f"{_shown(cells, at)} and {_shown(cells, 0)} cannot be put in order, since only one "
             "has a time zone. Give every time a zone, or none.",
         )
-    return Dates(values, bool(zoned.any()), _settled(cells, unsettled, values) if unsettled else "")
+    zone = dt.timezone(dt.timedelta(minutes=min(shifts))) if len(shifts) == 1 else dt.UTC
+    order = _settled(cells, unsettled, values) if unsettled else ""
+    return Dates(values, zone if zoned.any() else None, order)
 
 
 def days_of(year: Any, month: Any, day: Any) -> tuple[Ints, Bools]:
@@ -135,7 +141,12 @@ def _numbers(digits: Bytes, found: re.Match[str]) -> dict[str, Any]:
     return parts
 
 
-def _time_of_day(parts: dict[str, Any], found: re.Match[str]) -> tuple[Any, Any]:
+def _shift(parts: dict[str, Any], found: re.Match[str]) -> Any:
+    """Return the minutes ahead of UTC."""
+    return (parts.get("zH", 0) * 60 + parts.get("zM", 0)) * (-1 if found["sign"] == "-" else 1)
+
+
+def _time_of_day(parts: dict[str, Any], found: re.Match[str], shift: Any) -> tuple[Any, Any]:
     """Return the microseconds from midnight in UTC, and which of the times exist."""
     hour, minute, second, zone_hour, zone_minute, fraction = (
         parts.get(name, 0) for name in ("H", "M", "S", "zH", "zM", "f")
@@ -144,7 +155,6 @@ def _time_of_day(parts: dict[str, Any], found: re.Match[str]) -> tuple[Any, Any]
     if half := found.groupdict().get("half"):
         valid &= hour <= 12
         hour = hour % 12 + 12 * (half.lower() == "p")
-    shift = (zone_hour * 60 + zone_minute) * (-1 if found["sign"] == "-" else 1)
     seconds = np.asarray((hour * 60 + minute - shift) * 60 + second, np.int64)
     return seconds * MICRO + fraction * 10 ** (6 - len(found.groupdict().get("f") or "")), valid
 
