@@ -228,3 +228,8 @@ def test_the_encoding_holds_for_the_file_of_segments(start):
     line = f"{start} --truth one.csv --by plans.csv --encoding cp1251"
     segments = json.loads(run(line, "--format", "json").out)["segments"]
     assert {name: one["users"] for name, one in segments.items()} == {label: 2}
+
+
+def test_a_misspelt_result_is_not_said_to_need_a_truth():
+    done = run("compare mian.result nwe.result")
+    assert "mian.result: no such file" in done.err and "--truth" not in done.err

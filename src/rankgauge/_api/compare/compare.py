@@ -1,5 +1,6 @@
 """Comparing systems: evaluating those that need it, and checking that all measure the same thing."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -22,11 +23,12 @@ from rankgauge._api.evaluate import Evaluator, evaluate_plan
 from rankgauge._api.options import Options, checked
 from rankgauge._api.result import Result
 from rankgauge._api.why.sources import Sources
-from rankgauge._core.errors import ConfigError, Error, InputError, quoted, suggestion
+from rankgauge._core.errors import ConfigError, Error, InputError, printable, quoted, suggestion
 from rankgauge._core.threads import progress
 from rankgauge._match.plan import Plan
 from rankgauge._metrics.grammar import as_list
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics
+from rankgauge._read.files.file import STDIN, File, as_file, paths_of
 from rankgauge._score.accumulate import Accumulation
 from rankgauge._score.fingerprint import Fingerprint
 from rankgauge._score.notes import warn_of
@@ -105,7 +107,7 @@ def compared(
     }
     ready = {name: one for name, one in inputs.items() if isinstance(one, Result)}
     unscored = [name for name in inputs if name not in ready]
-    _check_request(unscored, given, has_truth=truth is not None)
+    _check_request({name: inputs[name] for name in unscored}, given, has_truth=truth is not None)
 
     # The cheap checks come first, so that a wrong baseline fails before any model is ranked.
     own = {name: result._per_user.columns for name, result in ready.items()}
@@ -146,10 +148,14 @@ def compared(
     return comparison
 
 
-def _check_request(unscored: Sequence[str], given: Mapping[str, Any], has_truth: bool) -> None:
+def _check_request(unscored: Mapping[str, Any], given: Mapping[str, Any], has_truth: bool) -> None:
     if unscored and not has_truth:
+        name, source = next(iter(unscored.items()))
+        file = as_file(source) if isinstance(source, str | os.PathLike | File) else File(STDIN)
+        if file.path != STDIN and not paths_of(file):
+            raise ConfigError(f"{printable(file.path)}: no such file. Check the path.")
         raise ConfigError(
-            f"{quoted(unscored[0])} is not a result, so it has to be scored: pass truth= (--truth)."
+            f"{quoted(name)} is not a result, so it has to be scored: pass truth= (--truth)."
         )
     if "only" in given and not has_truth:
         raise ConfigError(
