@@ -1,6 +1,7 @@
 """top_k gives the lists that evaluate scores."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import reference
 
@@ -133,3 +134,13 @@ def test_bad_models():
         rg.top_k(rg.Scores([[1, np.nan]]), exclude_seen=False)
     with pytest.raises(rg.ConfigError, match="how many users"):
         rg.top_k(rg.Scores(lambda rows: np.eye(2)[rows]), exclude_seen=False)
+
+
+def test_cases_without_a_list_are_not_counted_as_users():
+    truth = pd.DataFrame({"user": ["ann", "new", "new"], "visit": [1, 1, 2], "item": "a"})
+    model = rg.Scores([[1.0]], user_ids=["ann"], item_ids=["a"])
+    given = {"truth": truth, "case": "visit", "exclude_seen": False}
+    with pytest.warns(rg.DataWarning, match="2 cases have no list"):
+        rg.top_k(model, **given)
+    result = rg.evaluate(model, fallback=rg.Popular(), train={"ann": ["a"]}, **given)
+    assert result.inputs["fallback"] == "Popular(), 2 cases"

@@ -93,6 +93,8 @@ def made_lists(source: Any, k: int, truth: Any, given: dict[str, Any]) -> TopK:
             lists = Lists.concat([lists.take(np.flatnonzero(lists.lengths)), more])
             lacking = Lookup(lists.users[lists.lengths > 0]).find(wanted.ids) < 0
     tallies.per_user("no_list", wanted.ids, lacking)
+    if plan.truth.kinds:
+        tallies.remark("case", "given")
     held = [one for one in plan.held if truth is not None or one is not plan.truth]
     tallies = Tallies.merge([tallies, plan.remarks, *(one.remarks for one in held)])
     inputs = lines_of(sum((one.read for one in held), Read(plan.read)))

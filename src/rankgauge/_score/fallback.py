@@ -47,7 +47,8 @@ def with_fallback(accumulation: Accumulation) -> Accumulation:
         for scored in workers.run(jobs):
             n_served += int(scored.per_user.facts["served"].sum())
             whole.add(scored)
-    read = Read({("fallback", Line(f"{model!r}, ", "user")): n_served})
+    unit = "case" if plan.truth.kinds else "user"
+    read = Read({("fallback", Line(f"{model!r}, ", unit)): n_served})
     said = doubts_of(task)
     said.remark("fallback", repr(model))
     if not accumulation.remarks["all_cold"]:
