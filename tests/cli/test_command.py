@@ -286,3 +286,9 @@ def test_top_k_takes_those_options_where_they_do_change_a_list():
     model, truth = rg.Scores([[3, 2, 1]]), [{0: 1, 1: 2}]
     options = {"candidates": rg.Negatives([[2]]), "exclude_seen": False, "min_grade": 2}
     assert rg.top_k(model, truth=truth, **options)["item"].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("command", ["fuse", "pool"])
+def test_runs_are_read_in_the_encoding_that_was_named(tmp_path, command):
+    (run := tmp_path / "run.csv").write_text("user,item,score\nЮлия,a,1\n", "cp1251")
+    assert "Юлия" in rankgauge(command, run, run, "--encoding", "cp1251").out

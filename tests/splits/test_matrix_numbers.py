@@ -79,3 +79,10 @@ def test_the_commands_advice_works(tmp_path):
     arguments = "evaluate", lists, "--truth", folder, "-m", "mrr@5"
     assert "--users FOLDER/users.csv" in rankgauge(*arguments).err
     assert f"{right:.4f}" in rankgauge(*arguments, "--users", folder / "users.csv").out
+
+
+def test_a_model_of_the_matrix_warns_beside_the_two_sides():
+    split, _, _ = made(user=lambda x: x)
+    model = rg.Scores(split.matrix().toarray())
+    assert "doubtful_ids" not in rg.evaluate(model, truth=split).notes
+    assert rg.evaluate(model, truth=split.test, train=split.train).notes["doubtful_ids"].warns

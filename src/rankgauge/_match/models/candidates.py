@@ -16,6 +16,7 @@ from rankgauge._core.types import Bools, Ints
 from rankgauge._match.backends.scorer import Ties
 from rankgauge._match.lists import Users, look_up, tally_items
 from rankgauge._match.models.names import Named, check_overlap, model_items
+from rankgauge._match.models.split_ids import renumbered
 from rankgauge._match.plan import Plan
 from rankgauge._match.truth import UserItems
 from rankgauge._metrics.batch import relevant_entries
@@ -96,6 +97,8 @@ class RankingTask:
     def rankable(self, n_items: int) -> RankableItems:
         items, candidates = model_items(self.model, n_items, self.plan), self.plan.candidates
         columns = np.arange(n_items, dtype=np.int64)
+        if self.model._item_ids is None:
+            self.tallies.remark("doubt doubtful_ids", *renumbered(self.model, items, self.plan))
         if isinstance(candidates, Ids):
             if not len(candidates):
                 raise InputError("candidates is empty, so the model has nothing to rank.")

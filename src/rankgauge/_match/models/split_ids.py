@@ -1,10 +1,11 @@
 """A model without id maps was trained on a split's matrix, and takes the split's ids."""
 
+from collections.abc import Iterator
 from copy import copy
 from typing import TypeVar
 
 from rankgauge._core.errors import InputError, counted
-from rankgauge._core.ids import Ids
+from rankgauge._core.ids import Ids, Lookup
 from rankgauge._match.models.names import Named, Wording
 from rankgauge._match.plan import Plan
 from rankgauge._read.context import RowUsers
@@ -25,6 +26,19 @@ def with_split_ids(model: M, plan: Plan, rows: RowUsers) -> M:
         else:  # the next rows, of an accumulator
             rows.given = users
     return model
+
+
+def renumbered(model: Named, columns: Lookup, plan: Plan) -> Iterator[str]:
+    """Doubt a model that has a column for each item of train, but not under that item's id."""
+    if (popularity := plan.item_facts.popularity) is None or len(popularity.items) != len(columns):
+        return
+    if len(outside := popularity.items.ids[columns.find(popularity.items.ids) < 0]):
+        yield (
+            f"The model has as many items as train, but its columns were taken for the ids 0 to "
+            f"{len(columns) - 1:,}, and train also has {outside.sample()}. If it was trained on a "
+            f"split's matrix(), pass the whole split as the truth. Otherwise pass "
+            + model._wording.advice(model._wording.items)
+        )
 
 
 def _fitting(ids: Ids, n: int | None, noun: str, words: Wording) -> Ids:

@@ -59,7 +59,7 @@ class File:
     def _beyond_unicode(self, encoding: str | None) -> "File":
         """Return the same file, with this encoding for whatever in it is not Unicode."""
         other = copy(self)
-        object.__setattr__(other, "_legacy", encoding)
+        object.__setattr__(other, "_legacy", encoding or self._legacy)
         return other
 
     def __hash__(self) -> int:

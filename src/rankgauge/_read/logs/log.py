@@ -11,7 +11,6 @@ from rankgauge._core.threads import Workers
 from rankgauge._read.account import Shape
 from rankgauge._read.arrays import from_sparse, is_array, is_sparse
 from rankgauge._read.context import Feed, ReadContext
-from rankgauge._read.files.file import File
 from rankgauge._read.logs import series
 from rankgauge._read.logs.clock import Times
 from rankgauge._read.logs.rows import Part, Wanted, frame_part, table_parts, times_in, unrolled
@@ -49,9 +48,7 @@ def read_log(source: Any, columns: Mapping[str, str], needs_times: bool) -> Log:
     """Read a log. Times that are not needed, and cannot be read, are left out."""
     with Workers(None) as workers:
         wanted = Wanted(every=True, strict=needs_times)
-        encoding = source._legacy if isinstance(source, File) else None  # from --encoding
-        options = {"columns": columns, "encoding": encoding}
-        context = ReadContext.of("train", "log", options, workers=workers)
+        context = ReadContext.of("train", "log", {"columns": columns}, workers=workers)
         context.keeper, context.own = wanted, frozenset(columns)
         source = _as_table(opened(_collected(source), context), context)
         found = None if is_sparse(source) else recognised(source, context)
