@@ -57,7 +57,7 @@ class Lists:
         )
 
     def __len__(self) -> int:
-        return len(self.users)
+        return len(self.offsets) - 1
 
     @lazy
     def lengths(self) -> Ints:

@@ -146,11 +146,10 @@ def make_plan(
     popularity = (
         None if train is None else Popularity.of(train.lists, train.n_columns, train.repeats)
     )
-    plan = plan_around(held, resolved_metrics, options, popularity, train, candidates)
-    times = TrainTimes(options) if train is not None and train.account.shape.unused else None
     sought = tuple(context.sought for context in contexts.values())
-    split = SplitIds.of(options, train)
-    return replace(plan, sought=sought, split=split, negatives=negatives, train_times=times)
+    return plan_around(
+        held, resolved_metrics, options, popularity, train, candidates, negatives, sought
+    )
 
 
 def plan_around(
@@ -160,6 +159,8 @@ def plan_around(
     popularity: Popularity | None,
     train: UserItems | None = None,
     candidates: Ids | UserItems | None = None,
+    negatives: Sampling | None = None,
+    sought: tuple[Mapping[str, str], ...] = (),
 ) -> Plan:
     """Complete a plan whose inputs with a row for each user have been read."""
     account, read, only, catalog = Account(), Read(), None, None
@@ -209,9 +210,13 @@ def plan_around(
         frozenset(
             resolved.k for resolved in resolved_metrics if not resolved.metric.needs.per_user
         ),
+        sought=sought,
         read=read,
         remarks=account.tallies,
         legend=item_facts.legend(names),
+        split=SplitIds.of(options, train),
+        negatives=negatives,
+        train_times=TrainTimes(options) if train and train.account.shape.unused else None,
     )
 
 

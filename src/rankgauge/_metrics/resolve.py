@@ -15,6 +15,7 @@ from rankgauge._metrics.presets import PRESETS
 Metrics = str | Metric | Iterable[str | Metric]
 DEFAULT_METRICS = ("precision@10", "recall@10", "map@10", "ndcg@10", "mrr@10", "hit_rate@10")
 """Precision, recall, map, ndcg, mrr and hit_rate, each at 10."""
+_OURS = Rules()
 _RULES = {field.name for field in fields(Rules)}
 
 
@@ -110,7 +111,7 @@ class ResolvedMetric:
 
 def rules_of(options: Mapping[str, Any], overrides: Mapping[str, Any] | None = None) -> Rules:
     """Return our rules or the preset's, under one metric's overrides, under the options given."""
-    rules = PRESETS[options["like"]].rules if "like" in options else Rules()
+    rules = PRESETS[options["like"]].rules if "like" in options else _OURS
     changes = {name: value for name, value in (overrides or {}).items() if name != "min_grade"}
     if "relevant_from" in changes:
         changes["min_grade"] = changes["relevant_from"]
@@ -120,7 +121,8 @@ def rules_of(options: Mapping[str, Any], overrides: Mapping[str, Any] | None = N
     if "grades" in options:
         changes["matrix_grades"] = options["grades"] is True
         changes["binary"] = rules.binary or options["grades"] is False
-    return replace(rules, **{name: value for name, value in changes.items() if name in _RULES})
+    changes = {name: value for name, value in changes.items() if name in _RULES}
+    return replace(rules, **changes) if changes else rules
 
 
 def resolve_all(metrics: Metrics, options: Mapping[str, Any]) -> tuple[ResolvedMetric, ...]:

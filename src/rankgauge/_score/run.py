@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
+from rankgauge._core.cases import are_cases
 from rankgauge._core.errors import ConfigError, InputError
 from rankgauge._core.ids import Ids
 from rankgauge._core.lists import Lists
@@ -150,7 +151,8 @@ def _run_model(accumulation: Accumulation, model: Model, context: ReadContext) -
     seen = f", seen items {'left out' if task.exclude_seen else 'ranked too'}"
     seen *= plan.train is not None or model._needs_train
     seen += "; each document by its best chunk" * maps_chunks(model, plan)
-    line = Line(f"{context.place}: {model!r}, ", "user", f"; order=score, falling{seen}")
+    unit = "case" if are_cases(task.users) else "user"
+    line = Line(f"{context.place}: {model!r}, ", unit, f"; order=score, falling{seen}")
     task.tallies.add("model", 1)
     if plan.truth.account.encoding:
         signs.of_encodings(
