@@ -211,3 +211,40 @@ def test_the_command_reads_them_from_an_npz(tmp_path, more, mrr):
         "evaluate", tmp_path / "model.npz", "--truth", tmp_path / "qrels.txt", "-m", "mrr"
     )
     assert f"{float(mrr):.4f}" in done.out
+
+
+@pytest.mark.torch
+@each_similarity
+def test_tensors_that_lie_by_column(similarity):
+    torch = needed("torch")
+    check(similarity, 0, lambda vectors: torch.from_numpy(np.asfortranarray(vectors)))
+
+
+@each_way
+@each_similarity
+@pytest.mark.parametrize("pools", [None, dict.fromkeys(range(10), range(150))])
+def test_a_preset_sees_the_sign_of_the_similarity_itself(similarity, way, pools):
+    queries, documents, scores, truth = problem(similarity, 1)
+    options = {"truth": truth, "metrics": ["recall@20", "ndcg@20"], "like": "torchmetrics"}
+    wanted = rg.evaluate(rg.Scores(scores), exclude_seen=False, **options)
+    with way():
+        model = rg.Embeddings(queries, documents, similarity=similarity)
+        assert dict(rg.evaluate(model, candidates=pools, **options)) == pytest.approx(dict(wanted))
+
+
+@each_way
+@pytest.mark.parametrize(
+    "options", [{}, {"item_map": np.arange(90)}, {"candidates": dict.fromkeys(range(5), range(90))}]
+)
+def test_a_preset_in_float32_makes_no_ties_in_a_far_cluster(way, options):
+    vectors = np.random.default_rng(0).normal(size=(95, 8))
+    vectors[:35] = 300 + vectors[:35] / 100
+    queries, documents = vectors[:5], vectors[5:]
+    nearest = np.argsort(cdist(queries, documents))[:, :4]
+    model, options = (
+        rg.Embeddings(queries, documents, similarity="l2"),
+        options | {"like": "pytrec_eval"},
+    )
+    with way():
+        assert rg.evaluate(model, truth=nearest, metrics="recall@4", **options)["recall@4"] == 1
+        assert rg.top_k(model, k=4, **options)["item"].tolist() == nearest.ravel().tolist()

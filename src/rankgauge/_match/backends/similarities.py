@@ -130,7 +130,7 @@ def _library(vectors: Any) -> Any:
 def _squares(vectors: Any) -> Any:
     """Return each vector's squared length, in float64."""
     if isinstance(vectors, np.ndarray):
-        return kernels.squares(vectors)
+        return kernels.squares(np.ascontiguousarray(vectors))
     return _library(vectors).cat([part.double().square().sum(1) for part in vectors.split(1 << 14)])
 
 

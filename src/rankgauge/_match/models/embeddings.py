@@ -61,7 +61,7 @@ class Embeddings(Model):
                 f"similarity is {quoted(similarity)}, and must be one of "
                 f"{', '.join(map(quoted, SIMILARITIES))}."
             )
-        self._similarity = similarity
+        self._similarity, self._may_round = similarity, similarity != "l2"
         self._queries = _vectors(queries, "queries")
         self._documents = _vectors(documents, "documents")
         shapes = tuple(self._queries.shape), tuple(self._documents.shape)

@@ -25,6 +25,10 @@ from rankgauge._read.tables.cells import library
 class Model(Named):
     """Whatever scores every item for a user."""
 
+    # Whether a preset's float32 may be applied to the back end's scores. If they are far from the
+    # model's own, it would make ties that the tool does not see.
+    _may_round = True
+
     def _fitted(self, plan: Plan) -> "Model":
         """Return the model as it stands in this evaluation, from which a baseline learns."""
         return self

@@ -17,7 +17,7 @@ from rankgauge._core.rules import Order
 from rankgauge._core.threads import in_parts
 from rankgauge._core.types import Bools, Floats, Ints
 from rankgauge._match.backends.blocks import rows_per_block
-from rankgauge._match.backends.scorer import Cells, NoScore, Scorer
+from rankgauge._match.backends.scorer import Cells, NoScore, Scorer, Ties
 from rankgauge._match.lists import Matched, Users, match
 from rankgauge._match.models.by_case import ByCase
 from rankgauge._match.models.candidates import RankableItems, RankingTask
@@ -43,15 +43,26 @@ def task_of(model: Model, plan: Plan, context: ReadContext) -> tuple[Model, Rank
             "exclude_seen=False (--no-exclude-seen) to rank those items too."
         )
     users = model_users(model, plan, context.rows)
-    model = of_documents(model, plan)
+    may_round, model = model._may_round, of_documents(model, plan)
     if plan.truth.kinds and not are_cases(users):
         model = ByCase(model, users, plan.truth)
         users = model.cases
+    model._may_round = may_round
     return model, RankingTask(model, users, plan, context.workers.stopped)
 
 
-def model_jobs(model: Model, task: RankingTask) -> Iterator[Job]:
+class _Unrounded(RankableItems):
+    def ties(self, order: Order) -> Ties:
+        return super().ties(order)._replace(float32=False)
+
+
+def scorer_of(model: Model, task: RankingTask) -> tuple[RankableItems, Scorer]:
     rankable, scorer = model._scorer(task)
+    return rankable if model._may_round else _Unrounded(rankable.items, rankable.columns), scorer
+
+
+def model_jobs(model: Model, task: RankingTask) -> Iterator[Job]:
+    rankable, scorer = scorer_of(model, task)
     if task.is_expected and not scorer.complete:
         raise ConfigError(
             "The mean over all draws needs every item's rank, and this model scores only some. "
@@ -185,9 +196,7 @@ def _among_all(
         # a user who retires early is never seen to have one.
         in_tie = crosses[truth.rows] & ranked_entries()
         scores = scorer.pairs(rows, cells_of(truth.where(in_tie)))
-        with np.errstate(over="ignore"):
-            scores = scores.astype(np.float32 if order.float32 else np.float64)
-        in_tie[in_tie] = scores == last[truth.rows[in_tie]]
+        in_tie[in_tie] = rankable.ties(order).rounded(scores) == last[truth.rows[in_tie]]
         if not in_tie.any():
             return first
         tied = counted(scorer.tied_ranks, order, np.flatnonzero(truth.count(in_tie)), in_tie)
@@ -201,7 +210,8 @@ def _among_all(
 
     def scores() -> Floats:
         known, entries = np.zeros(len(truth.items)), ranked_entries()
-        known[entries] = scorer.pairs(rows, cells_of(truth.where(entries)))
+        products = scorer.pairs(rows, cells_of(truth.where(entries)))
+        known[entries] = reported(task, rows[truth.rows[entries]], products)
         return known
 
     return Matched(users, len(rankable) - seen.lengths, cache(found), cache(shown), scores=scores)
@@ -226,11 +236,18 @@ def scored_lists(
     with naming(users.ids, rankable):
         for bad in np.flatnonzero(np.isnan(scores) & scorer.complete):
             raise NoScore(cells.rows[bad], cells.columns[bad])
+    scores = reported(task, rows[cells.rows], scores)
     at: Ints | slice = slice(None)
     if any(resolved.rules.order.ties == TieOrder.INPUT for resolved in task.plan.metrics):
         at = np.lexsort((cells.columns, cells.rows))
     lists = Lists(users.ids, cells.offsets, rankable.ids[cells.columns[at]], scores[at])
     return lists.where(~np.isnan(scores[at]))
+
+
+def reported(task: RankingTask, rows: Ints, scores: Floats) -> Floats:
+    """Return the model's own scores. A back end's only have their order, and maybe another sign."""
+    assert isinstance(task.model, Model)
+    return task.model._reported(rows, scores)
 
 
 def cells_of(places: Lists) -> Cells:

@@ -1,7 +1,6 @@
 """A model's best items as lists, by the same steps that rank it for an evaluation."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -18,12 +17,19 @@ from rankgauge._match.backends.scorer import Scorer
 from rankgauge._match.models.candidates import RankableItems, RankingTask
 from rankgauge._match.models.model import Model
 from rankgauge._match.models.pools import Pools, pools_of
-from rankgauge._match.models.rank import batch_size, cells_of, naming, scored_lists
+from rankgauge._match.models.rank import (
+    batch_size,
+    cells_of,
+    naming,
+    reported,
+    scored_lists,
+    scorer_of,
+)
 
 
 def top_jobs(model: Model, task: RankingTask) -> Iterator[Callable[[], tuple[Lists, Tallies]]]:
     """Yield jobs that each give some users' best items in order, with their scores."""
-    rankable, scorer = model._scorer(task)
+    rankable, scorer = scorer_of(model, task)
     pools = pools_of(task, rankable)
     for rows in in_parts(task.busy, batch_size(task, rankable, scorer, pools)):
         yield partial(_best, task, rankable, scorer.fetched(rows), pools, rows)
@@ -41,15 +47,13 @@ def _best(
     else:
         with naming(users.ids, rankable):
             cells, scores = scorer.top(rows, k, cells_of(seen), rankable.ties(order))
+        scores = reported(task, rows[cells.rows], scores)
         lists = Lists(users.ids, cells.offsets, rankable.ids[cells.columns], scores)
         lists = lists.where(cells.columns != EMPTY)
     if task.plan.rules.drops_own_id:  # for which the depth has one place to spare
         lists = lists.where(Lookup(lists.users).find(lists.items) != lists.rows)
         lists = lists.where(kernels.earlier(lists.rows) < task.plan.largest_cutoff)
-    assert lists.values is not None
-    assert isinstance(task.model, Model)
-    scores = task.model._reported(rows[lists.rows], lists.values)
-    return replace(lists, values=scores), users.tallies
+    return lists, users.tallies
 
 
 def _cut(lists: Lists, k: int, order: Order) -> Lists:
