@@ -94,7 +94,7 @@ class RankingMetrics(torchmetrics.Metric):
                 "train, only and each user's candidates go by user, and a sampler may give rows in "
                 "any order. Pass users= to update."
             )
-        by_query = request.reading.get("groups") is not None
+        by_query = "groups" in request.reading or "group_sizes" in request.reading
         rankings = logits
         if not (by_query or isinstance(logits, Model)):
             rankings = Scores(real_tensor(logits, "logits", 2) if is_tensor(logits) else logits)
@@ -113,9 +113,7 @@ class RankingMetrics(torchmetrics.Metric):
         if self.dist_sync_on_step and self.distributed_available_fn():
             entries = _gathered(entries, self.process_group)
         batches = _batches(entries)
-        means = (
-            result_of(self._intake.request, batches, may_be_empty=True).flat() if batches else {}
-        )
+        means = result_of(self._intake.request, batches, is_step=True).flat() if batches else {}
         self._forward_cache = values = self._tensors(means)  # type: ignore[assignment]
         return values
 

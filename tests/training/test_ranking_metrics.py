@@ -280,3 +280,17 @@ def test_importing_the_package_does_not_import_torch():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert 'ImportError: rankgauge.torch needs the "torch" extra' in done.stderr
+
+
+@pytest.mark.parametrize("options", [{"only": [3]}, {"train": {3: [0]}}])
+def test_a_step_need_have_no_user_of_the_other_inputs(torch, RankingMetrics, options):
+    metric, logits = RankingMetrics("mrr", **options), torch.tensor([[0.1, 0.9, 0.5]])
+    first = metric(logits, torch.tensor([2]), users=[7])["mrr"].item()
+    assert np.isnan(first) if "only" in options else first == 0.5
+    assert metric(logits, torch.tensor([2]), users=[3])["mrr"] == metric.compute()["mrr"] == 0.5
+
+
+def test_flat_scores_in_groups_of_one_size(torch, RankingMetrics):
+    metric = RankingMetrics("mrr", group_sizes=2)
+    metric.update(torch.tensor([0.9, 0.1, 0.8, 0.3]), torch.tensor([1, 0, 0, 1]))
+    assert metric.compute()["mrr"] == 0.75

@@ -33,8 +33,11 @@ Update = Ranked | Part  # what is kept of one batch
 Block = tuple[Update, Ids]  # with its users
 
 
-def result_of(request: Request, batches: Sequence[Update], may_be_empty: bool = False) -> Result:
-    """A user who is in several batches counts where they come first."""
+def result_of(request: Request, batches: Sequence[Update], is_step: bool = False) -> Result:
+    """A user who is in several batches counts where they come first.
+
+    One step of an epoch may count nobody, and proves nothing about what the inputs have in common.
+    """
     if not batches:
         raise InputError("There are no users: no batch has come yet. Call update first.")
     doubts = Tallies()
@@ -42,7 +45,8 @@ def result_of(request: Request, batches: Sequence[Update], may_be_empty: bool = 
     plan = _whole_plan(request, blocks)
     parts = [x if isinstance(x, Part) else settled(request, plan, x, ids) for x, ids in blocks]
     checks = InputChecks.merge([part.checks for part in parts])
-    checks.check_users(plan, request.words.rankings)
+    if not is_step:
+        checks.check_users(plan, request.words.rankings)
     per_user = PerUser.concat([part.per_user for part in parts])
     train_came = plan.train is not request.plan.train
     tallies = Tallies.merge([_tallies(plan, parts, train_came), doubts])
@@ -52,7 +56,8 @@ def result_of(request: Request, batches: Sequence[Update], may_be_empty: bool = 
     tallies.remark("doubt doubtful_ids", *off_by_one.doubts(request.words, looks))
     if not plan.settings.exclude_seen:
         tallies.remark("doubt doubtful_ids", *slips.of_sequences(request, parts, per_user))
-    if tallies["unknown_items"] >= max(sum(len(part.truth.items) for part in parts), 1):
+    n_items = sum(len(part.truth.items) for part in parts)
+    if not is_step and tallies["unknown_items"] >= max(n_items, 1):
         raise InputError(
             f"There is no item in common: the model has none of those in {request.words.truth}, such "
             f"as {quoted(tallies.examples['unknown_items'][-1])}. Check item_ids."
@@ -68,7 +73,7 @@ def result_of(request: Request, batches: Sequence[Update], may_be_empty: bool = 
         protocol=Protocol.of(plan, any(part.from_model for part in parts), tallies),
     )
     result = Result(per_user, Fingerprint(*(part.truth for part in parts)))
-    checks.finish(plan, result._totals, is_shard=may_be_empty or plan.only is not None)
+    checks.finish(plan, result._totals, is_shard=is_step or plan.only is not None)
     return result
 
 
