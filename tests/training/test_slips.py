@@ -229,3 +229,62 @@ def test_logits_for_each_position():
     with pytest.raises(rg.InputError, match=r"scores\[:, -1\]"):
         rg.Scores(logits)
     assert fed(logits=logits[:, -1], padding=0).result()["ndcg@10"] == pytest.approx(NDCG.mean())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_cold_targets_are_not_off_by_one(seed):
+    rng = np.random.default_rng(seed)
+    logits, targets = rng.normal(size=(300, 3000)), rng.integers(0, 3000, 300)
+    logits[np.arange(300), targets] -= 5
+    in_batches(rg.Scores, logits, targets)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_last_item_is_no_peak_wherever_the_history_is(model):
+    echoes, last, _ = trained(lift=10)
+    in_batches(model, echoes, last + 1, train=np.array([{x} for x in last.tolist()]))
+    meter = rg.accumulator("ndcg@10", train=last[:, None])
+    meter.update(model(echoes), truth=last + 1)
+    meter.result()
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_an_untrained_model_may_have_no_hit(model):
+    logits, targets, _ = trained(n=20, lift=-10)
+    assert in_batches(model, logits, targets) == 0
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("first", [1, 1000])
+def test_with_item_map_a_target_is_no_column(model, first):
+    logits, targets, ndcg = trained()
+    documents = np.arange(500) + first
+    assert in_batches(model, logits, documents[targets], item_map=documents) == pytest.approx(ndcg)
+
+
+def test_items_that_are_bought_again_and_again_are_no_padding():
+    logits, targets, _ = trained()
+    chances = 1 / np.arange(5, 25)
+    baskets = np.random.default_rng(0).choice(20, (300, 30), p=chances / chances.sum())
+    in_batches(rg.Scores, logits, targets.clip(min=20), train=baskets)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_smoothed_labels_or_logits_for_a_truth(model):
+    smoothed = 0.9 * np.eye(WIDTH + 1)[TARGETS] + 0.001
+    for truth in smoothed, LOGITS - 20.5:
+        with pytest.raises(rg.InputError, match="as scores or smoothed labels do"):
+            fed(model, truth=truth, padding=0)
+    graded = fed(model, truth=smoothed, padding=0, grades=True, min_grade=0.5)
+    with pytest.warns(rg.DataWarning, match="in train too"):
+        assert graded.result()["ndcg@10"] == pytest.approx(NDCG.mean())
+
+
+@pytest.mark.torch
+def test_a_samplers_repeats_may_move_a_little():
+    needed("torchmetrics")
+    logits, targets, _ = trained(width=5000, lift=0.5)
+    metric = needed("rankgauge.torch").RankingMetrics("mrr")
+    metric.update(logits, targets, users=np.arange(300))
+    metric.update(logits[:31].astype(np.float16), targets[:31], users=np.arange(31))
+    metric.compute()

@@ -1,5 +1,6 @@
 """An evaluation whose truth comes with each batch."""
 
+import math
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
@@ -22,6 +23,7 @@ from rankgauge._match.models.model import Model
 from rankgauge._match.models.recognise import as_model
 from rankgauge._match.models.scores import Scores
 from rankgauge._metrics.resolve import DEFAULT_METRICS, Metrics
+from rankgauge._read.arrays import is_sparse
 from rankgauge._read.batch import beside_scores, of_torch, on_host
 from rankgauge._score.accumulate import GivenTwice
 
@@ -80,9 +82,11 @@ class Intake:
             return None
         if type(rankings) is Scores and plan.settings.device is None:
             _check_devices(rankings._scores, words, truth=truth, train=train)
-        if isinstance(rankings, Model) and rankings._item_ids is None:
+        if request.by_column(rankings):
             shape, padded = rankings._shape, plan.settings.padding is not None
             truth = beside_scores(truth, words.truth, shape, self._graded, padded)
+            if not self._graded and is_sparse(truth):
+                _check_not_scores(truth, words)
             train = beside_scores(train, words.train, shape, False, padded)
             if isinstance(train, np.ndarray) and train.ndim == 1 and train.dtype.kind in "biuf":
                 raise InputError(
@@ -96,7 +100,7 @@ class Intake:
         given = Given(rankings, truth, train, users, first, own)
         ranked = self._ranker.ranked(given)
         batch = scored(request, given) if ranked is None else ranked
-        peaks = peaks_of(given, n_earlier)
+        peaks = peaks_of(request, given, n_earlier)
         return batch if peaks is None else replace(batch, peaks=peaks)
 
     def n_numbered(self, batch: Update) -> int:
@@ -211,6 +215,19 @@ def _check_may_rank_all(rankings: Any) -> None:
         raise ConfigError(
             "A model must not rank what a user has already seen: pass train= to update, or "
             "exclude_seen=False to accumulator to rank those items too."
+        )
+
+
+def _check_not_scores(truth: Any, words: Words) -> None:
+    """Refuse smoothed labels or logits for a truth, in which half or all of the items would be hits."""
+    if truth.nnz < math.prod(truth.shape):
+        return
+    values = truth.toarray()
+    if values.all() and (values > np.floor(values)).any():
+        raise InputError(
+            f"{words.truth} has fractions and no 0, as scores or smoothed labels do, and each item "
+            "above 0 would be relevant. Pass each row's items, or if these are grades, "
+            f"grades=True to {words.verb}."
         )
 
 

@@ -141,7 +141,7 @@ def scored(request: Request, given: Given) -> Part:
             f"These candidates are the same for every batch, so pass them to {words.verb}. update "
             "takes each user's own, in any form that truth takes."
         )
-    if isinstance(model, Model) and model._item_ids is None and (width := model._shape[1]):
+    if request.by_column(model) and (width := model._shape[1]):
         for held, name in (own.truth, words.truth), (own.train, words.train):
             _check_columns(request, held, name, width)
     ids, n = _rows(request, given, own)

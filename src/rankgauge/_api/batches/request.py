@@ -14,6 +14,7 @@ from rankgauge._core.ids import Ids
 from rankgauge._core.types import Ints
 from rankgauge._match.backends.devices import device_for
 from rankgauge._match.models.candidates import RankableItems, RankingTask
+from rankgauge._match.models.model import Model
 from rankgauge._match.models.names import Named
 from rankgauge._match.negatives import Negatives
 from rankgauge._match.plan import Plan, make_plan
@@ -107,6 +108,11 @@ class Request:
             columns = Columns(task, rankable, places)
             self._columns = {width: columns}
         return columns
+
+    def by_column(self, rankings: Any) -> bool:
+        """Whether an item of the truth is the number of a model's column."""
+        is_bare = isinstance(rankings, Model) and rankings._item_ids is None
+        return is_bare and self.plan.settings.item_map is None
 
     def ids(self, users: Ids | None, first: int, n: int) -> Ids:
         """Name `n` rows."""

@@ -11,6 +11,7 @@ from rankgauge._api.batches.ranked import Ranked
 from rankgauge._api.batches.request import Request
 from rankgauge._core.errors import DataWarning, counted
 from rankgauge._core.ids import Ids, Lookup
+from rankgauge._core.lists import Lists
 from rankgauge._core.tallies import Tallies
 from rankgauge._core.types import Floats, Ints
 from rankgauge._match.plan import Plan
@@ -27,7 +28,8 @@ def changed_users(blocks: Sequence[tuple[Ranked | Part, Ids]], earliest: Ints) -
     if len({type(block) for block, _ in blocks}) > 1:
         return None
     outcomes = np.concatenate([_outcomes(*block) for block in blocks])
-    n = len(np.unique(earliest[outcomes != outcomes[earliest]]))
+    # In low precision, a row that a sampler repeats in another batch may move a little.
+    n = len(np.unique(earliest[~np.isclose(outcomes, outcomes[earliest], rtol=0.05)]))
     if n < min(_ENOUGH, len(np.unique(earliest))):
         return None
     return (
@@ -77,7 +79,8 @@ def of_histories(request: Request, plan: Plan, tallies: Tallies) -> Iterator[tup
         return
     others = "" if plan.settings.padding is None else ", and make other empty slots -1"
     for pad in 0, last:
-        if 2 * (n := int(np.count_nonzero(repeats.count(repeats.items.keys == pad)))) >= n_rows:
+        n = int(np.count_nonzero(repeats.count(repeats.items.keys == pad)))
+        if 2 * n >= n_rows and n > 2 * _most_rows(repeats, but=(0, last)):
             yield (
                 "looks_padded",
                 f"{pad} repeats within {counted(n, 'row')} of {train}, and was read as an item. If "
@@ -115,6 +118,12 @@ def of_sequences(request: Request, parts: Sequence[Part], per_user: PerUser) -> 
             f"the others. If it has a label for each position, pass the last: {name}[:, -1]. If all "
             "are relevant, pass a list of lists."
         )
+
+
+def _most_rows(repeats: Lists, but: tuple[int, int]) -> int:
+    """Count the rows of the item that repeats in most. Where all do, as groceries do, none is a pad."""
+    keys = repeats.items.keys[repeats.is_first(None)]
+    return int(np.unique(keys[~np.isin(keys, but)], return_counts=True)[1].max(initial=0))
 
 
 def _far_more(one: int, other: int) -> bool:

@@ -182,6 +182,8 @@ def _among_all(
         if not _by_top(task, scorer):
             everyone = np.arange(len(rows), dtype=np.int64)
             return _in_order(counted(scorer.ranks, order, everyone, ranked_entries()))
+        if task.plan.is_batch:  # an untrained model has its hits too, but below the cutoff
+            users.tallies.add("hits", int(ranked_entries().any()))
         best, depth = top(order, task.reads_lists), task.depth
         assert depth is not None and best.values is not None
         ranked = best.offsets, best.items, best.values, TieOrder.INPUT
