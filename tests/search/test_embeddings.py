@@ -214,10 +214,12 @@ def test_the_command_reads_them_from_an_npz(tmp_path, more, mrr):
 
 
 @pytest.mark.torch
+@each_way
 @each_similarity
-def test_tensors_that_lie_by_column(similarity):
-    torch = needed("torch")
-    check(similarity, 0, lambda vectors: torch.from_numpy(np.asfortranarray(vectors)))
+@pytest.mark.parametrize("name", ["float", "torch"])
+def test_tensors_that_lie_by_column(similarity, way, name):
+    with way(), back_end(name):
+        check(similarity, 0, lambda x: needed("torch").from_numpy(np.asfortranarray(x)))
 
 
 @each_way

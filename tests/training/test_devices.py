@@ -235,3 +235,8 @@ def test_a_device_that_is_not_there(torch, asked, message):
 def test_a_torch_device_names_one_too(torch):
     on_cpu = rg.evaluate(models()["factors"], device=torch.device("cpu"), **INPUTS)
     assert dict(on_cpu) == dict(rg.evaluate(rg.Factors(USERS, ITEMS), **INPUTS))
+
+
+def test_a_reversed_axis_of_one_factor():
+    model = rg.Factors(USERS[:, :1].copy()[:, ::-1], ITEMS[:, :1].copy()[:, ::-1])
+    assert on("torch", model) == on("float", model)

@@ -36,7 +36,8 @@ class Dot:
             return np.require(
                 vectors, np.float64 if self.is_double else np.float32, ["C", "A", "E"]
             )
-        return vectors.detach().double() if self.is_double else vectors.detach().float()
+        vectors = vectors.detach().contiguous()  # or else equal vectors may be summed differently
+        return vectors.double() if self.is_double else vectors.float()
 
 
 class Cosine(Dot):
@@ -130,7 +131,7 @@ def _library(vectors: Any) -> Any:
 def _squares(vectors: Any) -> Any:
     """Return each vector's squared length, in float64."""
     if isinstance(vectors, np.ndarray):
-        return kernels.squares(np.ascontiguousarray(vectors))
+        return kernels.squares(vectors)
     return _library(vectors).cat([part.double().square().sum(1) for part in vectors.split(1 << 14)])
 
 

@@ -83,7 +83,9 @@ class Device:
     def put(self, array: Any) -> Tensor:
         """Return an array or a tensor on this device."""
         if not isinstance(array, Tensor):  # torch takes no other byte order, and no negative stride
-            array = torch.from_numpy(np.require(array, array.dtype.newbyteorder("="), ["C", "W"]))
+            array = np.require(array, array.dtype.newbyteorder("="), ["C", "W"])
+            # To NumPy, a reversed axis of length 1 is contiguous.
+            array = torch.from_numpy(array.copy() if min(array.strides, default=0) < 0 else array)
         placed: Tensor = array.detach().to(self.place)
         return placed
 
