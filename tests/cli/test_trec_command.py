@@ -109,6 +109,7 @@ def test_the_second_column_means_nothing(trec_eval):
         ("-m prefs_simp", {}, 'lacks the measure "prefs_simp"'),
         ("-m yaap", {}, 'lacks the measure "yaap"'),
         ("-m bperf", {}, "Did you mean bpref?"),
+        ("-m all", {}, "Did you mean all_trec?"),
         ("-m ndcg_cut_10", {}, "Did you mean ndcg_cut.10?"),
         ("-m ndcg.10", {}, "ask for ndcg_cut.10"),
         ("-m recip_rank.10", {}, "-M cuts the lists"),

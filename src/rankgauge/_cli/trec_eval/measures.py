@@ -221,7 +221,7 @@ def lines_for(measures: Iterable[str], n_documents: int) -> tuple[list[Line], li
 def _unknown(text: str, name: str) -> ConfigError:
     if _LACKING.fullmatch(name):
         return ConfigError(f"rankgauge lacks the measure {quoted(name)}.")
-    hint = suggestion(name, [*MEASURES, *GROUPS])
+    hint = suggestion("all_trec" if name == "all" else name, [*MEASURES, *GROUPS])
     if cut := re.fullmatch(r"(P|recall|success|ndcg|map)(?:_cut)?[_@]([1-9]\d*)", text):
         hint = f"Did you mean {cut[1]}{'_cut' * (cut[1] in ('ndcg', 'map'))}.{cut[2]}?"
     return ConfigError(f"Unknown measure {quoted(text)}. {hint}")
