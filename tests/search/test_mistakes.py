@@ -168,3 +168,17 @@ def test_trec_eval_with_the_run_first(tmp_path):
     qrels.write_text("q1 0 d2 1\n")
     ran = rankgauge("trec-eval", run, qrels)
     assert (ran.code, "The qrels come first" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("like", "message", "advice"),
+    [
+        ("sentence_transformers", "a label of 0 would be too", {"min_grade": 1}),
+        ("beir", "an id is only a position", {"like": "pytrec_eval"}),
+    ],
+)
+def test_a_preset_whose_rule_cannot_hold_for_labels(like, message, advice):
+    options = {"truth": ROWS.label, "group_sizes": SIZES, "metrics": "mrr", "like": like}
+    with pytest.raises(rg.ConfigError, match=message):
+        rg.evaluate(ROWS.score, **options)
+    assert rg.evaluate(ROWS.score, **options | advice)["mrr"] == pytest.approx(MRR)

@@ -5,7 +5,9 @@ from functools import partial
 from typing import Any
 
 from rankgauge._core.errors import ConfigError
+from rankgauge._core.rules import ANY
 from rankgauge._match.truth import UserItems
+from rankgauge._metrics.presets import PRESETS
 from rankgauge._read.context import Feed, Grouping, ReadContext
 from rankgauge._read.recognise import read_feed
 from rankgauge._read.scored.mispaired import check_same_index
@@ -22,7 +24,25 @@ def beside_labels(options: Mapping[str, Any]) -> dict[str, Any]:
                 f"{name} goes by the ids of items, and here an item is only a position in its query. "
                 "Leave it out, or give rankings and truth as tables with an item column."
             )
+    if "like" in options:
+        _check_preset(options["like"], options)
     return {name: value for name, value in options.items() if name != "padding"}
+
+
+def _check_preset(like: str, options: Mapping[str, Any]) -> None:
+    rules, groups = PRESETS[like].rules, options.get("groups")
+    if rules.binary and rules.min_grade == ANY and "min_grade" not in options:
+        raise ConfigError(
+            f"To {like}, every row of the truth is relevant, and so a label of 0 would be too. Say "
+            "which labels are, as in min_grade=1 (--min-grade 1)."
+        )
+    # A matrix may have a column for each document, whose position is then its id.
+    if rules.drops_own_id and not (isinstance(groups, str) and groups == "rows"):
+        raise ConfigError(
+            f"{like} drops a document whose id is its query's, and here an id is only a position in "
+            "the query. Give tables with an item column, or for its ndcg, map, recall and precision, "
+            'pass like="pytrec_eval".'
+        )
 
 
 def grouping_of(truth: UserItems) -> Grouping:
