@@ -6,9 +6,9 @@ from peers.sample import CUTOFFS, assert_agrees, every_seed, tool
 
 
 def rows(seed, top):
-    """Queries of 1 to 24 rows, some with nothing relevant. Few features, so that scores tie."""
+    """Queries of 1 to 48 rows, some with nothing relevant. Few features, so that scores tie."""
     random = np.random.default_rng(seed)
-    sizes = random.integers(1, 25, 80)
+    sizes = random.integers(1, 49, 80)
     features = random.integers(0, 3, (sizes.sum(), 3)).astype(float)
     labels = np.clip(features[:, 0] + random.integers(-3, 2, sizes.sum()), 0, top)
     return features, labels * np.repeat(random.random(len(sizes)) > 0.1, sizes), sizes

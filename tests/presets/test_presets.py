@@ -275,3 +275,10 @@ def test_explain_names_the_boosters_rule():
         0.75,
     )
     assert "counts the 1 user with nothing relevant as 1 (+0.2500)" in repr(explained)
+
+
+def test_xgboost_cuts_at_32_without_a_cutoff():
+    scores, options = -np.arange(40.0), {"truth": np.arange(40) == 32, "group_sizes": 40}
+    result = rg.evaluate(scores, metrics=["map", "map@33"], like="xgboost", **options)
+    assert dict(result) == pytest.approx({"map": 0, "map@33": 1 / 33})
+    assert "cuts the lists at 32" in repr(rg.explain(scores, metric="map", **options))

@@ -198,3 +198,10 @@ def test_weights_pair_with_runs_by_name_or_in_an_order():
     for unordered, weights in (runs, {1, 9}), ({"x.run", "y.run"}, [1, 9]):
         with pytest.raises(rg.ConfigError, match="A set has no order"):
             rg.fuse(unordered, weights=weights)
+
+
+def test_a_blank_grade_is_still_to_be_judged(tmp_path):
+    (tmp_path / "so_far.csv").write_text("user,item,grade\nq,a,0\nq,b,\nq,c,1\n")
+    assert rg.pool([{"q": ["a", "b", "c"]}], truth=tmp_path / "so_far.csv")["item"].tolist() == [
+        "b"
+    ]

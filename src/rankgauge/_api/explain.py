@@ -161,6 +161,8 @@ def _steps(ours: ResolvedMetric, theirs: ResolvedMetric) -> Iterator[_Step]:
     for name, value in theirs.parameters.items():
         if value != current.parameters[name]:
             yield step(name, value, parameters={**current.parameters, name: value})
+    if theirs.k != current.k:
+        yield step("k", theirs.k, k=theirs.k)
     if theirs.pooled != current.pooled:
         yield step("mean", "pooled", pooled=theirs.pooled)
 

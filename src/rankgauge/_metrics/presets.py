@@ -15,7 +15,8 @@ class Preset:
 
     Each metric maps to what differs from ours: its parameters, or fields of `Rules`. A `min_grade`
     there is the metric's own, so the option of that name leaves it alone. `relevant_from` is the
-    rules' `min_grade` instead, and so also decides who has nothing relevant.
+    rules' `min_grade` instead, and so also decides who has nothing relevant. `k` is the cutoff of a
+    metric that was given none.
     """
 
     version: str
@@ -140,9 +141,9 @@ PRESETS = {
         replace(_BOOSTER, float32=True),
         _has(
             "",
-            precision={"over": "listed", "no_relevant": "zero", "no_truth": "zero"},
-            map=_CAPPED,
-            ndcg=_EXPONENTIAL,
+            precision={"over": "listed", "no_relevant": "zero", "no_truth": "zero", "k": 32},
+            map={**_CAPPED, "k": 32},
+            ndcg={**_EXPONENTIAL, "k": 32},
         ),
     ),
     "beir": Preset(

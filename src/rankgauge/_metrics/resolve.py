@@ -171,7 +171,7 @@ def resolve(asked: Asked, options: Mapping[str, Any]) -> ResolvedMetric:
     return ResolvedMetric(
         asked.key,
         metric,
-        asked.k,
+        asked.k or overrides.get("k"),
         parameters,
         rules,
         float(values.get("min_grade", rules.min_grade)),

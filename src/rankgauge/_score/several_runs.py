@@ -112,7 +112,8 @@ def _read(source: Any, context: ReadContext) -> tuple[Run, Tallies]:
 
 def _judged(truth: Any, workers: Workers) -> UserItems:
     """Hold the truth without its negative grades, which mark items that were not judged."""
-    held = hold(truth, ReadContext.of("truth", "truth", {}, workers=workers))
+    options = {"blank_grades": "unjudged"}  # as in a pool that is partly filled in
+    held = hold(truth, ReadContext.of("truth", "truth", options, workers=workers))
     grades = held.lists.values
     return held if grades is None else replace(held, lists=held.lists.where(grades >= 0))
 

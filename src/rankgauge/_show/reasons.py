@@ -21,6 +21,7 @@ _FIXED = {
     ("ties", "ascending"): "orders tied items by ascending id",
     ("ties", "descending"): "orders tied items by descending id, as numbers",
     ("ties", "id_reversed"): "orders tied items by ascending id, as text",
+    ("k", 32): "cuts the lists at 32",
     ("float32", True): "rounds scores to float32",
     ("by_score", True): "orders by score, not by the rank column",
     ("binary", True): "ignores grades",

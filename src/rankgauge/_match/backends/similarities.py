@@ -36,7 +36,8 @@ class Dot:
             return np.require(
                 vectors, np.float64 if self.is_double else np.float32, ["C", "A", "E"]
             )
-        return vectors.detach().double() if self.is_double else vectors.detach().float()
+        vectors = vectors.detach().contiguous()  # or else equal vectors may be summed differently
+        return vectors.double() if self.is_double else vectors.float()
 
 
 class Cosine(Dot):

@@ -26,7 +26,8 @@ from rankgauge._metrics.expected import check_expectable
 class RankableItems:
     """The items that may be ranked. An item's place is where its score stands in a row."""
 
-    def __init__(self, items: Lookup, columns: Ints) -> None:
+    def __init__(self, items: Lookup, columns: Ints, may_round: bool = True) -> None:
+        self._may_round = may_round
         self.items = items  # all of the model's, by column
         self.columns = columns  # by place
         self.ids = items.ids[columns]
@@ -56,7 +57,7 @@ class RankableItems:
                 by_priority, priority = places[kernels.place(*ranked, whole, at)[1]], at.copy()
                 priority[by_priority] = at
                 self._orders[order.ties] = priority, by_priority
-            return Ties(*self._orders[order.ties], order.float32)
+            return Ties(*self._orders[order.ties], order.float32 and self._may_round)
 
 
 def by_value(ids: Ids) -> Ints:
@@ -68,9 +69,12 @@ def by_value(ids: Ids) -> Ints:
 
 
 class RankingTask:
-    def __init__(self, model: Named, users: Ids, plan: Plan, workers: Workers) -> None:
+    def __init__(
+        self, model: Named, users: Ids, plan: Plan, workers: Workers, may_round: bool = True
+    ) -> None:
         self.model, self.users, self.plan = model, users, plan
         self.workers, self.stopped = workers, workers.stopped
+        self.may_round = may_round  # see `Model._may_round`
         self.exclude_seen = plan.settings.exclude_seen
         self.tallies = Tallies()
         self.rows = np.arange(len(self.users), dtype=np.int64)
@@ -110,7 +114,7 @@ class RankingTask:
             columns = columns[padding.find(items.ids[columns]) < 0]
         if not len(columns):
             raise InputError("The model has nothing to rank but the padding.")
-        return RankableItems(items, columns)
+        return RankableItems(items, columns, self.may_round)
 
     def look_up(self, rankable: RankableItems, rows: Ints) -> tuple[Users, Lists]:
         """Return the users' truth and train, and the places of the items that they must not get."""

@@ -97,4 +97,4 @@ class _ChunkTask(RankingTask):
         places = np.full(len(firsts), -1, np.int64)
         places[self.documents.columns] = np.arange(len(self.documents), dtype=np.int64)
         self.places = places[numbers][places[numbers] >= 0]
-        return RankableItems(Lookup(chunks), columns[places[numbers] >= 0])
+        return RankableItems(Lookup(chunks), columns[places[numbers] >= 0], self.may_round)

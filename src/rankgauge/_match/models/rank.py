@@ -43,11 +43,11 @@ def task_of(model: Model, plan: Plan, context: ReadContext) -> tuple[Model, Rank
             "exclude_seen=False (--no-exclude-seen) to rank those items too."
         )
     users = model_users(model, plan, context.rows)
-    model = of_documents(model, plan)
+    may_round, model = model._may_round, of_documents(model, plan)
     if plan.truth.kinds and not are_cases(users):
         model = ByCase(model, users, plan.truth)
         users = model.cases
-    return model, RankingTask(model, users, plan, context.workers)
+    return model, RankingTask(model, users, plan, context.workers, may_round)
 
 
 def model_jobs(model: Model, task: RankingTask) -> Iterator[Job]:
@@ -171,6 +171,8 @@ def _among_all(
         if not _by_top(task, scorer):
             everyone = np.arange(len(rows), dtype=np.int64)
             return _in_order(counted(scorer.ranks, order, everyone, ranked_entries()))
+        if task.plan.is_batch:  # an untrained model has its hits too, but below the cutoff
+            users.tallies.add("hits", int(ranked_entries().any()))
         best, depth = top(order, task.reads_lists), task.depth
         assert depth is not None and best.values is not None
         ranked = best.offsets, best.items, best.values, TieOrder.INPUT
@@ -185,9 +187,7 @@ def _among_all(
         # a user who retires early is never seen to have one.
         in_tie = crosses[truth.rows] & ranked_entries()
         scores = scorer.pairs(rows, cells_of(truth.where(in_tie)))
-        with np.errstate(over="ignore"):
-            scores = scores.astype(np.float32 if order.float32 else np.float64)
-        in_tie[in_tie] = scores == last[truth.rows[in_tie]]
+        in_tie[in_tie] = rankable.ties(order).rounded(scores) == last[truth.rows[in_tie]]
         if not in_tie.any():
             return first
         tied = counted(scorer.tied_ranks, order, np.flatnonzero(truth.count(in_tie)), in_tie)
@@ -201,7 +201,8 @@ def _among_all(
 
     def scores() -> Floats:
         known, entries = np.zeros(len(truth.items)), ranked_entries()
-        known[entries] = scorer.pairs(rows, cells_of(truth.where(entries)))
+        products = scorer.pairs(rows, cells_of(truth.where(entries)))
+        known[entries] = reported(task, rows[truth.rows[entries]], products)
         return known
 
     return Matched(users, len(rankable) - seen.lengths, cache(found), cache(shown), scores=scores)
@@ -226,11 +227,18 @@ def scored_lists(
     with naming(users.ids, rankable):
         for bad in np.flatnonzero(np.isnan(scores) & scorer.complete):
             raise NoScore(cells.rows[bad], cells.columns[bad])
+    scores = reported(task, rows[cells.rows], scores)
     at: Ints | slice = slice(None)
     if any(resolved.rules.order.ties == TieOrder.INPUT for resolved in task.plan.metrics):
         at = np.lexsort((cells.columns, cells.rows))
     lists = Lists(users.ids, cells.offsets, rankable.ids[cells.columns[at]], scores[at])
     return lists.where(~np.isnan(scores[at]))
+
+
+def reported(task: RankingTask, rows: Ints, scores: Floats) -> Floats:
+    """Return the model's own scores. A back end's only have their order, and maybe another sign."""
+    assert isinstance(task.model, Model)
+    return task.model._reported(rows, scores)
 
 
 def cells_of(places: Lists) -> Cells:
