@@ -112,8 +112,8 @@ class Ids:
 
     def copy(self) -> "Ids":
         """Let go of the buffers that these ids were cut from."""
-        text = (None, _NO_BYTES) if self.spans is None else kernels.compact([self])
-        return Ids(self.keys.copy(), *text, self.textual)
+        spans, data = (None, _NO_BYTES) if self.spans is None else kernels.compact([self])
+        return Ids(self.keys.copy(), spans, data, self.textual)
 
     def values(self) -> list[Id]:
         """Return an integer for each id that is one within int64, and text for the others."""
