@@ -11,7 +11,7 @@ from rankgauge._core.ids import Ids
 from rankgauge._read.account import Shape
 from rankgauge._read.context import ReadContext
 from rankgauge._read.files.text.lists import ANY
-from rankgauge._read.files.text.numbers import decimal_mark
+from rankgauge._read.files.text.numbers import decimal_mark, groups_thousands
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable
 from rankgauge._read.tables.columns import flag
 from rankgauge._read.tables.unused import EXTRA, watched
@@ -131,7 +131,13 @@ class FileLayout:
         """The same layout, with the decimal mark that the sample shows."""
         places = [i for f, i in self.fields.items() if f in NUMBERS and f not in self.lists]
         cells = [cell for i in places for cell in column(sample, i) if isinstance(cell, str)]
-        return replace(self, mark=decimal_mark(cells, separator))
+        mark = decimal_mark(cells, separator)
+        if mark is None and separator == ";" and any("." in cell for cell in cells):
+            # Each point is as in 1.200, so the rest of the table must say what it marks.
+            rest = [cell for row in sample for cell in row if str(cell).count(",") == 1]
+            grouped = any(groups_thousands(column(sample, i)) for i in places)
+            mark = "," if grouped or decimal_mark(rest, "") == "," else None
+        return replace(self, mark=mark)
 
 
 def _renamed(chunk: Chunk, key: str) -> Chunk:

@@ -31,6 +31,12 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     return "," if commas and separator == ";" else None
 
 
+def groups_thousands(cells: list[str]) -> bool:
+    """Whether a column holds 1.200 beside 900, which no format of decimals writes."""
+    padded = any(cell.endswith("0") and re.fullmatch(_EITHER, cell) for cell in cells)
+    return padded and any(cell.isdigit() and cell != "0" for cell in cells)
+
+
 def number(text: str, mark: str | None) -> float:
     """Read a number, or raise a ValueError that says why it is not one."""
     text = text.replace("\u2212", "-")

@@ -19,7 +19,7 @@ from rankgauge._read.files.text.lists import (
     is_literal,
     split,
 )
-from rankgauge._read.files.text.numbers import YES_NO, number
+from rankgauge._read.files.text.numbers import YES_NO, decimal_mark, number
 from rankgauge._read.paths import NoPath, flat_records
 from rankgauge._read.records import BY_PATH, from_records, is_an_item, keys_of, pick_fields
 from rankgauge._read.tables.cells import BLANKS
@@ -135,6 +135,8 @@ def _check_id(value: Any, field: str, row: int) -> None:
             advice = 'Write ids as integers: for np.savetxt, pass fmt="%d" for their columns.'
             raise CellError(row, f"{fault}, an id that was written as a float", advice)
         advice = "Its digits are lost. Export the data again, with the column formatted as text."
+        if len(mantissa) == 1 and "e" in value:
+            advice += " R writes round numbers so, unless options(scipen = 99) is set."
         raise CellError(row, f"{fault}: a spreadsheet or the like has rounded this id", advice)
 
 
@@ -145,6 +147,9 @@ def _numbers(cells: Sequence[Any], field: str, mark: str | None) -> Floats:
                 return np.fromiter(map(float, cells), np.float64, len(cells))
         except (ValueError, TypeError, OverflowError):
             pass
+    written = [cell for cell in cells if isinstance(cell, str)] if mark is None else []
+    if any("." in cell for cell in written) and decimal_mark(written, "") == ",":
+        mark = ","  # which the first rows did not show, and which puts 1.200 in doubt
     return np.array(
         [_number(cell, field, mark, row, cells) for row, cell in enumerate(cells)], np.float64
     )
