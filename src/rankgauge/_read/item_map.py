@@ -152,7 +152,7 @@ def read_item_map(source: Any) -> ItemMap:
 def _of_file(file: File, place: str) -> ItemMap:
     from rankgauge._read.side_tables import read_cells
 
-    header, rows = read_cells(file)
+    header, rows = read_cells(file, by_line=True)
     if header is None and len(rows) > 1 and any(map(_is_name, rows[0])):
         header, *rows = rows
     elif header is not None and header[0].isdigit():

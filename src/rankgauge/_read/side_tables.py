@@ -1,6 +1,7 @@
 """The small files beside rankings and truth: a list of ids, segments, and a catalogue."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -15,6 +16,7 @@ from rankgauge._read.files.layout.header import (
     SAMPLE_ROWS,
     Row,
     TableTop,
+    check_quotes,
     choose_separator,
     find_top,
     shape_of,
@@ -34,6 +36,7 @@ Kind = Literal["user", "item"]
 Cells = tuple[list[str] | None, list[list[str]]]
 
 _IN_MEMORY = "Leave out what is not needed, or load it in Python and pass the ids or arrays"
+_SURELY_HEADER = ".*ids?|doc(?:ument|no)?s?|parent|source|(?:file|page|article)(?:name)?"
 _NAMES = ("id", "segment", "group", "cohort", "title", "name", "genre", "genres", "category")
 
 
@@ -41,6 +44,11 @@ def read_id_list(source: Named, account: Account) -> list[str]:
     """Read a file of users: one to a line, all on one line, or a table's column of them."""
     file = as_file(source)
     header, rows, user = read_keyed(file, "user")
+    if header is None and len(rows[0]) == 2 and not rows[0][0] and not file.columns:
+        raise InputError(
+            f"{printable(file.path)} has an index and a column, as pandas and R save a list. Write "
+            '"user" above the one that holds the users.'
+        )
     return [row[user] for row in as_rows_of_ids(file, header, rows, account)]
 
 
@@ -130,9 +138,12 @@ def id_column(file: File, header: Sequence[str] | None, width: int, kind: Kind) 
     return max(range(width), key=fitness)
 
 
-def read_cells(file: File) -> Cells:
-    """Read a small table whole, as text: its header, if any, and its equally wide rows."""
-    parts = read_parts(file, lambda source: cells_in(source, file))
+def read_cells(file: File, by_line: bool = False) -> Cells:
+    """Read a small table whole, as text: its header, if any, and its equally wide rows.
+
+    `by_line` says that a single column pairs by position, so that no line of it may be skipped.
+    """
+    parts = read_parts(file, lambda source: cells_in(source, file, by_line))
     header, rows = parts[0][0], [row for _, rows in parts for row in rows]
     if any(other != header for other, _ in parts):
         raise InputError(f"{quoted(file.path)}: its files have different columns. Give one file.")
@@ -142,9 +153,11 @@ def read_cells(file: File) -> Cells:
 
 def check_size(source: Source, format: str | None) -> None:
     """Refuse a side file that is past a limit, before any of it is held."""
+    if format == "xlsx":
+        return  # a workbook is no archive of one file, and its reader has the limits
     size = source.check_fits_memory("a side file", _IN_MEMORY)
     limits.check_expansion(source.name, size, source.size, free=limits.SIDE_EXPANSION_FROM_BYTES)
-    if size > limits.SIDE_ROWS and format not in ("parquet", "arrow", "xlsx"):
+    if size > limits.SIDE_ROWS and format not in ("parquet", "arrow"):
         _check_rows(source.name, sum(piece.count(b"\n") for piece in source.pieces()))
 
 
@@ -160,7 +173,7 @@ def _named(file: File) -> list[str]:
     return [*_NAMES, *(file.columns or {}).values()]
 
 
-def cells_in(source: Source, file: File) -> Cells:
+def cells_in(source: Source, file: File, by_line: bool = False) -> Cells:
     format, named = format_of(source, file.format), _named(file)
     check_size(source, format)
     if format in ("parquet", "arrow"):
@@ -171,9 +184,11 @@ def cells_in(source: Source, file: File) -> Cells:
         from rankgauge._read.files.excel import sheets
 
         lines = next(sheets(source), ("", []))[1]
-        header, rows = _below(find_top(lines[:SAMPLE_ROWS], named, source.name), lines, source)
+        top = find_top(lines[:SAMPLE_ROWS], named, source.name)
+        header, rows = _below(top, lines, source, by_line)
     else:
-        header, rows = _text(source, format, file)
+        separator, top = top_of_text(source, format, file)
+        header, rows = _below(top, _lines(source, separator, top.width), source, by_line)
     if not rows:
         raise stream.empty(source.name, " but for its header" if header else "")
     return header, rows
@@ -191,33 +206,58 @@ def top_of_text(source: Source, format: str | None, file: File) -> tuple[str, Ta
     return separator, top
 
 
-def _text(source: Source, format: str | None, file: File) -> Cells:
-    separator, top = top_of_text(source, format, file)
-    return _below(top, _lines(source, separator), source)
-
-
-def _lines(source: Source, separator: str) -> Iterator[Row]:
+def _lines(source: Source, separator: str, width: int) -> Iterator[Row]:
     above = 0
+
+    def place(line: int) -> str:
+        return f"{source.name}, line {above + line + 1}"
+
     for block in whole_records(stream.blocks(source, limits.MIB // 4), separator):
         if not block.isspace():
+            check_quotes(block, separator, width, place)
             yield from ((above + n, cells) for n, cells in records(block.decode(), separator))
         above += block.count(b"\n")
 
 
-def _below(top: TableTop, lines: Iterable[Row], source: Source) -> Cells:
-    rows, header = [], top.header
+def _below(top: TableTop, lines: Iterable[Row], source: Source, by_line: bool) -> Cells:
+    rows: list[list[str]] = []
+    header, after = top.header, 0
     # Without a header there is nowhere to say that a line was taken for a title, so none is.
     first = top.first if header else 0
     for line, cells in lines:
-        if line < first or cells == header or (cells[0][:1] == "#" and len(cells) != top.width):
+        if line < first:
+            after = line + 1
+            continue
+        if cells == header or (cells[0][:1] == "#" and len(cells) != top.width):
             continue
         if isinstance(cells, Unclosed) or (header and any(cells[len(header) :])):
             raise InputError(
                 f"{source.name}, line {line + 1}: {quoted(' '.join(cells))} has an unclosed quote "
                 "or too many cells. Put quotes around any cell that holds the separator."
             )
+        if by_line and top.width == 1 and line != after:
+            raise InputError(
+                f"{source.name}, line {after + 1} holds no id. Its lines pair by position, so "
+                "each needs one. Fill it in, or remove it if it stands for nothing."
+            )
+        after = line + 1
         rows.append(cells[: len(header)] if header else cells)
+    if by_line and top.width == 1:
+        _check_first_line([*(header or ()), *(row[0] for row in rows[:SAMPLE_ROWS])], top, source)
     return header, rows
+
+
+def _check_first_line(cells: list[str], top: TableTop, source: Source) -> None:
+    """Refuse a header that looks like the ids below it, and a first id that looks like a header."""
+    first, rest = next(iter(cells), ""), cells[1:]
+    if len(rest) < 3 or first in rest or re.fullmatch(_SURELY_HEADER, plain(first)):
+        return
+    alike = shape_of(first) in map(shape_of, rest)
+    if alike if top.header else not alike and (shape_of(first) == "a" or first == "0"):
+        raise InputError(
+            f"{source.name} starts with {quoted(first)}, which may be a header or the first id, and "
+            'its lines pair by position. Put the header "doc_id" in place of that line, or above it.'
+        )
 
 
 def whole_frame(source: Source, format: str) -> tuple["Columnar", Any]:

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
-from rankgauge._core.errors import InputError, quoted
+from rankgauge._core.errors import InputError, counted, quoted
 from rankgauge._read.files import limits
 from rankgauge._read.files.layout.dialect import NOTHING, SPACES, Unclosed, filled, records
 from rankgauge._read.files.text.numbers import is_number
@@ -210,6 +210,28 @@ def _after_titles(rows: Sequence[Row], width: int) -> int:
 
 def shape_of(cell: str) -> str:
     return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "9", cell[:100]))
+
+
+def check_quotes(block: bytes, separator: str, width: int, place: Callable[[int], str]) -> None:
+    """Refuse a quote that is closed by chance, as by 12" in a later title, and takes rows with it."""
+    if width < 2 or separator in (SPACES, NOTHING, "::") or b'"' not in block:
+        return
+    mark, lines = separator.encode(), block.split(b"\n")
+    odd = [at for at, line in enumerate(lines) if line.count(b'"') % 2]
+    for start, stop in pairwise(odd):
+        held = lines[start : stop + 1]
+        if any(line.count(mark) != width - 1 for line in held):
+            continue
+        shapes = {shape_of(line.partition(mark)[0].decode()) for line in held}
+        _, cells = next(records(b"\n".join(held).decode(), separator), (0, [""]))
+        # The second line of a text may well open with one word, and have as many commas.
+        alike = len(shapes) == 1 and (len(held) > 2 or "9" in min(shapes))
+        if alike and any("\n" in cell for cell in cells):
+            raise InputError(
+                f"{place(start)}: a quote opens in {quoted(held[0].decode())} and closes "
+                f"{counted(stop - start, 'line')} later, so those rows would become one cell. Remove "
+                'the quote, or put quotes around its cell and write it as "".'
+            )
 
 
 def _is_header(rows: list[list[str]], named: Collection[str]) -> bool:

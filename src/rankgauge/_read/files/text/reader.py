@@ -9,7 +9,7 @@ from rankgauge._read.context import ReadContext
 from rankgauge._read.files import stream
 from rankgauge._read.files.layout import trec
 from rankgauge._read.files.layout.dialect import records, whole_records
-from rankgauge._read.files.layout.header import Row, choose_separator, text_top
+from rankgauge._read.files.layout.header import Row, check_quotes, choose_separator, text_top
 from rankgauge._read.files.source import Source
 from rankgauge._read.files.text.blanks import is_mostly_line_ends, without_blank_lines
 from rankgauge._read.files.text.values import CellError
@@ -91,6 +91,10 @@ class _Text:
             columns = self._read(index, block)
         else:
             self._check_end(index, block)
+        n_rows = len(next(iter(columns.values()), ()))
+        if b'"' in block and n_rows <= block.count(b"\n", 0, -1):  # some line is not a row
+            place = partial(self._places.line, index)
+            check_quotes(block, self.separator, self.reader.width, place)
         return Chunk(columns, partial(self._places.row, index, self._line_of))
 
     def _rows(self, block: bytes) -> list[Row]:
