@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rankgauge._core.errors import InputError, printable, quoted
+from rankgauge._core.errors import InputError, counted, printable, quoted
 from rankgauge._core.types import Floats
 from rankgauge._read.account import Account
 from rankgauge._read.arrays import is_npz, magic_of, npz_archive
@@ -45,13 +45,34 @@ _NUMBERED = re.compile(
     r"(|[a-z]|.*(?:vector|vec|embedding|embed|emb|factor|feature|feat|dimension|dim|latent|"
     r"component|pca?|svd|umap)s?)(\d+)"
 )
-_NO_LABEL = {"", "(no genres listed)", r"\N"}  # as MovieLens and IMDb write it
+_QUOTED = r"""(?:"([^"]*)"|'([^']*)')"""
+# A list, as JSON, Python, NumPy, R or PostgreSQL print it.
+_LISTED = re.compile(r"""(?s)\[(.*)\]|\{(.*)\}|c\((.*)\)|\((['"].*)\)""").fullmatch
+# As MovieLens, IMDb, R, Excel and SQL write that there is none.
+_NO_LABEL = {"", "(no genres listed)", r"\N", "character(0)", "set()", "#N/A", "NULL", "NaN"}
+_MAYBE_NO_LABEL = ("NA", "N/A", "n/a", "None", "null")
 _MISSING = ("", "na", "n/a", "nan", "null", "none", r"\n")
 _FEWEST_UNNAMED = 8  # columns of fractions that are a vector even without a header
 
 
 def read_catalog(file: File, account: Account) -> Contents:
     """Read its items, with their vectors, categories and titles where it has them."""
+    contents = _contents(file, account)
+    categories = contents[2] if isinstance(contents[2], list) else []
+    for word in _MAYBE_NO_LABEL:
+        # It may be North America too, as it surely is beside another label of the same item.
+        holders = [labels for labels in categories if word in labels]
+        if holders and all(len(labels) == 1 for labels in holders):
+            account.doubt(
+                "doubtful_ids",
+                f"{printable(file.path)} has {quoted(word)} as the category of "
+                f"{counted(len(holders), 'item')}, which makes them alike. If it means that there is "
+                "none, leave those cells empty. If it is a category, give it another name.",
+            )
+    return contents
+
+
+def _contents(file: File, account: Account) -> Contents:
     name, path = printable(file.path), Path(file.path).expanduser()
     magic = magic_of(path)
     if file.format is None and is_npz(magic):
@@ -67,6 +88,9 @@ def read_catalog(file: File, account: Account) -> Contents:
         titles = rest[0] if rest and _are_words(rest[0]) else None
         return _merged((items, vectors, categories, titles), name)
     named = dict(zip(map(plain, header[:at] + header[at + 1 :]), columns, strict=True))
+    for title in header:
+        if title.endswith(":token_seq") and plain(title) in _CATEGORIES and plain(title) in named:
+            named[plain(title)] = tuple("|".join(x.split()) for x in named[plain(title)])  # RecBole
     vectors = None
     if group := _vector_columns(named, lambda column: _opens_with_number(named[column]), name):
         cells = list(zip(*(named[column] for column in group), strict=True))
@@ -109,7 +133,7 @@ def _of_text(file: File, source: Source, format: str | None) -> Contents | None:
     group = _vector_columns(
         places, lambda column: _opens_with_number(columns[places[column]]), name
     )
-    if not group or len(set(header)) < width:
+    if not group or len(set(header)) < width or ":token_seq" in "".join(header):
         return None
     from rankgauge._read.files.text.vectors import read_vectors
 
@@ -215,9 +239,11 @@ def split_labels(cells: Collection[str], column: str) -> list[set[str]]:
     marks = "[,;]" if plural and not any("|" in cell for cell in cells) else r"\|"
     labels = []
     for cell in cells:
-        if cell[:1] + cell[-1:] == "[]":  # a list, as JSON, Python or NumPy print it
-            parts = [a or b for a, b in re.findall(r"\"([^\"]*)\"|'([^']*)'", cell)]
-            parts = parts or cell[1:-1].split(",")
+        if listed := _LISTED(cell):
+            names = re.findall(rf"""['"]name['"]: *{_QUOTED}""", cell)  # of records
+            parts = [a or b for a, b in names or re.findall(_QUOTED, cell)]
+            bare = "".join(listed.groups("")).split(",")
+            parts = parts or [part for part in bare if part.strip() not in ("None", "null")]
         else:
             parts = re.split(marks, cell)
         labels.append({part.strip() for part in parts} - _NO_LABEL)
@@ -226,6 +252,7 @@ def split_labels(cells: Collection[str], column: str) -> list[set[str]]:
 
 def _parts(cell: str) -> list[str]:
     """Cut a vector into numbers. Commas that stand inside them, beside other gaps, are decimal."""
+    cell = re.sub(r"^(?:array|tensor|c)\(|,\s*\w+=.*$", "", cell)
     if "." not in cell and re.search(r"\d,\d", cell) and re.search(r"\d\s*[\s;|]\s*[-+\d]", cell):
         cell = re.sub(r"(?<=\d),(?=\d)", ".", cell)
     return re.findall(r"[^\s,;|\[\]()]+", cell)
