@@ -5,6 +5,7 @@ They are only counted here. `_score/doubts.py` judges the totals.
 
 import re
 from collections import Counter
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,10 @@ from rankgauge._read.tables.unused import BLANK, HASHED, as_keys, changes_within
 
 TOP_LABEL = 10
 _NULLS = ("na", "n/a", "nan", "none", "null", "<na>", "pad", "<pad>", "[pad]", "-", "")
-_JOINTS = " ,;|\t"
+_JOINTS = " ,;|\t\n\x02\uff0c\uff1b"  # with Hive's, and the full-width comma and semicolon
+# "None" is not among them, since it is an answer in some competitions.
+_NO_ITEM = ("", "NA", "N/A", "#N/A", "<NA>", "nan", "NaN", "null", "NULL", r"\N")
+_TELLING = 20  # scores, of which fewer show no trend
 _TRIED = 200  # cells of a batch that are taken apart in Python
 
 
@@ -36,6 +40,9 @@ def of_lists(
             _own_scores(tallies, lists.values, truth, position)
         if lists.ranks is None:
             _counting_up(tallies, lists)
+            _lowest_first(tallies, lists, position)
+    if truth.values is None and len(position) >= len(lists.items):
+        tallies.add("listed in truth", int(np.count_nonzero(position >= 0)))
     if surplus.any():  # padding, if every repeat in every list is of one id
         repeats = lists.take(np.flatnonzero(surplus)[:_TRIED])
         repeated = repeats.items[~repeats.is_first(None) & (repeats.items.keys != EMPTY)]
@@ -43,6 +50,7 @@ def of_lists(
         tallies.add("repeating users", int(np.count_nonzero(surplus)))
     for role, one, other in ("rankings", lists, truth), ("truth", truth, lists):
         _joined_ids(tallies, role, one, other)
+        _own_ids(tallies, role, one, other)
         if one.extras and one.lengths.max(initial=0) <= 1:
             _more_items(tallies, role, one, other, int(np.count_nonzero(position >= 0)))
     for name, marks in lists.extras.items():
@@ -99,6 +107,22 @@ def pad_of(lists: Lists, single: bool = False) -> Id | None:
     return None
 
 
+def null_of(lists: Lists) -> Id | None:
+    """Return an item that is a word for a missing value, as an outer join or a split leaves it."""
+    if lists.items.spans is None or (found := _no_items().find(lists.items)).max(initial=-1) < 0:
+        return None
+    word = _NO_ITEM[found.max()]
+    # Among other words it may be one more, as NA is among countries.
+    others = lists.items[found < 0][:_TRIED].values()
+    coded = all(re.search(r"\d", str(other)) for other in others)
+    return word if coded or not word.isalpha() else None
+
+
+@cache
+def _no_items() -> Lookup:
+    return Lookup(Ids.of_objects(list(_NO_ITEM)))
+
+
 def foreign(*columns: Ids) -> Ids:
     """Return the distinct ids that are not ASCII."""
     parts = [ids[_holds(ids, np.arange(256, dtype=np.int64) > 127)] for ids in columns]
@@ -139,6 +163,44 @@ def _counting_up(tallies: Tallies, lists: Lists) -> None:
     if len(start) and (start[0] not in (0, 1) or (start != start[0]).any()):
         return tallies.add("other scores", 1)
     tallies.add("counting scores", len(lists.items) - int(np.count_nonzero(lists.lengths)))
+
+
+def _lowest_first(tallies: Tallies, lists: Lists, position: Ints) -> None:
+    """Where scores are ranks or rise as distances do, count the hits at either end of them."""
+    assert lists.values is not None
+    values = lists.values
+    if len(values) < _TELLING:
+        return
+    first = int(lists.offsets[1])
+    head = values[: min(first, 8)].tolist()
+    falls = len(head) > 4 and head == sorted(head, reverse=True)
+    if falls or (head != sorted(head) and not all(x % 1 == 0 <= x <= first for x in head)):
+        return  # as with nearly all inputs
+    rows, changes = lists.rows, changes_within(lists.offsets, values)
+    if changes.any() and not (changes[1:] & (values[1:] < values[:-1])).any():
+        places = kernels.earlier(rows)
+    elif values.min() in (0, 1) and values.max() <= len(values):
+        places = (values - values.min()).astype(np.int64)
+        if (2 * np.bincount(rows, places, len(lists)) != lists.lengths * (lists.lengths - 1)).any():
+            return
+    else:
+        return
+    hits = position[position >= 0]
+    sides = np.sign(2 * places[hits] - (lists.lengths[rows[hits]] - 1))
+    tallies.add("low hits", int(np.count_nonzero(sides < 0)))
+    tallies.add("high hits", int(np.count_nonzero(sides > 0)))
+
+
+def _own_ids(tallies: Tallies, role: str, one: Lists, other: Lists) -> None:
+    """Count the lists that open with their user's own id, as rows of (user, item) do."""
+    keys, users = one.items.keys, one.users.keys
+    if len(keys) < 2 or (keys[0] != users[0] and one.offsets[1]):
+        return
+    rows = np.flatnonzero(one.lengths > 1)
+    rows = rows[keys[one.offsets[rows]] == users[rows]]
+    own = Lists(one.users[rows], np.arange(len(rows) + 1, dtype=np.int64), one.users[rows])
+    tallies.add(f"own first {role}", len(rows))
+    tallies.add(f"own met {role}", int(np.count_nonzero(other.take(rows).find(own)[0] >= 0)))
 
 
 def _joined_ids(tallies: Tallies, role: str, one: Lists, other: Lists) -> None:

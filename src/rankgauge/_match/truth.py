@@ -110,6 +110,8 @@ def hold(source: Any, context: ReadContext, matrix_values: bool = False) -> User
         and "grade" not in {*context.columns, *account.told}
     ):
         _check_not_a_run(whole, context)
+        if whole.lists.values is None and account.is_long and not account.is_ranked:
+            account.tallies.remark("spare truth", *account.shape.unused)
         if whole.table is not None and whole.table.unused is not None:
             account.tallies.remark("unused_column", whole.table.unused)
     users, remarks = Lookup(lists.users), context.evidence()
@@ -137,6 +139,8 @@ def _looked_at(lists: Lists, account: Account) -> Lists:
     """Gather what a truth shows by itself. Its unused columns are kept only if they may hold items."""
     if (pad := signs.pad_of(lists, single=not account.is_long)) is not None:
         account.tallies.remark("padded truth", quoted(pad))
+    elif (null := signs.null_of(lists)) is not None:
+        account.tallies.remark("null truth", quoted(null))
     for name, seen in list(account.seen.items()):
         if name in lists.extras and not seen.many:
             see_rows(seen, lists.offsets, lists.extras[name], lists.items)

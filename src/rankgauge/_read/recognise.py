@@ -23,9 +23,12 @@ from rankgauge._read.objects import from_mapping, from_rows
 from rankgauge._read.tables.by_user import feed_of
 from rankgauge._read.tables.cells import ids_of, library
 from rankgauge._read.tables.chunks import ChunkedTable
+from rankgauge._read.tables.column_names import fit
 from rankgauge._read.tables.frames import as_table, is_frame, of_frames
 from rankgauge._read.tables.own import Columns, as_rows
 from rankgauge._read.tables.row_objects import check_not_rows, is_table_row, row_tables
+
+_USER_KEYS = ("user", "query", "question", "user_input")
 
 
 def opened(source: Any, context: ReadContext) -> Any:
@@ -83,6 +86,12 @@ def read_ids(source: Any, name: str, account: Account | None = None) -> Ids:
         source = read_id_list(source, account or Account())
     if isinstance(source, str | bytes) or not (isinstance(source, Iterable) or is_array(source)):
         raise InputError(f"{name} is {quoted(source)}, and must be a list of ids.")
+    if account is not None and _is_mask(source):
+        account.doubt(
+            "doubtful_ids",
+            f"{name} was read as ids, but holds only true and false, or 0 and 1, as a mask does. "
+            "Pass the ids that it marks, as np.flatnonzero(mask) gives them for an array.",
+        )
     if isinstance(source, range):
         source = np.arange(source.start, source.stop, source.step, dtype=np.int64)
     if is_frame(source) or (is_array(source) and not library(source)):
@@ -99,6 +108,13 @@ def read_ids(source: Any, name: str, account: Account | None = None) -> Ids:
         mask = "For a mask, pass np.flatnonzero(mask)."
         reason = Boolean(error.value, mask) if isinstance(error, Boolean) else error
         raise InputError(f"{name}, position {error.at}: {reason}") from None
+
+
+def _is_mask(source: Any) -> bool:
+    if isinstance(source, Mapping):
+        return set(map(type, source.values())) <= {bool, np.bool_} and not all(source.values())
+    numbers = isinstance(source, np.ndarray) and source.dtype.kind in "iu" and source.size > 10
+    return numbers and (source.min(), source.max()) == (0, 1)
 
 
 def is_flat(source: Any) -> bool:
@@ -130,6 +146,7 @@ def _of_objects(source: Any, context: ReadContext) -> tuple[str, ChunkedTable | 
     if isinstance(source, io.IOBase):
         raise InputError(f"{context.name} is an open file. Pass its path, or a table read from it.")
     if isinstance(source, Mapping):
+        _check_not_columns(source, context)
         return "dict", _walked(from_mapping(source, context))
     if isinstance(source, np.ma.MaskedArray):
         kind = source.dtype if source.dtype.kind in "if" else np.dtype(object)
@@ -172,6 +189,18 @@ def _of_objects(source: Any, context: ReadContext) -> tuple[str, ChunkedTable | 
     if head and isinstance(head[0], list | tuple) and isinstance(source, list | tuple):
         check_not_rows(source, context)
     return "lists", _walked(from_rows(source, context))
+
+
+def _check_not_columns(source: Mapping[Any, Any], context: ReadContext) -> None:
+    """Refuse {"user": [...], "item": [...]}, whose names would be read as users."""
+    names = [key for key in source if isinstance(key, str)] if 1 < len(source) <= 12 else []
+    # Queries may be words such as "customer" and "product", so only the surest names count.
+    users = [x for x in names if x in _USER_KEYS or (x.endswith(("id", "Id")) and fit(x, "user"))]
+    if users and any(fit(x, kind) == 2 for x in names for kind in ("item", "ranked", "wanted")):
+        raise InputError(
+            f"{context.name} has the keys {', '.join(map(quoted, names))}, which name columns and "
+            "not users. Make it a table, as pandas.DataFrame(columns) does."
+        )
 
 
 def _of_pair(ids: Any, values: Any, context: ReadContext) -> tuple[str, Feed]:

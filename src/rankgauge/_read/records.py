@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from rankgauge._read.tables.grades import grade_of
 from rankgauge._read.tables.picking.pick import pick_columns
 
 _IDS: tuple[Kind, ...] = ("user", "item")
+_NUMBER = (int, float, np.integer, np.floating)
 BY_PATH = 'A field inside another is named by its path, as in "metadata.doc_id".'
 
 
@@ -57,6 +59,17 @@ def pick_fields(
     if isinstance(context.grades, str):
         context.sought[context.grades] = ""
     return fields
+
+
+def check_ranks(name: str, ranks: Iterable[Any], context: ReadContext) -> None:
+    """Warn if one list's own ranks belie its order, as after a group-by that did not sort."""
+    numbers = [rank for rank in ranks if isinstance(rank, _NUMBER)]
+    if any(a > b for a, b in pairwise(numbers)):
+        context.account.doubt(
+            "doubtful_order",
+            f"The lists of {context.place} were read in the order given, but {quoted(name)} runs "
+            f"{quoted(numbers[:6])} in one. Sort each list by it, or drop it if the order is right.",
+        )
 
 
 def _unnamed_item(names: Sequence[str]) -> str:
@@ -133,6 +146,8 @@ def from_records(
     for name in names if context.role == "truth" else ():
         if name not in (item, grade) and not (seen := context.account.see(str(name))).many:
             seen.add_user([word(one.get(name)) for one in records])
+    if context.ordered and isinstance(top := records[0].get("rank"), _NUMBER) and top > 1:
+        check_ranks("rank", [one.get("rank") for one in records[:20]], context)
     items = [one[item] for one in records]
     if grade is None:
         return items, None

@@ -36,21 +36,15 @@ def doubts(tallies: Tallies) -> Iterator[Doubt]:
             f"{fix or 'Name the column of labels with ' + flag('grade') + ', or check the truth.'}",
         )
     yield from (("unused_column", _label(tallies, name)) for name in labels)
+    if not labels and (sentence := _all_relevant(tallies)):
+        yield "unused_column", sentence
     for name in _under(tallies.counts, "several: "):
         if sentence := _lists(tallies, name, name in labels) or _order(tallies, name):
             yield "unused_column", sentence
     for role in "rankings", "truth":
         yield from _of_role(tallies, role)
-    if tallies["counting scores"] > 1 and not (tallies["other scores"] or tallies["named score"]):
-        name = next(iter(tallies.remarks.get("score column", ())), "")
-        fix = "give each user a list of items, best first, or negate them."
-        if name:
-            fix = f"pass {flag('rank', name)}; if they are scores, {flag('score', name)}."
-        yield (
-            "doubtful_order",
-            f"The scores{name and ' in ' + quoted(name)} count 1, 2, 3 down every list, "
-            f"as ranks do, so the last item was ranked first. If they are ranks, {fix}",
-        )
+    if not tallies["named score"] and (sentence := _reversed(tallies)):
+        yield "doubtful_order", sentence
     if _are_labels(tallies):
         yield (
             "doubtful_ids",
@@ -80,6 +74,24 @@ def encodings(tallies: Tallies) -> Iterator[tuple[str, bool]]:
         )
 
 
+def _reversed(tallies: Tallies) -> str | None:
+    """Say so if the scores may be ranks or distances."""
+    low, high = tallies["low hits"], tallies["high hits"]
+    if tallies["counting scores"] > 1 and not tallies["other scores"]:
+        sign = "count 1, 2, 3 down every list, as ranks do, so the last item was ranked first"
+        kind = "ranks"
+    elif low - high > 3 * (low + high) ** 0.5:  # three standard deviations from chance
+        sign = "were ranked highest first, but most relevant items have low ones"
+        kind = "ranks or distances"
+    else:
+        return None
+    name = next(iter(tallies.remarks.get("score column", ())), "")
+    fix = "give each user a list of items, best first, or negate them."
+    if name:
+        fix = f"pass {flag('rank', name)}; if they are scores, {flag('score', name)}."
+    return f"The scores{name and ' in ' + quoted(name)} {sign}. If they are {kind}, {fix}"
+
+
 def _of_role(tallies: Tallies, role: str) -> Iterator[Doubt]:
     for name in _under(tallies.counts, f"items {role} "):
         if _holds_items(tallies, role, name):
@@ -88,6 +100,13 @@ def _of_role(tallies: Tallies, role: str) -> Iterator[Doubt]:
                 f"The column {quoted(name)} of the {role} holds more items, and was not read. Give "
                 "a row to each user and item, or in a text file name the columns item_1, item_2, ...",
             )
+    own = tallies[f"own first {role}"]
+    if own >= max(5, tallies["with_truth"]) and 4 * tallies[f"own met {role}"] < own:
+        yield (
+            "doubtful_ids",
+            f"Every list of the {role} opens with its user's own id, which was read as an item. If "
+            "each is a user and then items, pass {row[0]: row[1:] for row in rows}.",
+        )
     if tallies[f"joined {role}"]:
         user, cell = tallies.examples[f"joined {role}"]
         yield (
@@ -104,6 +123,8 @@ def _padding(tallies: Tallies) -> Iterator[Doubt]:
     )
     if len(repeated) == 1 and tallies["repeating users"] > 1:
         pads.setdefault(repeated[0], "is the one item that the rankings repeat")
+    for null in tallies.remarks.get("null truth", ()):
+        pads.setdefault(null, "stands in the truth, as a missing value would")
     for pad, sign in sorted(pads.items()):
         yield (
             "looks_padded",
@@ -124,6 +145,7 @@ def _is_label(tallies: Tallies, name: str) -> bool:
     blanks, rows = len(written) < len(values), tallies[f"rows: {name}"]
     if not all(map(_NUMBER, written)):
         judges = names_a_judgment(name) or any(map(says_no, values)) or all(map(says_yes, written))
+        judges |= "train" in map(str.lower, values)
         return blanks or judges or len(values) == 2 < rows
     numbers = [*map(float, written)]
     if blanks or min(numbers) <= 0:
@@ -151,6 +173,11 @@ def _label(tallies: Tallies, name: str) -> str:
     values = sorted(tallies.remarks[f"values {name}"])
     written = [value for value in values if value]
     shown = ", ".join(quoted(value) if value else "blanks" for value in values)
+    if "train" in map(str.lower, values):
+        return (
+            f"The truth's column {quoted(name)} holds {shown}, and every row was read as relevant. "
+            f"Keep the rows to test on, or else drop the column, or pass {flag('grade', '')}."
+        )
     fix = f"If it does, pass grades={quoted(name)} (--grades {printable(name)})."
     if not all(_NUMBER(value) or value.lower() in ("true", "false") for value in written):
         fix = words_advice(written, f'columns={{"grade": {quoted(name)}}}, ')
@@ -161,6 +188,31 @@ def _label(tallies: Tallies, name: str) -> str:
         f"The truth's column {quoted(name)} holds only {shown}, so it may say what is relevant, and was "
         f"not read. {fix} If not, drop it, or name the grade's column, or none: {flag('grade', '')}."
     )
+
+
+def _all_relevant(tallies: Tallies) -> str | None:
+    """Say so if a truth without grades holds all that is listed, as a log of impressions does."""
+    listed = tallies["listed"]
+    if tallies["listed in truth"] < listed or listed < max(20, 2 * tallies["lists"]):
+        return None
+    names = [name for name in tallies.remarks.get("spare truth", ()) if _may_judge(tallies, name)]
+    if not names:
+        return None
+    return (
+        "Every listed item is in the truth, which was read without grades, so any order scores "
+        f"alike. If {' or '.join(map(quoted, names[:5]))} says what is relevant, keep only those rows, "
+        f"or pass {flag('grade')}. If all are relevant, pass {flag('grade', '')}."
+    )
+
+
+def _may_judge(tallies: Tallies, name: str) -> bool:
+    if fit(name, "score"):  # one table is both inputs
+        return name in tallies.remarks.get("uses rankings", ())
+    values = tallies.remarks.get(f"values {name}", ())
+    if is_index(name) or fit(name, "rank") or fit(name, "distance"):
+        return False
+    words = tallies[f"varies: {name}"] > 0 and not all(map(_NUMBER, values))
+    return len(values) > FEW or (words and not describes(name))
 
 
 def _lists(tallies: Tallies, name: str, is_label: bool) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,8 +19,16 @@ from rankgauge._read.account import Shape
 from rankgauge._read.context import ReadContext
 from rankgauge._read.objects import lists_of, walk
 from rankgauge._read.paths import opened_up, parts_of_column, stem_of, within_records
-from rankgauge._read.records import record_fields
-from rankgauge._read.tables.cells import Nested, check_numbers, ids_of, numbers_of, plain
+from rankgauge._read.records import check_ranks, record_fields
+from rankgauge._read.tables.cells import (
+    Nested,
+    Numbers,
+    Text,
+    check_numbers,
+    ids_of,
+    numbers_of,
+    plain,
+)
 from rankgauge._read.tables.dated_cases import case_ids
 from rankgauge._read.tables.grades import grades_of
 from rankgauge._read.tables.rows import Rows
@@ -145,6 +154,22 @@ def _as_nested(column: Any) -> Any:
     )
 
 
+def _taken_apart(cells: Any, lists: Lists) -> Any:
+    """Return a column of text as lists, if it has a part for each item."""
+    from rankgauge._read.files.text.lists import ANY, BRACKETS, is_literal, split
+
+    rows = []
+    texts: Any = ids_of(cells, slots=True).values() if isinstance(cells, Text) else cells
+    for cell, n in zip(texts if isinstance(texts, list) else [], lists.lengths, strict=False):
+        try:
+            rows.append(split(cell or "", BRACKETS if is_literal(cell or "") else ANY))
+        except (ValueError, AttributeError):
+            return cells
+        if len(rows[-1]) != n:
+            return cells
+    return rows or cells
+
+
 def _read_lists(chunk: Chunk, items: Nested | list[Any], context: ReadContext) -> Lists:
     columns, where = chunk.columns, chunk.where
     n = len(items) if isinstance(items, list) else len(items.offsets) - 1
@@ -155,6 +180,9 @@ def _read_lists(chunk: Chunk, items: Nested | list[Any], context: ReadContext) -
         lists = _read_nested(items, users, context, where)
     for name, column in _extras(chunk).items():
         cells = plain(column)
+        seen = context.account.seen.get(name)
+        if lists.lengths.max(initial=0) > 1 and not (seen and seen.many):
+            cells = _taken_apart(cells, lists)
         if isinstance(cells, Nested) or (isinstance(cells, list) and _holds_lists(cells)):
             cells = _as_nested(cells)
             if "" in cells.fields and np.array_equal(cells.offsets, lists.offsets):
@@ -183,6 +211,13 @@ def _read_nested(
         chosen = record_fields(tuple(fields), context)
         for name in fields.keys() - chosen.values():
             _see_lists(name, cells.offsets, fields[name], context)
+        if (
+            context.ordered
+            and "rank" in fields
+            and isinstance(ranks := plain(fields["rank"]), Numbers)
+        ):
+            for start, stop in pairwise(cells.offsets[:20].tolist()):
+                check_ranks("rank", ranks.values[start:stop][:20].tolist(), context)
     elif isinstance(inner := plain(fields[""]), Nested):
         if (np.diff(inner.offsets) != 2).any() or "" not in inner.fields:
             raise InputError(f"{where(0)}: a list holds ids, or else only (item, score) pairs.")

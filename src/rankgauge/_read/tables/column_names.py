@@ -67,7 +67,7 @@ _DESCRIBES = re.compile(
 )
 _ANSWERS = re.compile("(?:answer|source|evidence)ids?|citations?")
 _ID_OR_TIME = re.compile(
-    rf"(?<!pa)(?<!val)id$|\b{_ID}$|timestamp|\b(?:ts|(?:date)?time|date|hour|(?:week)?day|week|month)\b"
+    rf"(?<!pa)(?<!val)id$|\b{_ID}$|timestamp|\b(?:ts|(?:date)?time|date|hour|(?:week)?day|dow|week|month)\b"
 )
 _TRAITS = re.compile(
     r"title|text|name|genre|categor|brand|price|cost|\b(?:year|type|url|at|condition)\b"

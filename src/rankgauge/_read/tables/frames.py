@@ -70,13 +70,13 @@ def _of_column(source: Any, context: ReadContext) -> ChunkedTable:
     if not len(source) or holds_lists(source):
         jobs = partial(_jobs, {"item": source} | users, context.name, 0, is_wide=True)
         return ChunkedTable(context.name, jobs, shape=shape)
-    if context.role != "truth":
-        raise InputError(
-            f"{context.name} is a flat column. One list per user is needed. {BY_GROUPS}"
-        )
     if users and getattr(source.index, "nlevels", 1) > 1:
         raise InputError(
             f"{context.name} is a Series with several levels. Pass its .reset_index()."
+        )
+    if context.role != "truth":
+        raise InputError(
+            f"{context.name} is a flat column. One list per user is needed. {BY_GROUPS}"
         )
     labels = Nested(np.arange(len(source) + 1, dtype=np.int64), {"": source})
     chunk = Chunk({"item": labels} | users, lambda row: f"{context.name}, row {row}")

@@ -28,7 +28,8 @@ from rankgauge._read.tables.cells import (
 _NULLS = ("", "na", "n/a", "nan", "null", "none")
 _NO = re.compile(
     "0|no?|f|false|neg|negative|(?:ir|non|not)relevant|unrelated|offtopic|nomatch|incorrect|wrong|"
-    "bad|poor|awful|terrible|useless|(?:un|not)(?:helpful|useful)|disliked?"
+    "bad|poor|awful|terrible|useless|(?:un|not)(?:helpful|useful)|disliked?|"
+    "impression|skip(?:ped)?|ignored|no(?:t)?click(?:ed)?"
 ).fullmatch
 _YES = frozenset("1 y yes t true pos positive relevant".split())  # noqa: SIM905
 

@@ -66,9 +66,12 @@ def _is_label(name: str) -> bool:
 def _may_matter(name: str, cells: list[str], users: list[str], role: Role, ordered: bool) -> bool:
     if role == "truth" and len(set(cells)) <= FEW:
         return True
+    if role == "truth" and 2 * sum(map(cells.count, ("", "0", "0.0"))) > len(cells):
+        return True  # it may say how long, or when, for the few rows that were clicked
     if role == "rankings" and not ordered and _NUMBER(cells[0]) and not is_time(cells[0]):
         return True  # it may be the score
-    if any(map(_FRACTION, cells[:20])):
+    # A few fractions over many rows may be the settings of several systems.
+    if any(map(_FRACTION, cells[:20])) and len(set(cells)) > min(FEW, len(cells) / 4):
         return False
     # A wide sheet, or rows in no order, show nothing yet.
     if 2 * len(set(users)) > len(users):

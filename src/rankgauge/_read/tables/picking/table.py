@@ -1,5 +1,6 @@
 """A table's columns while they are being picked, and the errors that list them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -88,6 +89,12 @@ class Table:
         why = f" ({' and '.join(map(quoted, fits[:5]))} fit alike)" if fits else ""
         lacks_items = field == "item" and not fits and self.context.role in ("rankings", "truth")
         by_row = f" If each row is an item, add {self.flag('item', '')}." if lacks_items else ""
+        stems = Counter(name.rstrip("0123456789") for name in self.names if name[-1:].isdigit())
+        if lacks_items and max(stems.values(), default=0) > 2:
+            by_row += (
+                " If each numbered column holds an item, give each user a list of them, or a row to "
+                "each user, item and rank."
+            )
         return InputError(
             f"{self.place}: cannot tell which column holds the {field}{why}. {self.listing()} "
             f"Add {self.flag(field)}.{by_row}"
