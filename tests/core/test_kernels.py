@@ -138,6 +138,13 @@ def test_int32_is_found_as_its_keys_are(native, rows, rng):
     assert narrow.keys.tolist() == narrow[:].keys.tolist() == items.keys.tolist()
 
 
+@pytest.mark.skipif(rg.backend() == "numpy", reason="the fallback reads every key")
+def test_a_plain_evaluation_never_widens_int32(monkeypatch):
+    monkeypatch.setattr(NarrowIds, "keys", property(lambda _: pytest.fail("it was widened")))
+    lists = np.arange(60, dtype=np.int32).reshape(3, 20)
+    assert rg.evaluate(lists, truth=[[0], [21], [99]], metrics="mrr")["mrr"] == 1.5 / 3
+
+
 @many
 @given(st.lists(st.integers(0, 200), max_size=5), st.booleans(), st.randoms())
 def test_places_in_ordered_lists_are_positions(native, lengths, twice, rng):

@@ -193,11 +193,11 @@ def _lowest_first(tallies: Tallies, lists: Lists, position: Ints) -> None:
 
 def _own_ids(tallies: Tallies, role: str, one: Lists, other: Lists) -> None:
     """Count the lists that open with their user's own id, as rows of (user, item) do."""
-    keys, users = one.items.keys, one.users.keys
-    if len(keys) < 2 or (keys[0] != users[0] and one.offsets[1]):
+    items, users = one.items, one.users.keys
+    if len(items) < 2 or (items[:1].keys[0] != users[0] and one.offsets[1]):
         return
     rows = np.flatnonzero(one.lengths > 1)
-    rows = rows[keys[one.offsets[rows]] == users[rows]]
+    rows = rows[items[one.offsets[rows]].keys == users[rows]]
     own = Lists(one.users[rows], np.arange(len(rows) + 1, dtype=np.int64), one.users[rows])
     tallies.add(f"own first {role}", len(rows))
     tallies.add(f"own met {role}", int(np.count_nonzero(other.take(rows).find(own)[0] >= 0)))

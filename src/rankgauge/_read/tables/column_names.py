@@ -50,31 +50,27 @@ _PATTERNS: dict[Kind, tuple[str, ...]] = {
         "value|target|ytrue",
     ),
 }
-_COMPILED = {kind: [re.compile(p) for p in patterns] for kind, patterns in _PATTERNS.items()}
-_SIDES: dict[Kind, re.Pattern[str]] = {
-    "ranked": re.compile(f"(?:^| )(?:{_RANKED})"),
-    "wanted": re.compile(f"(?:^| )(?:{_WANTED})"),
+_SIDES: dict[Kind, str] = {
+    "ranked": f"(?:^| )(?:{_RANKED})",
+    "wanted": f"(?:^| )(?:{_WANTED})",
 }
-_HOLDS_ITEMS = re.compile(f"(?:^| )(?:{_ITEMS}|p?id|docid|list)s?$")
-_ALONE = re.compile(
+_HOLDS_ITEMS = f"(?:^| )(?:{_ITEMS}|p?id|docid|list)s?$"
+_ALONE = (
     "predictions?|predicted|preds?|recommendations?|recommended|recs|retrieved|ranked|rankings?|"
     "results|hits|top(?:k|n|[0-9]+)|relevant|groundtruths?|truth|gold|positives?|expected|actuals?|"
     "targets?|labels?|qrels"
 )
-_DESCRIBES = re.compile(
+_DESCRIBES = (
     "time|date|title|text|name|genre|categor|tag|content|passage|document|chunk|snippet|meta|"
     "embedding|vector|feature|price|reason|type|^(?:sims|probs|probabilities|similarities)$"
 )
-_ANSWERS = re.compile("(?:answer|source|evidence)ids?|citations?")
-_ID_OR_TIME = re.compile(
-    rf"(?<!pa)(?<!val)id$|\b{_ID}$|timestamp|\b(?:ts|(?:date)?time|date|hour|(?:week)?day|dow|week|month)\b"
+_ANSWERS = "(?:answer|source|evidence)ids?|citations?"
+_ID_OR_TIME = (
+    rf"(?<!pa)(?<!val)id$|\b{_ID}$|timestamp|"
+    r"\b(?:ts|(?:date)?time|date|hour|(?:week)?day|dow|week|month)\b"
 )
-_TRAITS = re.compile(
-    r"title|text|name|genre|categor|brand|price|cost|\b(?:year|type|url|at|condition)\b"
-)
-_SYSTEMS = re.compile(
-    "(?:model|system|run|algo|algorithm|method|recommender)(?:name|id|tag)?|runtag"
-)
+_TRAITS = r"title|text|name|genre|categor|brand|price|cost|\b(?:year|type|url|at|condition)\b"
+_SYSTEMS = "(?:model|system|run|algo|algorithm|method|recommender)(?:name|id|tag)?|runtag"
 _NUMBERS: tuple[Kind, ...] = ("score", "rank", "distance", "grade", "rating")
 
 
@@ -85,6 +81,7 @@ def plain(name: str) -> str:
     return "".join(filter(str.isalnum, bare))
 
 
+@lru_cache(maxsize=1024)
 def fit(name: str, kind: Kind) -> int:
     """How well a name fits a kind of column: 2 for surely, 1 for possibly, 0 for not at all.
 
@@ -93,16 +90,16 @@ def fit(name: str, kind: Kind) -> int:
     """
     if kind in _SIDES:
         words = _words(name)
-        if not _SIDES[kind].search(words) or words.startswith("topic"):
+        if not re.search(_SIDES[kind], words) or words.startswith("topic"):
             return 0
-        return 2 if _HOLDS_ITEMS.search(words) else 1
+        return 2 if re.search(_HOLDS_ITEMS, words) else 1
     bare = plain(name)
-    return next((2 - i for i, p in enumerate(_COMPILED[kind]) if p.fullmatch(bare)), 0)
+    return next((2 - i for i, p in enumerate(_PATTERNS[kind]) if re.fullmatch(p, bare)), 0)
 
 
 def may_be_items(name: str) -> bool:
     """Whether this is a name such as "prediction", which holds items where no other column does."""
-    return bool(_ALONE.fullmatch(plain(name)))
+    return bool(re.fullmatch(_ALONE, plain(name)))
 
 
 def names_a_list(name: str) -> bool:
@@ -123,8 +120,8 @@ def may_rival_items(name: str, is_list: bool) -> bool:
     """Whether a column beside a list of items could hold other items, rather than describe them."""
     bare = plain(name)
     if not is_list:
-        return bare.endswith("ids") or bool(_ANSWERS.fullmatch(bare))
-    return bare.endswith("ids") or not (names_a_number(name) or _DESCRIBES.search(bare))
+        return bare.endswith("ids") or bool(re.fullmatch(_ANSWERS, bare))
+    return bare.endswith("ids") or not (names_a_number(name) or re.search(_DESCRIBES, bare))
 
 
 def names_a_judgment(name: str) -> bool:
@@ -135,11 +132,11 @@ def names_a_judgment(name: str) -> bool:
 
 def describes(name: str) -> bool:
     """Whether this is a name such as "title" or "price". Values that belie it still count."""
-    return bool(_TRAITS.search(_words(name)) or _ID_OR_TIME.search(_words(name)))
+    return bool(re.search(_TRAITS, _words(name)) or re.search(_ID_OR_TIME, _words(name)))
 
 
 def names_a_system(name: str) -> bool:
-    return bool(_SYSTEMS.fullmatch(plain(name)))
+    return bool(re.fullmatch(_SYSTEMS, plain(name)))
 
 
 def is_usual(name: str) -> bool:
@@ -147,7 +144,7 @@ def is_usual(name: str) -> bool:
     if len(name) > 40:
         return False
     sided = fit(name, "ranked") == 2 or fit(name, "wanted") == 2
-    return sided or may_be_items(name) or any(fit(name, kind) for kind in _COMPILED)
+    return sided or may_be_items(name) or any(fit(name, kind) for kind in _PATTERNS)
 
 
 def is_index(name: str) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 from typing import Any
 
 BRACKETS = "["  # in place of a delimiter: the cell is a literal, such as "[1, 2]"
@@ -32,9 +33,10 @@ _PLAIN = (
     r"(?:0|-?[1-9][0-9]{0,30}+|-0(?=\.))(?:\.[0-9]++)?+(?:e[-+][0-9]++)?+)"
 )
 _PAIR = rf"(?:\({_PLAIN}, ?{_PLAIN}\)|\[{_PLAIN}, ?{_PLAIN}\])"
-_IS_FLAT = re.compile(rf"\[ *+{_PLAIN}(?:(?:, {_PLAIN})++|(?:[ \n]++{_PLAIN})*+) *+\]").fullmatch
-_IS_PAIRS = re.compile(rf"\[{_PAIR}(?:, ?{_PAIR})*+\]").fullmatch
-_IS_DICT = re.compile(rf"\{{{_PLAIN}: ?{_PLAIN}(?:, ?{_PLAIN}: ?{_PLAIN})*+\}}").fullmatch
+# These are slow to compile, and most files have no lists.
+_IS_FLAT = partial(re.fullmatch, rf"\[ *+{_PLAIN}(?:(?:, {_PLAIN})++|(?:[ \n]++{_PLAIN})*+) *+\]")
+_IS_PAIRS = partial(re.fullmatch, rf"\[{_PAIR}(?:, ?{_PAIR})*+\]")
+_IS_DICT = partial(re.fullmatch, rf"\{{{_PLAIN}: ?{_PLAIN}(?:, ?{_PLAIN}: ?{_PLAIN})*+\}}")
 _PLAIN_VALUES = re.compile(r"""[-0-9][-+.e0-9]*+|'[^']*+'|"[^"]*+\"""").findall
 
 
