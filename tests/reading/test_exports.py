@@ -261,3 +261,16 @@ def test_a_perfect_ranking_beside_a_harmless_column_is_quiet(cells):
 def test_one_table_without_labels_on_both_sides():
     table = ROWS[["user", "item"]].assign(prediction=1 / ROWS.place)
     assert "any order scores alike" in run(table, table)[1]
+
+
+def test_a_query_may_find_its_own_document_first():
+    lists = {user: [user, user + 1, user + 2] for user in range(20)}
+    truth = {user: [user + 1] for user in lists}
+    rows = [(user, item) for user, items in lists.items() for item in items]
+    trec = file("".join(f"{u} Q0 {i} {i - u + 1} {u - i + 9}.5 tag\n" for u, i in rows))
+    ids = np.array([*lists.values()])
+    scored = ids, np.tile([0.9, 0.8, 0.7], (20, 1))
+    for rankings in lists, pd.DataFrame(rows, columns=["user", "item"]), trec, scored:
+        assert run(rankings, truth) == (0.5, "")
+    assert run(ids, truth, "recall@1", like="beir") == (1, "")
+    assert run(truth, lists) == (1, "")

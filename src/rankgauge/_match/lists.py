@@ -161,6 +161,10 @@ def _check(lists: Lists, users: Users, position: Ints, surplus: Ints) -> None:
         return own.items[~own.is_first(None) & (own.items.keys != EMPTY)]
 
     signs.of_lists(tallies, lists, truth, users.held.account.used, position, surplus)
+    if not users.plan.rules.drops_own_id:
+        signs.own_ids(tallies, "rankings", lists, truth)
+    if users.held.positional:
+        signs.own_ids(tallies, "truth", truth, lists)
     tallies.per_user("repeated_item", users.ids, surplus, repeated)
     if lists.items.spans is not None or truth.items.spans is not None:
         almost = position == ALMOST

@@ -50,7 +50,6 @@ def of_lists(
         tallies.add("repeating users", int(np.count_nonzero(surplus)))
     for role, one, other in ("rankings", lists, truth), ("truth", truth, lists):
         _joined_ids(tallies, role, one, other)
-        _own_ids(tallies, role, one, other)
         if one.extras and one.lengths.max(initial=0) <= 1:
             _more_items(tallies, role, one, other, int(np.count_nonzero(position >= 0)))
     for name, marks in lists.extras.items():
@@ -191,10 +190,12 @@ def _lowest_first(tallies: Tallies, lists: Lists, position: Ints) -> None:
     tallies.add("high hits", int(np.count_nonzero(sides > 0)))
 
 
-def _own_ids(tallies: Tallies, role: str, one: Lists, other: Lists) -> None:
+def own_ids(tallies: Tallies, role: str, one: Lists, other: Lists) -> None:
     """Count the lists that open with their user's own id, as rows of (user, item) do."""
     items, users = one.items, one.users.keys
-    if len(items) < 2 or (items[:1].keys[0] != users[0] and one.offsets[1]):
+    if one.values is not None or len(items) < 2:
+        return
+    if items[:1].keys[0] != users[0] and one.offsets[1]:
         return
     rows = np.flatnonzero(one.lengths > 1)
     rows = rows[items[one.offsets[rows]].keys == users[rows]]

@@ -101,6 +101,9 @@ def _of_role(tallies: Tallies, role: str) -> Iterator[Doubt]:
                 "a row to each user and item, or in a text file name the columns item_1, item_2, ...",
             )
     own = tallies[f"own first {role}"]
+    # Where users are named, this is a search that finds each query's own document.
+    if own and role == "rankings" and not tallies["rankings by position"]:
+        own = 0
     if own >= max(5, tallies["with_truth"]) and 4 * tallies[f"own met {role}"] < own:
         yield (
             "doubtful_ids",
