@@ -274,3 +274,8 @@ def test_a_query_may_find_its_own_document_first():
         assert run(rankings, truth) == (0.5, "")
     assert run(ids, truth, "recall@1", like="beir") == (1, "")
     assert run(truth, lists) == (1, "")
+
+
+def test_low_scores_for_what_was_judged_irrelevant_are_no_distances():
+    rising = {user: {item: 0.1 * item + 0.05 for item in range(20, 30)} for user in range(40)}
+    assert run(rising, dict.fromkeys(rising, {29: 1, 20: 0, 21: 0, 22: 0})) == (1, "")

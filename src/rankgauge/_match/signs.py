@@ -40,7 +40,7 @@ def of_lists(
             _own_scores(tallies, lists.values, truth, position)
         if lists.ranks is None:
             _counting_up(tallies, lists)
-            _lowest_first(tallies, lists, position)
+            _lowest_first(tallies, lists, truth, position)
     if truth.values is None and len(position) >= len(lists.items):
         tallies.add("listed in truth", int(np.count_nonzero(position >= 0)))
     if surplus.any():  # padding, if every repeat in every list is of one id
@@ -164,7 +164,7 @@ def _counting_up(tallies: Tallies, lists: Lists) -> None:
     tallies.add("counting scores", len(lists.items) - int(np.count_nonzero(lists.lengths)))
 
 
-def _lowest_first(tallies: Tallies, lists: Lists, position: Ints) -> None:
+def _lowest_first(tallies: Tallies, lists: Lists, truth: Lists, position: Ints) -> None:
     """Where scores are ranks or rise as distances do, count the hits at either end of them."""
     assert lists.values is not None
     values = lists.values
@@ -184,7 +184,8 @@ def _lowest_first(tallies: Tallies, lists: Lists, position: Ints) -> None:
             return
     else:
         return
-    hits = position[position >= 0]
+    hits = position if truth.values is None else position[truth.values > 0]
+    hits = hits[hits >= 0]
     sides = np.sign(2 * places[hits] - (lists.lengths[rows[hits]] - 1))
     tallies.add("low hits", int(np.count_nonzero(sides < 0)))
     tallies.add("high hits", int(np.count_nonzero(sides > 0)))
