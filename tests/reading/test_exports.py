@@ -279,3 +279,8 @@ def test_a_query_may_find_its_own_document_first():
 def test_low_scores_for_what_was_judged_irrelevant_are_no_distances():
     rising = {user: {item: 0.1 * item + 0.05 for item in range(20, 30)} for user in range(40)}
     assert run(rising, dict.fromkeys(rising, {29: 1, 20: 0, 21: 0, 22: 0})) == (1, "")
+
+
+def test_a_train_may_be_a_way_to_travel():
+    truth = ROWS[ROWS.place < 4].assign(mode=["train", "bus", "plane"] * 60)
+    assert run(truth=truth[["user", "item", "mode"]]) == (1, "")

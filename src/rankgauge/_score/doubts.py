@@ -4,7 +4,7 @@ A doubt warns. Each says what was seen, and the option that gives the other read
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rankgauge._core.errors import printable, quoted
 from rankgauge._core.tallies import Tallies
@@ -148,13 +148,21 @@ def _is_label(tallies: Tallies, name: str) -> bool:
     blanks, rows = len(written) < len(values), tallies[f"rows: {name}"]
     if not all(map(_NUMBER, written)):
         judges = names_a_judgment(name) or any(map(says_no, values)) or all(map(says_yes, written))
-        judges |= "train" in map(str.lower, values)
+        judges |= _are_parts(values)
         return blanks or judges or len(values) == 2 < rows
     numbers = [*map(float, written)]
     if blanks or min(numbers) <= 0:
         return len(values) == 2 or not describes(name)
     are_codes = len(numbers) == 2 < rows and max(numbers) > 5 and all(n % 1 == 0 for n in numbers)
     return are_codes and not fit(name, "rating") and not describes(name)
+
+
+def _are_parts(values: Iterable[str]) -> bool:
+    """Whether these name the parts of a split. Alone, "train" may be a toy or a way to travel."""
+    words = {value.lower() for value in values}
+    return "train" in words and any(
+        x.startswith(("test", "val", "dev", "eval", "hold")) for x in words
+    )
 
 
 def _is_trait(tallies: Tallies, name: str, values: tuple[str, ...]) -> bool:
@@ -176,7 +184,7 @@ def _label(tallies: Tallies, name: str) -> str:
     values = sorted(tallies.remarks[f"values {name}"])
     written = [value for value in values if value]
     shown = ", ".join(quoted(value) if value else "blanks" for value in values)
-    if "train" in map(str.lower, values):
+    if _are_parts(values):
         return (
             f"The truth's column {quoted(name)} holds {shown}, and every row was read as relevant. "
             f"Keep the rows to test on, or else drop the column, or pass {flag('grade', '')}."
