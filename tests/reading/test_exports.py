@@ -284,3 +284,10 @@ def test_low_scores_for_what_was_judged_irrelevant_are_no_distances():
 def test_a_train_may_be_a_way_to_travel():
     truth = ROWS[ROWS.place < 4].assign(mode=["train", "bus", "plane"] * 60)
     assert run(truth=truth[["user", "item", "mode"]]) == (1, "")
+
+
+@pytest.mark.parametrize(
+    "queries", [{"query": ["a"], "top songs": ["b"]}, {"user": ["a"], "item": ["b", "c"]}]
+)
+def test_queries_that_sound_like_columns(queries):
+    assert run(queries, queries) == (1, "")

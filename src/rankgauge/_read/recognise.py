@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sized, Set
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -196,7 +196,10 @@ def _check_not_columns(source: Mapping[Any, Any], context: ReadContext) -> None:
     names = [key for key in source if isinstance(key, str)] if 1 < len(source) <= 12 else []
     # Queries may be words such as "customer" and "product", so only the surest names count.
     users = [x for x in names if x in _USER_KEYS or (x.endswith(("id", "Id")) and fit(x, "user"))]
-    if users and any(fit(x, kind) == 2 for x in names for kind in ("item", "ranked", "wanted")):
+    if not users or len({len(x) if isinstance(x, Sized) else -1 for x in source.values()}) > 1:
+        return
+    words = [x for x in names if " " not in x]  # "best movies" is a query
+    if any(fit(x, kind) == 2 for x in words for kind in ("item", "ranked", "wanted")):
         raise InputError(
             f"{context.name} has the keys {', '.join(map(quoted, names))}, which name columns and "
             "not users. Make it a table, as pandas.DataFrame(columns) does."
