@@ -278,7 +278,7 @@ def test_a_query_may_find_its_own_document_first():
 
 def test_low_scores_for_what_was_judged_irrelevant_are_no_distances():
     rising = {user: {item: 0.1 * item + 0.05 for item in range(20, 30)} for user in range(40)}
-    assert run(rising, dict.fromkeys(rising, {29: 1, 20: 0, 21: 0, 22: 0})) == (1, "")
+    assert run(rising, {user: {29: 1, 20: 0, 21: 0, 22: 0} for user in rising}) == (1, "")
 
 
 def test_a_train_may_be_a_way_to_travel():
@@ -291,3 +291,14 @@ def test_a_train_may_be_a_way_to_travel():
 )
 def test_queries_that_sound_like_columns(queries):
     assert run(queries, queries) == (1, "")
+
+
+@pytest.mark.parametrize("name", ["score", "rerank_score"])
+@pytest.mark.parametrize("as_table", [False, True])
+def test_a_reranker_may_leave_the_old_ranks(name, as_table):
+    def rankings(*scores):
+        records = [{"id": "b", "rank": 2, name: scores[0]}, {"id": "a", "rank": 1, name: scores[1]}]
+        return pl.DataFrame({"user": [1], "items": [records]}) if as_table else {1: records}
+
+    assert run(rankings(0.9, 0.5), {1: ["b"]}) == (1, "")
+    assert "Sort each list by it" in run(rankings(0.5, 0.9), {1: ["b"]})[1]

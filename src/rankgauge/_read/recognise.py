@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sized, Set
+from collections.abc import Iterable, Iterator, Mapping, Set, Sized
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -61,13 +60,26 @@ def pick_fields(
     return fields
 
 
-def check_ranks(name: str, ranks: Iterable[Any], context: ReadContext) -> None:
-    """Warn if one list's own ranks belie its order, as after a group-by that did not sort."""
-    numbers = [rank for rank in ranks if isinstance(rank, _NUMBER)]
-    if any(a > b for a, b in pairwise(numbers)):
+def is_score(name: str) -> bool:
+    return "score" in name.lower() or bool(fit(name, "score"))
+
+
+def check_ranks(fields: Mapping[str, Iterable[Any]], context: ReadContext) -> None:
+    """Warn if one list's own ranks belie its order, as after a group-by that did not sort.
+
+    Falling scores bear the order out: a reranker may leave the ranks of the stage before it.
+    """
+
+    def numbers_in(name: str) -> list[Any]:
+        return [cell for cell in fields[name] if isinstance(cell, _NUMBER)]
+
+    if (numbers := numbers_in("rank")) == sorted(numbers):
+        return
+    scores = (numbers_in(name) for name in fields if is_score(name))
+    if not any(len(set(x)) > 1 and x == sorted(x, reverse=True) for x in scores):
         context.account.doubt(
             "doubtful_order",
-            f"The lists of {context.place} were read in the order given, but {quoted(name)} runs "
+            f'The lists of {context.place} were read in the order given, but "rank" runs '
             f"{quoted(numbers[:6])} in one. Sort each list by it, or drop it if the order is right.",
         )
 
@@ -147,7 +159,8 @@ def from_records(
         if name not in (item, grade) and not (seen := context.account.see(str(name))).many:
             seen.add_user([word(one.get(name)) for one in records])
     if context.ordered and isinstance(top := records[0].get("rank"), _NUMBER) and top > 1:
-        check_ranks("rank", [one.get("rank") for one in records[:20]], context)
+        telling = [name for name in map(str, names) if is_score(name)] + ["rank"]
+        check_ranks({name: [one.get(name) for one in records[:20]] for name in telling}, context)
     items = [one[item] for one in records]
     if grade is None:
         return items, None

@@ -19,7 +19,7 @@ from rankgauge._read.account import Shape
 from rankgauge._read.context import ReadContext
 from rankgauge._read.objects import lists_of, walk
 from rankgauge._read.paths import opened_up, parts_of_column, stem_of, within_records
-from rankgauge._read.records import check_ranks, record_fields
+from rankgauge._read.records import check_ranks, is_score, record_fields
 from rankgauge._read.tables.cells import (
     Nested,
     Numbers,
@@ -200,6 +200,13 @@ def _read_lists(chunk: Chunk, items: Nested | list[Any], context: ReadContext) -
     return _with_values(lists, grades.fields[""], "grade", where, context)
 
 
+def _check_ranks(offsets: Ints, fields: Mapping[str, Any], context: ReadContext) -> None:
+    columns = {name: plain(x) for name, x in fields.items() if name == "rank" or is_score(name)}
+    numbers = {name: x.values for name, x in columns.items() if isinstance(x, Numbers)}
+    for start, stop in pairwise(offsets[:20].tolist()) if "rank" in numbers else ():
+        check_ranks({name: x[start:stop][:20].tolist() for name, x in numbers.items()}, context)
+
+
 def _read_nested(
     cells: Nested, users: Ids, context: ReadContext, where: Callable[[int], str]
 ) -> Lists:
@@ -211,13 +218,8 @@ def _read_nested(
         chosen = record_fields(tuple(fields), context)
         for name in fields.keys() - chosen.values():
             _see_lists(name, cells.offsets, fields[name], context)
-        if (
-            context.ordered
-            and "rank" in fields
-            and isinstance(ranks := plain(fields["rank"]), Numbers)
-        ):
-            for start, stop in pairwise(cells.offsets[:20].tolist()):
-                check_ranks("rank", ranks.values[start:stop][:20].tolist(), context)
+        if context.ordered and "rank" in fields:
+            _check_ranks(cells.offsets, fields, context)
     elif isinstance(inner := plain(fields[""]), Nested):
         if (np.diff(inner.offsets) != 2).any() or "" not in inner.fields:
             raise InputError(f"{where(0)}: a list holds ids, or else only (item, score) pairs.")
