@@ -302,3 +302,8 @@ def test_a_reranker_may_leave_the_old_ranks(name, as_table):
 
     assert run(rankings(0.9, 0.5), {1: ["b"]}) == (1, "")
     assert "Sort each list by it" in run(rankings(0.5, 0.9), {1: ["b"]})[1]
+
+
+@pytest.mark.parametrize("text", ["Founded in\n1991, in Paris, France", "Steps\n1, a, b\n2, c, d"])
+def test_a_line_of_prose_may_open_with_a_number(text):
+    assert run({1: ["a"]}, file(f'user,item,text\n1,a,"{text}"\n')) == (1, "")

@@ -222,6 +222,8 @@ def check_quotes(block: bytes, separator: str, width: int, place: Callable[[int]
         held = lines[start : stop + 1]
         if any(line.count(mark) != width - 1 for line in held):
             continue
+        if mark + b" " in b"".join(held[1:]) and mark + b" " not in held[0]:
+            continue  # prose has a space after a comma, and this table does not
         shapes = {shape_of(line.partition(mark)[0].decode()) for line in held}
         _, cells = next(records(b"\n".join(held).decode(), separator), (0, [""]))
         # The second line of a text may well open with one word, and have as many commas.
