@@ -307,3 +307,8 @@ def test_a_reranker_may_leave_the_old_ranks(name, as_table):
 @pytest.mark.parametrize("text", ["Founded in\n1991, in Paris, France", "Steps\n1, a, b\n2, c, d"])
 def test_a_line_of_prose_may_open_with_a_number(text):
     assert run({1: ["a"]}, file(f'user,item,text\n1,a,"{text}"\n')) == (1, "")
+
+
+def test_lists_of_ids_are_no_decimal_commas():
+    rankings = file("user;item;score;tags\n1;a;18.630;3,7\n1;b;17.261;1,2,9\n")
+    assert run(rankings, {1: ["a"]}) == (1, "")

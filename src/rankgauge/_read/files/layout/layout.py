@@ -134,7 +134,10 @@ class FileLayout:
         mark = decimal_mark(cells, separator)
         if mark is None and separator == ";" and any("." in cell for cell in cells):
             # Each point is as in 1.200, so the rest of the table must say what it marks.
-            rest = [cell for row in sample for cell in row if str(cell).count(",") == 1]
+            others = (list(map(str, column(sample, i))) for i in range(max(map(len, sample))))
+            # "3,7" is a list of ids where "1,2,9" stands in the same column.
+            rest = [x for one in others if all(x.count(",") < 2 for x in one) for x in one]
+            rest = [cell for cell in rest if "," in cell]
             grouped = any(groups_thousands(column(sample, i)) for i in places)
             mark = "," if grouped or decimal_mark(rest, "") == "," else None
         return replace(self, mark=mark)
