@@ -312,3 +312,8 @@ def test_a_line_of_prose_may_open_with_a_number(text):
 def test_lists_of_ids_are_no_decimal_commas():
     rankings = file("user;item;score;tags\n1;a;18.630;3,7\n1;b;17.261;1,2,9\n")
     assert run(rankings, {1: ["a"]}) == (1, "")
+
+
+def test_an_id_for_each_row_is_no_item():
+    rows = "".join(f"{u},d{i},shown{u}x{i}\n" for u in range(10) for i in range(4))
+    assert run(file(rows), {user: ["d0"] for user in range(10)}) == (1, "")

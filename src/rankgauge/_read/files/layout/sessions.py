@@ -63,8 +63,8 @@ def _has_an_item_to_a_session(
         return False
     if len(seconds) == len(rows):  # a session is one user's, while users share items
         return len(rows) >= _ENOUGH and 10 * len(thirds) <= 9 * by_user
-    # Each user has sessions 1, 2, 3, or one for each day.
-    return len(seconds) < len(thirds)
+    # Each user has sessions 1, 2, 3, or one for each day. Ids that never recur name the rows.
+    return len(seconds) < len(thirds) < len(rows)
 
 
 def _are_items(table: Sample, place: int, runs: Sequence[Sequence[str]]) -> bool:
