@@ -317,3 +317,8 @@ def test_lists_of_ids_are_no_decimal_commas():
 def test_an_id_for_each_row_is_no_item():
     rows = "".join(f"{u},d{i},shown{u}x{i}\n" for u in range(10) for i in range(4))
     assert run(file(rows), {user: ["d0"] for user in range(10)}) == (1, "")
+
+
+def test_the_classes_of_nearest_neighbours_are_items():
+    rankings = pd.DataFrame({"query": 1, "label": ["dog", "cat", "cat"], "score": [0.9, 0.8, 0.7]})
+    assert run(rankings, {1: ["cat"]})[0] == 0.5

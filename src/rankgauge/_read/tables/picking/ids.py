@@ -19,6 +19,7 @@ from rankgauge._read.tables.column_names import (
     plain,
 )
 from rankgauge._read.tables.columns import fields_of, listed, matching, prefer_ids
+from rankgauge._read.tables.grades import says_no
 from rankgauge._read.tables.picking.table import Table, best_of
 
 _FRACTION = re.compile(r"-?\d*\.\d*[1-9]\d*").fullmatch
@@ -143,7 +144,7 @@ def _check_not_scores(table: Table) -> None:
 
 
 def _check_not_labels(table: Table) -> None:
-    """Nor its labels. They may be classes, but no model gives a class two scores for one user."""
+    """Nor its labels of relevance, which repeat within a user."""
     item = table.fields["item"]
     scored = any(fit(name, "score") for name in table.alike())
     if not (table.context.ordered and fit(item, "grade") and scored) or table.given.get("item"):
@@ -153,7 +154,10 @@ def _check_not_labels(table: Table) -> None:
     for label, *user in zip(table.sample(item), *keys, strict=False):
         lists[tuple(map(word, user))].append(word(label))
     repeating = sum(len(set(labels)) < len(labels) for labels in lists.values())
-    if 2 * repeating >= len(lists) > 0 and len(set().union(*lists.values())) <= FEW:
+    values = set().union(*lists.values())
+    # Words such as "cat" are the classes of a query's nearest neighbours, which do repeat.
+    judge = any(map(says_no, values)) or not any(map(str.isalpha, values))
+    if judge and 2 * repeating >= len(lists) > 0 and len(values) <= FEW:
         raise table.not_items("a few values that repeat within a user, as labels do")
 
 
