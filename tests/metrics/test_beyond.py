@@ -111,7 +111,12 @@ def test_a_number_for_each_category_is_not_read_as_labels(categories):
 
 @pytest.mark.parametrize(
     ("categories", "value"),
-    [(np.array(ONE_HOT) > 0, 1), ([[0, 1, 2], [0, 2, 3], [1, 2, 3]], 1 / 3), ([[0], [1], [0]], 1)],
+    [
+        (np.array(ONE_HOT) > 0, 1),
+        ([[0, 1, 2], [0, 2, 3], [1, 2, 3]], 1 / 3),
+        ([[0], [1], [0]], 1),
+        ([[0, 1], [0, 1], [1]], 0),
+    ],
 )
 def test_indicators_and_numbered_labels_are_read(categories, value):
     catalog = rg.Catalog(range(3), categories=categories)

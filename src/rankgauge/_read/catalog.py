@@ -205,6 +205,8 @@ def _indicators(categories: Any, items: Lookup) -> tuple[Any, list[str]]:
 
 def _are_weights(cells: list[Any], labels: list[set[str]]) -> bool:
     """Whether each cell has a number for each category. As labels, they would make items alike."""
+    if len({len(cell) for cell in cells if isinstance(cell, list | tuple | np.ndarray)}) > 1:
+        return False
     if (
         2 * sum(one in _SWITCHES for one in labels) > len(labels)
         and set().union(*labels) in _SWITCHES
@@ -216,7 +218,7 @@ def _are_weights(cells: list[Any], labels: list[set[str]]) -> bool:
     if not all(isinstance(row, list | tuple | np.ndarray) for row in rows):
         return False
     values = [x for row in rows for x in row]
-    if len(set(map(len, rows))) > 1 or not all(isinstance(x, _NUMBER) for x in values):
+    if not all(isinstance(x, _NUMBER) for x in values):
         return False
     # Lists of numbered labels may be filled up with 0, but only at their ends.
     gaps = any(a == 0 != b for row in rows for a, b in pairwise(row))
