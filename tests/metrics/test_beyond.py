@@ -124,9 +124,15 @@ def test_indicators_and_numbered_labels_are_read(categories, value):
     assert result["diversity"] == pytest.approx(value)
 
 
-def test_a_set_of_items_pairs_only_by_id():
-    with pytest.raises(rg.InputError, match="a set, which has no order"):
-        rg.Catalog({"a", "b"}, vectors=np.eye(2))
+def test_a_set_of_items_pairs_surely_only_by_id():
+    def warned(items):
+        catalog = rg.Catalog(items, vectors=np.eye(2))
+        result = rg.evaluate([[*items]], truth=[[*items]], catalog=catalog, metrics="diversity")
+        assert result["diversity"] == 1
+        return "".join(note.message for note in result.notes.values() if note.warns)
+
+    assert "a set, which has no order" in warned({"a", "b"})
+    assert warned({0, 1}) == ""
     catalog = rg.Catalog({"a", "b", "c"}, categories={"b": ["war", "fun"], "a": "war"})
     assert per_user("diversity", catalog=catalog)[0] == pytest.approx(1 - sqrt(0.5))
 

@@ -43,6 +43,7 @@ class Catalog:
     """
 
     _features: CatalogData
+    _by_chance: str = ""  # what pairs by position with a set of items
 
     def __init__(
         self, items: Any, /, *, titles: Any = None, vectors: Any = None, categories: Any = None
@@ -54,6 +55,8 @@ class Catalog:
             raise InputError(f"The catalogue has the item {quoted(twice)} twice.")
         for name, entries in ("titles", titles), ("vectors", vectors), ("categories", categories):
             _check_order(entries, name, items, ids)
+            if not (entries is None or isinstance(entries, Mapping)) and _is_unordered(items, ids):
+                object.__setattr__(self, "_by_chance", name)
         index = Lookup(ids)
         matrix, names = (None, []) if categories is None else _indicators(categories, index)
         features = CatalogData(
@@ -87,6 +90,12 @@ def catalog_data(catalog: Any, account: Account) -> CatalogData:
         catalog = Catalog(items, titles=titles, vectors=vectors, categories=categories)
     if not isinstance(catalog, Catalog):
         catalog = Catalog(_item_ids(catalog, "catalog").distinct())
+    if name := catalog._by_chance:
+        account.doubt(
+            "doubtful_order",
+            f"The catalogue's items are a set, which has no order, and its {name} were paired with "
+            f"them by position. Pass the items as a list, or {name} as a dict from their ids.",
+        )
     return catalog._features  # type: ignore[no-any-return]
 
 
@@ -99,13 +108,15 @@ def _item_ids(items: Any, name: str) -> Ids:
     return read_ids(items, name)
 
 
+def _is_unordered(items: Any, ids: Ids) -> bool:
+    """Whether the items are a set, other than of integers that happen to come in rising order."""
+    if not isinstance(items, set | frozenset):
+        return False
+    return ids.textual or ids.spans is not None or bool((ids.keys[1:] < ids.keys[:-1]).any())
+
+
 def _check_order(entries: Any, name: str, items: Any, ids: Ids) -> None:
-    """Refuse entries whose positions need not be those of their items."""
-    if isinstance(items, set | frozenset) and not (entries is None or isinstance(entries, Mapping)):
-        raise InputError(
-            f"The catalogue's items are a set, which has no order, so {name} cannot pair with them "
-            f"by position. Pass the items as a list, or {name} as a dict from their ids."
-        )
+    """Refuse a pandas object whose index and whose order each pair it with the items, differently."""
     index = getattr(entries, "index", None) if library(entries) == "pandas" else None
     if index is None or np.array_equal(index, np.arange(len(index), dtype=np.int64)):
         return
