@@ -196,7 +196,7 @@ class ReadContext:
             tallies.remark(f"unused {role}", *account.shape.unused)
         if role == "rankings":
             tallies.add("named score", bool({"score", "rank"} & told))
-            if self.rows.count:
+            if self.rows.count and not account.shape.form.startswith("arrays ("):  # with scores
                 tallies.add("rankings by position", 1)
             if "score" in account.shape.fields:
                 tallies.remark("score column", account.shape.fields["score"])
