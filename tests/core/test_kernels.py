@@ -200,7 +200,22 @@ def test_bucket_and_deal(native, sizes):
         offsets, (at, halves) = kernels.bucket(numbers, 10, pieces)
         assert offsets.tolist() == [(numbers < number).sum() for number in range(11)]
         assert at.tolist() == (2 * halves.view(float)).tolist() == order
-    same(native, lambda kernels: kernels.deal(numbers - 3, 2, [rows, numbers]))
+        narrow = [[x.astype(f"{x.dtype.kind}4") for x in pieces[0]], *pieces[1:]]
+        assert kernels.bucket(numbers, 10, narrow)[1].tolist() == [at.tolist(), halves.tolist()]
+    columns = [rows.astype(np.int32), numbers, (rows / 2).astype(np.float32)]
+    same(native, lambda kernels: kernels.deal(numbers - 3, 2, columns))
+    assert [x.dtype for x in native.deal(numbers, 2, columns)[1]] == [x.dtype for x in columns]
+
+
+@pytest.mark.parametrize("at", [0, 2047, 2048, 4999])
+def test_only_what_loses_nothing_is_narrowed(native, at):
+    cases = {2**31 - 1: 4, -(2**31): 4, 2**31: 8, 2**32 + 1: 8, 0.5: 4, -np.inf: 4}
+    for value, size in (cases | {0.1: 8, 1e300: 8, 1e-300: 8, 2.0**24 + 1: 8, np.nan: 8}).items():
+        column = np.arange(5000).astype(type(value))
+        column[at] = value
+        for kernels in (native, fallback):
+            assert kernels.narrowed(column).dtype == f"{column.dtype.kind}{size}"
+            np.testing.assert_array_equal(kernels.narrowed(column), column)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -209,6 +224,15 @@ def test_whole(native, dtype):
         assert kernels.whole(np.array([-0.0, 7, -9], dtype), 10).tolist() == [0, 7, -9]
         for odd in (0.5, 10, -10, 1e30, np.nan, np.inf):
             assert kernels.whole(np.array([1, odd], dtype), 10) is None
+
+
+@pytest.mark.parametrize("odd", [0, 63, 64, 127, 128, -2, 2**40])
+def test_factorize_small_integers(native, odd):
+    keys = np.append(np.random.default_rng(0).integers(0, 40, 99), odd)
+    order = list(dict.fromkeys(keys.tolist()))
+    numbers, firsts = native.factorize(Ids.of_keys(keys))
+    assert numbers.tolist() == list(map(order.index, keys.tolist()))
+    assert firsts.tolist() == list(map(keys.tolist().index, order))
 
 
 def test_factorize_outgrows_its_first_table(native):

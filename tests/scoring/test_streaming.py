@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import rankgauge as rg
 from rankgauge._read.files import stream
-from rankgauge._read.tables import by_user
+from rankgauge._read.tables import by_user, frames
 
 METRICS = ["ndcg@3", "map", "recall@2:mean=pooled", "novelty@2", "gini@2", "entropy"]
 
@@ -127,6 +127,23 @@ def test_a_failed_update_leaves_the_accumulator_as_it_was(bad):
     same(accumulator.result(), before)
     accumulator.update({"v": [1]})
     assert accumulator.result()["mrr@10"] == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize("held", [1 << 25, 500])
+@pytest.mark.parametrize("user", [7, 2**40, -1, "7", "u7"])
+def test_a_late_cell_may_need_more_bits_than_the_rest(held, user):
+    """The last rows hold the one wide id, and the one score that float32 would tie."""
+    rows = [(8 + n % 300, n // 300, -float(n // 300)) for n in range(1500)]
+    rows += [(user, 2**33, 1.0), (user, 5, 1.0 + 1e-12), (user, 6, 1.0)]
+    rows = [(type(user)(who), item, score) for who, item, score in rows]
+    table = pd.DataFrame(rows, columns=["user", "item", "score"])
+    truth = {who: [1] for who, *_ in rows} | {user: [5]}
+    with (
+        patch.object(by_user, "_HELD_ROWS", held),
+        patch.multiple(frames, WHOLE=1, BATCH_ITEMS=400),
+    ):
+        result = rg.evaluate(table, truth=truth, metrics="mrr")
+    assert result.per_user()["mrr"].tolist() == [0.5] * 300 + [1]
 
 
 def shuffled_table(as_text):

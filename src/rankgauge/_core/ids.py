@@ -87,11 +87,16 @@ class Ids:
         """Join columns into one that shares no memory with them."""
         if len(parts) == 1:
             return parts[0].copy()
-        keys = np.concatenate([part.keys for part in parts])
+        keys = np.concatenate([part.stored for part in parts], dtype=np.int64)
         textual = any(part.textual for part in parts)
         if all(part.spans is None for part in parts):
             return cls(keys, None, _NO_BYTES, textual)
         return cls(keys, *kernels.compact(parts), textual)
+
+    @property
+    def stored(self) -> NDArray[Any]:
+        """The keys in the width that they have."""
+        return self.keys if self.narrow is None else self.narrow
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -166,8 +171,8 @@ class NarrowIds(Ids):
 
     narrow: ClassVar[NDArray[np.int32]]
 
-    def __init__(self, narrow: NDArray[np.int32]) -> None:
-        vars(self).update(narrow=narrow, spans=None, data=_NO_BYTES)
+    def __init__(self, narrow: NDArray[np.int32], textual: bool = False) -> None:
+        vars(self).update(narrow=narrow, spans=None, data=_NO_BYTES, textual=textual)
 
     @lazy
     def keys(self) -> Ints:
@@ -177,7 +182,7 @@ class NarrowIds(Ids):
         return len(self.narrow)
 
     def __getitem__(self, at: slice | NDArray[Any]) -> Ids:
-        return Ids.of_keys(self.narrow[at].astype(np.int64))
+        return Ids(self.narrow[at].astype(np.int64), None, _NO_BYTES, self.textual)
 
 
 class Lookup:

@@ -1,3 +1,9 @@
+cdef extern from "loops.h" nogil:
+    void widen(const int32_t* narrow, int64_t n, int64_t* wide)
+    bint narrow_integers(const int64_t* wide, int64_t n, int32_t* narrow)
+    bint narrow_floats(const double* wide, int64_t n, float* narrow)
+
+
 cdef inline uint64_t slot_of(int64_t key, int bits) noexcept nogil:
     return <uint64_t>key * GOLDEN >> (64 - bits)
 
@@ -96,6 +102,29 @@ cdef inline int64_t number_known(
     return i
 
 
+cdef int64_t number_small(const Column* ids, int64_t* numbers, int64_t* firsts) except -1:
+    """Number integers from 0 that are small enough to be their own slots, or else return 0."""
+    cdef const int64_t* keys = ids.keys
+    cdef int64_t i, n = 0, size = ids.n
+    cdef uint64_t top = 0
+    if ids.spans or not size or <uint64_t>keys[0] >= <uint64_t>size:
+        return 0
+    with nogil:
+        for i in range(size):
+            top |= <uint64_t>keys[i]
+    if top >= <uint64_t>size:
+        return 0
+    cdef uint32_t[::1] slots = new_table(bit_length(top), size)
+    cdef uint32_t* table = &slots[0]
+    with nogil:
+        for i in range(size):
+            if not table[keys[i]]:
+                firsts[n], table[keys[i]] = i, n + 1
+                n += 1
+            numbers[i] = table[keys[i]] - 1
+    return n
+
+
 def factorize(ids):
     cdef Column held = column(ids)
     cdef int64_t i = 0, j, n = 0, size = held.n
@@ -103,6 +132,9 @@ def factorize(ids):
     cdef uint32_t[::1] table
     out_numbers, out_firsts = np.empty(size, np.int64), np.empty(size, np.int64)
     cdef int64_t[::1] numbers = out_numbers, firsts = out_firsts, keys = np.empty(size, np.int64)
+    n = number_small(&held, &numbers[0], &firsts[0])
+    if n:
+        return out_numbers, out_firsts[:n].copy()
     cdef Seen seen = Seen(NULL, min(bits_for(4 * size), 16), &keys[0], &firsts[0])
     while i < size:  # the table grows with the distinct ids, to stay in cache while they are few
         table = new_table(seen.bits, size)
@@ -153,37 +185,68 @@ cdef inline int64_t bucket_of(int64_t number, int bits) noexcept nogil:
 
 
 cdef inline void move(
-    const int64_t* source, int64_t* target, const int64_t* places, int64_t n, int64_t lead
+    const Place* source, Place* target, const int64_t* places, int64_t n, int64_t lead
 ) noexcept nogil:
     """With few buckets the coming places are in the cache already, so `lead` looks past them."""
     cdef int64_t i
     for i in range(n):
-        prefetch(target + lead + places[i + 2 * AHEAD])
+        prefetch(<char*>(target + places[i + 2 * AHEAD]) + lead)
         target[places[i]] = source[i]
 
 
-cdef tuple sort_by_counting(const int64_t[::1] numbers, int64_t n, int bits, pieces):
-    cdef int64_t i, j, at, size = 0, tile, start, width = len(pieces[0])
-    cdef int64_t lead = 32 if n <= 256 else 0
+cdef struct Moving:  # a column
+    const uint8_t* source
+    uint8_t* target
+    bint narrow_source, narrow_target, is_float
+
+
+cdef inline void move_tile(
+    Moving column, int64_t start, const int64_t* places, int64_t n, int64_t lead
+) noexcept nogil:
+    cdef int64_t wide[TILE]
+    cdef double real
+    cdef int64_t i
+    if column.narrow_target:
+        move(<const int*>column.source + start, <int*>column.target, places, n, lead)
+    elif not column.narrow_source:
+        move(<const int64_t*>column.source + start, <int64_t*>column.target, places, n, lead)
+    else:
+        if column.is_float:
+            for i in range(n):
+                real = (<const float*>column.source)[start + i]
+                memcpy(&wide[i], &real, 8)
+        else:
+            widen(<const int32_t*>column.source + start, n, wide)
+        move(<const int64_t*>wide, <int64_t*>column.target, places, n, lead)
+
+
+cdef object sort_by_counting(const int64_t[::1] numbers, int64_t n, int bits, pieces, targets):
+    cdef int64_t i, j, at, size = 0, tile, start, width = len(targets)
+    cdef int64_t lead = 256 if n <= 256 else 0
     cdef const int64_t* number = &numbers[0]
-    cdef const int64_t[::1] column
-    cdef const int64_t* sources[8]
+    cdef const uint8_t[::1] cells
+    cdef Moving columns[8]
     sizes = [{len(one) for one in piece} for piece in pieces if len(piece) == width <= 8]
     if [len(one) for one in sizes] != [1] * len(pieces) or sum(map(max, sizes)) != len(numbers):
         raise ValueError("the pieces do not make one table")
-    out_offsets, out = np.zeros(n + 2, np.int64), np.empty((width, numbers.shape[0]), np.int64)
-    cdef int64_t[::1] offsets = out_offsets, places = np.zeros(TILE + 2 * AHEAD, np.int64)
-    cdef int64_t[:, ::1] moved = out
+    out = np.zeros(n + 2, np.int64)
+    cdef int64_t[::1] offsets = out, places = np.zeros(TILE + 2 * AHEAD, np.int64)
     cdef int64_t* free = &offsets[1]  # each bucket's next place, which ends as the next one's offset
     with nogil:
         for i in range(numbers.shape[0]):
             free[bucket_of(number[i], bits) + 1] += 1
         for i in range(n):
             free[i + 1] += free[i]
+    for j in range(width):
+        cells = targets[j].view(np.uint8)
+        columns[j].target, columns[j].narrow_target = <uint8_t*>&cells[0], targets[j].itemsize == 4
     for piece in pieces:
         for j in range(width):
-            column = piece[j].view(np.int64)
-            sources[j], size = &column[0], column.shape[0]
+            kind, cells, size = piece[j].dtype, piece[j].view(np.uint8), len(piece[j])
+            if kind.itemsize not in (4, 8):
+                raise ValueError("a column has neither 32 nor 64 bits")
+            columns[j].source, columns[j].narrow_source = &cells[0], kind.itemsize == 4
+            columns[j].is_float = kind.kind == "f"
         with nogil:
             for tile in range((size + TILE - 1) // TILE):
                 start = tile * TILE
@@ -192,17 +255,41 @@ cdef tuple sort_by_counting(const int64_t[::1] numbers, int64_t n, int bits, pie
                     places[i] = free[at]
                     free[at] += 1
                 for j in range(width):
-                    move(sources[j] + start, &moved[j, 0], &places[0], min(size - start, TILE), lead)
+                    move_tile(columns[j], start, &places[0], min(size - start, TILE), lead)
         number += size
-    return out_offsets[: n + 1], out
+    return out[: n + 1]
 
 
 def bucket(numbers, int64_t n, pieces):
-    return sort_by_counting(numbers, n, 0, pieces)
+    block = np.empty((len(pieces[0]), len(numbers)), np.int64)
+    return sort_by_counting(numbers, n, 0, pieces, block), block
 
 
 def deal(keys, int bits, columns):
-    return sort_by_counting(keys, 1 << bits, bits, [columns])
+    cdef int64_t n = len(keys), room = n + n % 2  # so that each column is aligned
+    block, moved = np.empty(room * sum([one.itemsize for one in columns]), np.uint8), []
+    for one in columns:
+        moved.append(block[: n * one.itemsize].view(one.dtype))
+        block = block[room * one.itemsize :]
+    return sort_by_counting(keys, 1 << bits, bits, [columns], moved), moved
+
+
+def narrowed(column):
+    cdef const int64_t[::1] cells = column.view(np.int64)
+    cdef bint is_float = column.dtype.kind == "f", exact = True
+    cdef int64_t start = 0, n = cells.shape[0]
+    out = np.empty(n, np.float32 if is_float else np.int32)
+    cdef int32_t[::1] halves = out.view(np.int32)
+    with nogil:
+        while exact and start < n:
+            if is_float:
+                exact = narrow_floats(
+                    <const double*>&cells[start], min(n - start, TILE), <float*>&halves[start]
+                )
+            else:
+                exact = narrow_integers(&cells[start], min(n - start, TILE), &halves[start])
+            start += TILE
+    return out if exact else column
 
 
 def gather(const int64_t[::1] offsets, const int64_t[:] rows):

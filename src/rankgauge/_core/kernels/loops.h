@@ -48,6 +48,20 @@ VECTORISED static void widen(const int32_t *narrow, int64_t n, int64_t *wide) {
     for (int64_t i = 0; i < n; i++) wide[i] = narrow[i];
 }
 
+/* Write numbers in 32 bits, and say whether nothing was lost. */
+#define NARROWING(name, from, to)                                        \
+    VECTORISED static int name(const from *wide, int64_t n, to *narrow) { \
+        int64_t lost = 0;                                                \
+        for (int64_t i = 0; i < n; i++) {                                \
+            narrow[i] = (to)wide[i];                                     \
+            lost += narrow[i] != wide[i];                                \
+        }                                                                \
+        return !lost;                                                    \
+    }
+
+NARROWING(narrow_integers, int64_t, int32_t)
+NARROWING(narrow_floats, double, float)
+
 /* Give each of some numbers below `limit` its place in ascending order, and say whether they are
    distinct. `work` has two zeros for every 64 numbers: a bit for each, and a count of those before. */
 VECTORISED static int order_distinct(const int64_t *x, int64_t n, int64_t limit, uint64_t *work,

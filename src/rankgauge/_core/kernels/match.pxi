@@ -1,7 +1,6 @@
 cdef extern from "loops.h" nogil:
     void count_double(const double* x, int64_t n, double own, int64_t* above, int64_t* tied)
     bint falls(const double* x, int64_t n)
-    void widen(const int32_t* narrow, int64_t n, int64_t* wide)
     bint order_distinct(const int64_t* x, int64_t n, int64_t limit, uint64_t* work, int64_t* places)
 
 cdef enum:

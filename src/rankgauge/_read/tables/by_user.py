@@ -17,9 +17,9 @@ from rankgauge._core.threads import has_several
 from rankgauge._read.context import BATCH_ITEMS, Feed, Jobs, NotGrouped, ReadContext, ready
 from rankgauge._read.files import limits
 from rankgauge._read.tables.chunks import Chunk, ChunkedTable, read_chunk
-from rankgauge._read.tables.rows import Rows, grouped, looks_shuffled
+from rankgauge._read.tables.rows import Rows, grouped, looks_shuffled, sorted_by_user
 
-_HELD_ROWS = 1 << 25  # about 1 GiB; rows beyond these wait on disk
+_HELD_ROWS = 1 << 25  # up to about 1 GiB; rows beyond these wait on disk
 _MAX_PART_BITS = 8
 
 
@@ -182,5 +182,5 @@ def regrouped(table: ChunkedTable, context: ReadContext) -> Jobs:
                 disk.seek(place)
                 pieces.append(pickle.load(disk))  # our own unnamed file, never a user's
             if any(map(len, pieces)):
-                yield partial(grouped, pieces[:])
+                yield partial(sorted_by_user, pieces[:])
             pieces.clear()

@@ -1,6 +1,14 @@
 """The kernels in NumPy: the fallback, and the statement of what each compiled loop must do."""
 
-from rankgauge._core.kernels.fallback.group import Index, bucket, deal, factorize, gather, runs
+from rankgauge._core.kernels.fallback.group import (
+    Index,
+    bucket,
+    deal,
+    factorize,
+    gather,
+    narrowed,
+    runs,
+)
 from rankgauge._core.kernels.fallback.ids import compact, parse, smallest, whole
 from rankgauge._core.kernels.fallback.leading import count_marks, leading
 from rankgauge._core.kernels.fallback.match import contradicts, find, place
@@ -37,6 +45,7 @@ __all__ = [
     "find",
     "gather",
     "leading",
+    "narrowed",
     "outcome",
     "parse",
     "place",

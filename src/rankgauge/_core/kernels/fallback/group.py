@@ -1,14 +1,16 @@
 """Looking ids up, and bringing equal ones together."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rankgauge._core.kernels.fallback.ids import codes, values
 from rankgauge._core.kernels.layout import ABSENT, ALMOST, Column
-from rankgauge._core.types import Floats, Ints
+from rankgauge._core.types import Ints
 
-Columns = Sequence[Ints | Floats]  # up to eight, equally long
+Columns = Sequence[NDArray[Any]]  # up to eight, equally long, of 32 or 64 bits
 
 
 class Index:
@@ -60,18 +62,32 @@ def bucket(numbers: Ints, n: int, pieces: Sequence[Columns]) -> tuple[Ints, Ints
     """Sort a table stably by its rows' numbers, from 0..n-1. Its rows are those of all `pieces`.
 
     Return where each number's rows start, and the sorted columns as the rows of one block, which
-    takes far fewer page faults than several. Floats come back with their bits as integers.
+    takes far fewer page faults than several. All have 64 bits then, and those of floats are viewed
+    as integers.
     """
-    small = numbers.astype(np.min_scalar_type(n))  # NumPy sorts 8 and 16 bits by radix
-    order = np.argsort(small, kind="stable")
-    columns = [np.concatenate(column).view(np.int64)[order] for column in zip(*pieces, strict=True)]
-    return np.concatenate(([0], np.cumsum(np.bincount(numbers, minlength=n)))), np.stack(columns)
+    offsets, order = _sorted(numbers, n)
+    wide = (np.concatenate(x, dtype=f"{x[0].dtype.kind}8") for x in zip(*pieces, strict=True))
+    return offsets, np.stack([column.view(np.int64)[order] for column in wide])
 
 
-def deal(keys: Ints, bits: int, columns: Columns) -> tuple[Ints, Ints]:
-    """As `bucket`, into 2^bits buckets, at least two, by a hash that no table of ids uses."""
+def deal(keys: Ints, bits: int, columns: Columns) -> tuple[Ints, Columns]:
+    """Sort into 2^bits buckets, at least two, by a hash that no table of ids uses. Types are kept."""
     mixed = keys.view(np.uint64) * np.uint64(0xD6E8FEB86659FD93) >> np.uint64(64 - bits)
-    return bucket(mixed.view(np.int64), 1 << bits, [columns])
+    offsets, order = _sorted(mixed.view(np.int64), 1 << bits)
+    return offsets, [column[order] for column in columns]
+
+
+def narrowed(column: NDArray[Any]) -> NDArray[Any]:
+    """Return int64 or float64 in 32 bits if that loses nothing, and otherwise as they are."""
+    with np.errstate(over="ignore"):
+        narrow = column.astype(f"{column.dtype.kind}4")
+    return narrow if (narrow == column).all() else column
+
+
+def _sorted(numbers: Ints, n: int) -> tuple[Ints, Ints]:
+    small = numbers.astype(np.min_scalar_type(n))  # NumPy sorts 8 and 16 bits by radix
+    offsets = np.concatenate(([0], np.cumsum(np.bincount(numbers, minlength=n))))
+    return offsets, np.argsort(small, kind="stable")
 
 
 def gather(offsets: Ints, rows: Ints) -> tuple[Ints, Ints | slice]:
