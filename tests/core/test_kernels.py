@@ -436,6 +436,17 @@ def test_keys_of_digits_are_read_as_in_a_list(native, first):
     assert ids.keys.tolist() == read(native, [keys])[1].keys.tolist()
 
 
+@pytest.mark.parametrize(
+    "odd", ["a", "Ab", "a.0", "ab ", " ab", ":b", "x" * 16, "x" * 17, "7", "é"]
+)
+def test_keys_of_letters_are_read_as_in_a_list(native, odd):
+    rows = [[f"Doc{n}" for n in range(at)] + [odd, "last"] for at in (0, 1, 127, 128, 13_000)]
+    walked = native.walk(iter([dict.fromkeys(row, 2) for row in rows]), 10**6, True, True)
+    ids = Ids(walked.keys, walked.spans, walked.data, walked.textual)
+    assert ids.to_numpy().tolist() == [key for row in rows for key in row]
+    assert ids.keys.tolist() == read(native, rows)[1].keys.tolist() and set(walked.values) == {2}
+
+
 def test_walk_grows_its_buffers(native):
     rows = [[f"item {i}" * 3 for i in range(3000)], dict.fromkeys(range(9000), 1.0), list(range(9))]
     walked = native.walk(iter(rows), 10, True, True), native.walk(iter(rows), 13_000, True, True)

@@ -69,3 +69,24 @@ static inline int64_t read_numbered(PyObject **keys, PyObject **values, int64_t 
     }
     return i;
 }
+
+/* The same for keys of up to BLOCK bytes that open with a letter and are their own loose form, as in
+   `key_of`. Each gets a block of `data` from `used` on, at whose end its text lies. */
+static inline int64_t read_named(PyObject **keys, PyObject **values, int64_t n, int64_t *ids,
+                                 double *numbers, int64_t *spans, uint8_t *data, int64_t used,
+                                 int span_bits) {
+    int64_t i = 0, length;
+    for (; i < n; i++) {
+        const uint8_t *text = read_ascii(keys[i], &length);
+        if (!text || length < 2 || length > BLOCK) break;
+        const uint8_t *end = text + length;
+        if (text[0] <= '9' || end[-1] <= ' ' || end[-2] == '.') break;
+        int64_t key = hash_without_case(end - BLOCK, text, length);
+        if (key == -1 || !read_number(values[i], numbers + i)) break;
+        memcpy(data + used, end - BLOCK, BLOCK);
+        used += BLOCK;
+        ids[i] = key;
+        spans[i] = (used - length) << span_bits | length;
+    }
+    return i;
+}

@@ -9,6 +9,10 @@ from rankgauge._core.kernels.objects import Unreadable, Walked, plain_row
 cdef extern from "objects.h":
     int64_t read_small_ints(PyObject** values, int64_t n, int64_t* out)
     int64_t read_numbered(PyObject** keys, PyObject** values, int64_t n, int64_t* ids, double* numbers)
+    int64_t read_named(
+        PyObject** keys, PyObject** values, int64_t n, int64_t* ids, double* numbers,
+        int64_t* spans, uint8_t* data, int64_t used, int span_bits,
+    )
 
 cdef enum:
     DRAWN = 128
@@ -45,12 +49,30 @@ cdef inline bint put_plain_entry(Buffers out, PyObject* key, PyObject* value) ex
     return True
 
 
+cdef int64_t put_usual_entries(Buffers out, PyObject** keys, PyObject** values, int64_t n) except -1:
+    """Append entries as far as their keys are of one usual kind, and return how far that is."""
+    cdef int64_t at = out.n, done
+    if out.n_spans == at and out.n_bytes + n * BLOCK <= out.data.shape[0]:
+        done = read_named(
+            keys, values, n, &out.keys[at], &out.values[at], &out.spans[at], &out.data[0],
+            out.n_bytes, SPAN_BITS,
+        )
+        out.n_spans += done
+        out.n_bytes += done * BLOCK
+        at += done
+    if at == out.n:
+        at += read_numbered(keys, values, n, &out.keys[at], &out.values[at])
+    done, out.n = at - out.n, at
+    out.textual |= done > 0
+    return done
+
+
 cdef bint put_plain_dict(Buffers out, row) except -1:
     """Append a dict of plain ids and numbers, or else leave all as it was and say so."""
     cdef Py_ssize_t at = 0
     cdef PyObject* keys[DRAWN]
     cdef PyObject* values[DRAWN]
-    cdef int64_t i, drawn, numbered, n = PyDict_Size(row)
+    cdef int64_t i, drawn, n = PyDict_Size(row)
     cdef int64_t start = out.n
     out.reserve(n)
     while n:
@@ -62,10 +84,7 @@ cdef bint put_plain_dict(Buffers out, row) except -1:
                 return out.undo(start)
             prefetch(keys[i])  # a string's head and its text may lie on two cache lines
             prefetch(<char*>keys[i] + 56)
-        numbered = read_numbered(keys, values, drawn, &out.keys[out.n], &out.values[out.n])
-        out.n += numbered
-        out.textual |= numbered > 0
-        for i in range(numbered, drawn):
+        for i in range(put_usual_entries(out, keys, values, drawn), drawn):
             if not put_plain_entry(out, keys[i], values[i]):
                 return out.undo(start)
     out.n_values = out.n
