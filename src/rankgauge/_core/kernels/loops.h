@@ -98,10 +98,18 @@ VECTORISED static int order_distinct(const int64_t *x, int64_t n, int64_t limit,
         return ahead;                                                                          \
     }                                                                                          \
     /* Count the better scores, and the level ones: neither better nor worse, as NaN is. */    \
+    /* Memory gives four quarters at once half as fast again as it gives one stretch. */       \
     VECTORISED static void split_##real(const real *x, int64_t n, real own, int64_t *above,    \
                                         int64_t *level) {                                      \
         counter better = 0, worse = 0;                                                         \
-        for (int64_t i = 0; i < n; i++) {                                                      \
+        int64_t quarter = n / 32 * 8;                                                          \
+        for (int64_t i = 0; i < quarter; i++) {                                                \
+            for (int part = 0; part < 4; part++) {                                             \
+                better += x[part * quarter + i] > own;                                         \
+                worse += x[part * quarter + i] < own;                                          \
+            }                                                                                  \
+        }                                                                                      \
+        for (int64_t i = 4 * quarter; i < n; i++) {                                            \
             better += x[i] > own;                                                              \
             worse += x[i] < own;                                                               \
         }                                                                                      \
