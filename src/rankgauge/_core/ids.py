@@ -157,7 +157,7 @@ class Ids:
 
     def first_repeat(self) -> Id | None:
         """Return the first id that comes for a second time."""
-        if len(self) > 1000 and (self.keys[1:] > self.keys[:-1]).all():
+        if (self.keys[1:] > self.keys[:-1]).all():
             return None
         numbers, firsts = kernels.factorize(self)
         if len(firsts) == len(self):

@@ -33,9 +33,7 @@ class View:
 
     def __init__(self, n_users: int, columns: dict[str, Any], averaged: bool) -> None:
         self.n_users, self._columns = n_users, columns
-        self.averaged = (
-            averaged  # over the orders of ties; the columns "above" and "tied" give them
-        )
+        self.averaged = averaged  # over ties, which the columns "above" and "tied" give
         self._tops: dict[int, View] = {}
 
     @classmethod

@@ -134,7 +134,7 @@ def write_notes(
     """Put the tallies into words. `weights` is each per-user key's total weight."""
     notes, unit = dict(_user_notes(tallies, rules, columns)), unit_of(tallies)
     for code, (warns, noun, what, fix) in _PLAIN.items():
-        if code in tallies.counts and (n := tallies[code]):
+        if n := tallies[code]:
             noun = unit if noun == "user" else noun
             if (
                 code == "repeated_item" and columns

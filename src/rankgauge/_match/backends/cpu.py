@@ -96,7 +96,7 @@ class Tiles(Blocks):
         columns, scores = kernels.outcome(search, ties.by_priority)
         for at in in_parts(np.flatnonzero(is_blank), rows_per_block(len(self._order))):
             columns[at], scores[at] = blank_top(k, hidden.take(at)[0], ties)
-        return Cells(np.arange(len(rows) + 1, dtype=np.int64) * k, columns.ravel()), scores.ravel()
+        return Cells.of_matrix(columns), scores.ravel()
 
     def ranks(self, rows: Ints, targets: Cells, hidden: Cells, ties: Ties) -> Ints:
         return self._ranks(rows, targets, hidden, ties, None)

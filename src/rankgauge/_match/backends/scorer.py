@@ -8,7 +8,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from rankgauge._core.ids import Ids
-from rankgauge._core.lists import Lists, offsets_of
+from rankgauge._core.kernels import kernels
+from rankgauge._core.lists import Lists
 from rankgauge._core.types import Floats, Ints, Reals
 
 
@@ -29,12 +30,9 @@ class Cells(NamedTuple):
         """Each cell's row, counted within the call."""
         return np.repeat(np.arange(len(self.offsets) - 1, dtype=np.int64), np.diff(self.offsets))
 
-    def take(self, rows: Ints) -> tuple["Cells", Ints]:
+    def take(self, rows: Ints) -> tuple["Cells", Ints | slice]:
         """Return the cells of some rows, and where they were."""
-        lengths = np.diff(self.offsets)[rows]
-        offsets = offsets_of(lengths)
-        at = np.repeat(self.offsets[rows] - offsets[:-1], lengths)
-        at += np.arange(len(at), dtype=np.int64)
+        offsets, at = kernels.gather(self.offsets, rows)
         return Cells(offsets, self.columns[at]), at
 
     def cut(self, rows: slice) -> tuple["Cells", slice]:

@@ -181,7 +181,8 @@ def _read_lists(chunk: Chunk, items: Nested | list[Any], context: ReadContext) -
     for name, column in _extras(chunk).items():
         cells = plain(column)
         seen = context.account.seen.get(name)
-        if lists.lengths.max(initial=0) > 1 and not (seen and seen.many):
+        may_be_labels = context.role == "truth" and not (seen and seen.many)
+        if may_be_labels and lists.lengths.max(initial=0) > 1:
             cells = _taken_apart(cells, lists)
         if isinstance(cells, Nested) or (isinstance(cells, list) and _holds_lists(cells)):
             cells = _as_nested(cells)

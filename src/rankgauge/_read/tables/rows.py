@@ -41,10 +41,8 @@ class Rows:
         finer = max(_ORDERED_BITS - bits, 0)
         offsets, moved = kernels.deal(self.users.keys, bits + finer, columns)
         rest = iter(moved)
-        users, (items, values, ranks, _, extras) = (
-            _ids_like(self.users, rest),
-            self._cells_like(rest),
-        )
+        users = _ids_like(self.users, rest)
+        items, values, ranks, _, extras = self._cells_like(rest)
         users, items = users.packed(), items.packed()  # while this chunk's text is in the cache
         return [
             Rows(
@@ -80,7 +78,7 @@ def grouped(parts: Sequence[Rows]) -> Lists:
     if looks_shuffled(parts[0].users):
         return sorted_by_user(parts)
     users = _users_of(parts)
-    rows, offsets = _joined(users, _alike(parts)), kernels.runs(users)
+    rows, offsets = _joined(users, parts), kernels.runs(users)
     cells = rows.items, rows.values, rows.ranks, rows.by_score, rows.extras
     return Lists(users[offsets[:-1]], offsets, *cells).merged()
 
